@@ -1,0 +1,34 @@
+"""How far parameter sets are from the targets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crcdash.arrays import Floats
+
+CLOSE = 0.02
+
+
+def relative_misses(outputs: Floats, targets: Floats) -> Floats:
+    """Signed misses as shares of each target: (sets, targets). A target of 0 is missed by inf."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(outputs == targets, 0.0, (outputs - targets) / np.abs(targets))
+
+
+def worst_misses(outputs: Floats, targets: Floats) -> Floats:
+    """Each set's largest relative miss: (sets,)."""
+    return np.abs(relative_misses(outputs, targets)).max(axis=1)
+
+
+@dataclass(frozen=True)
+class Closeness:
+    """How well a group of sets meets all the targets at once."""
+
+    share_within_2_percent: float
+    median_worst_miss: float
+    best_worst_miss: float
+
+
+def closeness(outputs: Floats, targets: Floats) -> Closeness:
+    worst = worst_misses(outputs, targets)
+    return Closeness(float(np.mean(worst <= CLOSE)), float(np.median(worst)), float(worst.min()))

@@ -1,0 +1,111 @@
+"""The Python interface. The command line calls these same functions."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from crcdash.errors import InputError
+from crcdash.progress_bar import progress_bar
+from crcdash.results import Calibration
+from crcdash.runs.execution import execute, new_owner
+from crcdash.runs.export import check_output_folder
+from crcdash.runs.jobs import WorkersLostError
+from crcdash.runs.plan import plan_study
+from crcdash.runs.run_file import RUN_FILE, read_run
+from crcdash.runs.simulation import Simulation, simulate_table
+from crcdash.runs.store import RunStore
+from crcdash.runs.workers import workers_for
+from crcdash.study.fields import plain_errors
+from crcdash.study.parameter_sets import SetsSource
+from crcdash.study.study import Study
+from crcdash.study.targets import age_band
+
+AnyPath = str | PathLike[str]
+
+
+def simulate(
+    params: SetsSource = None,
+    *,
+    engine: str = "micro",
+    cohort: int = 100_000,
+    sex: str = "male",
+    ages: tuple[int, int] | str = (55, 79),
+    seed: int = 1,
+    progress: bool = True,
+) -> pd.DataFrame:
+    """Run the colorectal model.
+
+    Args:
+        params: A DataFrame or a table's path, with a row for each set and a column for each
+            parameter; or a dict. Absent parameters take their defaults.
+        engine: "micro" samples people; "exact" gives the expectation, with no noise.
+        cohort: People born, for the microsimulation.
+        sex: "male" or "female".
+        ages: The first and last age counted, from 0 to 99.
+        seed: The same seed gives the same result, on any number of threads.
+        progress: Whether to show a progress bar.
+
+    Returns:
+        The columns of `params`, then `early_adenoma`, `advanced_adenoma` and `crc` in percent.
+    """
+    with plain_errors():
+        given = {"engine": engine, "cohort": cohort, "sex": sex, "seed": seed} | age_band(ages)
+        simulation = Simulation.model_validate(given)
+    with progress_bar(progress) as sink:
+        return simulate_table(params, simulation, sink)
+
+
+def calibrate(
+    study: Study | AnyPath | None = None,
+    *,
+    preset: str | None = None,
+    targets: Any = None,
+    criterion: str | None = None,
+    seed: int | None = None,
+    scheduler: str | None = None,
+    out: AnyPath | None = None,
+    progress: bool = True,
+) -> Calibration:
+    """Calibrate the model. The run also appears in the dashboard's list.
+
+    Args:
+        study: A `Study` or a study file's path. The default is the paper's targets and bounds.
+        preset, targets, criterion, seed: Each replaces the study's own.
+        scheduler: A Dask scheduler's address. Without one, the work runs on threads.
+        out: A folder for the result's files.
+        progress: Whether to show a progress bar.
+
+    Raises:
+        InputError: Before any work starts, if anything given is wrong.
+    """
+    if not isinstance(study, Study):
+        study = Study() if study is None else Study.from_toml(study)
+    changes = {"preset": preset, "targets": targets, "criterion": criterion, "seed": seed}
+    plan = plan_study(study.changed(**{k: v for k, v in changes.items() if v is not None}))
+    if out is not None:
+        check_output_folder(Path(out))
+    store, owner = RunStore(), new_owner()
+    with workers_for(scheduler) as workers, progress_bar(progress) as sink:
+        run_id = store.add(plan.study, owner)
+        try:
+            result = Calibration.of(execute(store, run_id, owner, workers, sink))
+        except WorkersLostError as error:
+            store.end(run_id, owner, "failed", str(error))
+            raise
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def load_run(run: AnyPath) -> Calibration:
+    """Open a folder that `calibrate` wrote, or the run with this id in `CRCDASH_HOME`."""
+    path = Path(run)
+    if not path.exists():
+        store = RunStore()
+        entry = store.entry(str(run))
+        if entry is None or entry.status != "done":
+            raise InputError({str(run): "is neither a folder of results nor a finished run's id"})
+        path = store.result_path(entry.id)
+    return Calibration.of(read_run(path / RUN_FILE if path.is_dir() else path))

@@ -1,0 +1,25 @@
+"""Content hashes, for cache keys."""
+
+import hashlib
+import json
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+
+def fingerprint(*parts: object) -> str:
+    """A hash of JSON-like values and whole arrays."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_of_array).encode()).hexdigest()
+
+
+def _of_array(array: np.ndarray) -> list[object]:
+    return [array.dtype.str, array.shape, hashlib.sha256(array.tobytes()).hexdigest()]
+
+
+@cache
+def code_version(folder: str) -> str:
+    """A hash of one of this package's folders, and of the maths that its compiled code inlines."""
+    root = Path(__file__).parent
+    files = [root / "vectormath.py", *sorted((root / folder).glob("*.py"))]
+    return fingerprint([file.read_text(encoding="utf-8") for file in files])[:16]

@@ -1,0 +1,54 @@
+"""Numbers as people type them."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Literal
+
+DecimalMark = Literal[".", ","]
+
+_GROUPED = {
+    ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+_EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_LAST_MARK = re.compile(r"[+-]?[\d.,]*([.,])\d+([eE][+-]?\d+)?%?")
+_SPACE_BETWEEN_THOUSANDS = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+
+
+def _tidy(text: str) -> str:
+    return _SPACE_BETWEEN_THOUSANDS.sub("", text.strip().replace("\u2212", "-"))
+
+
+def decimal_mark_of(texts: Iterable[str]) -> DecimalMark | None:
+    """The mark shown by the first number that can be read only one way, if there is one."""
+    for text in map(_tidy, texts):
+        found = _LAST_MARK.fullmatch(text)
+        if found and text.count(found[1]) == 1 and not _EITHER_WAY.fullmatch(text):
+            return "," if found[1] == "," else "."
+    return None
+
+
+def parse_number(text: str, decimal_mark: DecimalMark | None = None) -> float:
+    """A finite number. Without a known decimal mark, one such as 1,234 is refused as ambiguous."""
+    tidy = _tidy(text)
+    if not tidy:
+        raise ValueError("is empty; enter a number")
+    mark = decimal_mark or decimal_mark_of([tidy])
+    if mark is None and "," in tidy and _EITHER_WAY.fullmatch(tidy):
+        raise ValueError(
+            f"{tidy} can be read two ways; write {tidy.replace(',', '.')} or {tidy.replace(',', '')}"
+        )
+    mark = mark or "."
+    other = "." if mark == "," else ","
+    if _GROUPED[mark].fullmatch(tidy):
+        tidy = tidy.replace(other, "")
+    elif other in tidy and decimal_mark and decimal_mark_of([tidy]):
+        raise ValueError(f"{tidy} has another decimal mark than the other numbers; use {mark!r}")
+    try:
+        number = float(tidy.replace(mark, "."))
+    except ValueError:
+        raise ValueError(f"{text.strip()[:40]!r} is not a number") from None
+    if not math.isfinite(number):
+        raise ValueError(f"must be a finite number, not {tidy[:40]}")
+    return number

@@ -1,0 +1,1 @@
+"""The pipeline, and the record, cache and workers that it runs on."""

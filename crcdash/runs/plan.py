@@ -1,0 +1,91 @@
+"""A study checked against its model, with every default filled in."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crcdash.arrays import Floats
+from crcdash.errors import InputError
+from crcdash.runs.run import Output
+from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator, checked_targets
+from crcdash.simulators.protocol import Simulator
+from crcdash.study.fields import suggestion
+from crcdash.study.parameters import Box, Parameter
+from crcdash.study.study import Study
+from crcdash.study.targets import Target
+
+_SMALLEST_SHARE_OF_DEFAULT = 1e-3
+
+
+@dataclass(frozen=True)
+class Plan:
+    study: Study
+    simulator: Simulator
+
+    @property
+    def bounds(self) -> Box:
+        """The user's bounds, which the search keeps to."""
+        return self.study.box(self.simulator.parameters)
+
+    @property
+    def design_bounds(self) -> Box:
+        """The default box, widened to hold the user's. Narrower bounds thus share one design."""
+        return Study().box(self.simulator.parameters).widened(self.bounds)
+
+    @property
+    def outputs(self) -> tuple[Output, ...]:
+        model = self.simulator
+        return tuple(Output(t.key, model.label(t), model.unit, t.value) for t in model.targets)
+
+    @property
+    def target_values(self) -> Floats:
+        return np.array([target.value for target in self.simulator.targets])
+
+
+def plan_study(study: Study) -> Plan:
+    """Refuse a study that cannot be run, naming every field at fault."""
+    parameters = ColonSimulator.parameters
+    targets = study.targets or DEFAULT_TARGETS
+    problems = _bound_problems(study, parameters)
+    try:
+        targets = checked_targets(targets)
+    except InputError as error:
+        problems |= error.problems
+    problems = _target_problems(study, targets) | problems
+    if problems:
+        raise InputError(problems)
+    bounds = {p.name: study.bounds.get(p.name, p.default_bounds) for p in parameters}
+    complete = study.changed(bounds=bounds, targets=targets)
+    return Plan(complete, ColonSimulator(targets, study.settings.cohort))
+
+
+def _bound_problems(study: Study, parameters: Sequence[Parameter]) -> dict[str, str]:
+    known = {parameter.name: parameter for parameter in parameters}
+    problems = {}
+    for name, bound in study.bounds.items():
+        if name not in known:
+            problems[f"bounds.{name}"] = f"is not a parameter; {suggestion(name, known)}"
+            continue
+        least, most = known[name].default * _SMALLEST_SHARE_OF_DEFAULT, known[name].largest
+        if np.min(bound) < least * (1 - 1e-9) or np.max(bound) > most:
+            problems[f"bounds.{name}"] = f"must lie between {least:g} and {most:g}"
+    if not study.box(parameters).free.any():
+        problems["bounds"] = "every parameter is fixed; free at least one to calibrate"
+    return problems
+
+
+def _target_problems(study: Study, targets: Sequence[Target]) -> dict[str, str]:
+    problems = {
+        f"targets.{key}": "is given more than once; keep one"
+        for key, count in Counter(target.key for target in targets).items()
+        if count > 1
+    }
+    if "poisson" in study.criteria:
+        problems |= {
+            f"targets.{target.key}": "must be above 0 for Poisson deviance; raise it or use SSE"
+            for target in targets
+            if target.value <= 0
+        }
+    return problems

@@ -1,0 +1,57 @@
+"""How far a run has come, and how long it has left."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+Preview = dict[str, list[list[float]]]
+
+# The estimates count for this many seconds of evidence against the pace that is observed.
+_TRUST_IN_ESTIMATES = 4.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    stage: str
+    fraction: float = 0.0
+    seconds_left: float | None = None
+    stages: tuple[str, ...] = ()
+    preview: Preview = field(default_factory=dict)
+    """By criterion, the predicted outputs of a thinned front, as it stands."""
+
+
+ProgressSink = Callable[[Progress], None]
+"""Called several times a second. It may raise `RunCancelledError` to stop the run."""
+
+
+class Tracker:
+    """Turns each stage's estimated processor seconds into a fraction done and a time left."""
+
+    def __init__(self, sink: ProgressSink, estimates: Mapping[str, float], workers: int) -> None:
+        self.preview: Preview = {}
+        self.seconds_by_stage: dict[str, float] = {}
+        self._sink = sink
+        self._workers = workers
+        self._left = dict(estimates)
+        self._done = 0.0
+        self._stage = next(iter(estimates))
+        self._started = self._stage_started = time.monotonic()
+
+    def begin(self, stage: str) -> None:
+        if stage != self._stage:
+            self._left[self._stage] = 0.0
+            self._stage, self._stage_started = stage, time.monotonic()
+        self.advance(0.0)
+
+    def advance(self, seconds: float) -> None:
+        """Count work done, in the estimates' seconds, and tell the sink."""
+        now = time.monotonic()
+        self.seconds_by_stage[self._stage] = now - self._stage_started
+        self._done += seconds
+        self._left[self._stage] = max(self._left[self._stage] - seconds, 0.0)
+        left = sum(self._left.values())
+        pace = (now - self._started + _TRUST_IN_ESTIMATES) / (
+            self._done + _TRUST_IN_ESTIMATES * self._workers
+        )
+        fraction = self._done / (self._done + left) if self._done else 0.0
+        self._sink(Progress(self._stage, fraction, left * pace, tuple(self._left), self.preview))

@@ -1,0 +1,72 @@
+"""From the stages' arrays to the tables of a `Run`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from crcdash.arrays import Floats
+from crcdash.runs.plan import Plan
+from crcdash.runs.searching import Replication
+
+
+def sets_table(
+    plan: Plan, labels: dict[str, object], sets: Floats, predicted: Floats, simulated: Floats
+) -> pd.DataFrame:
+    names = [parameter.name for parameter in plan.simulator.parameters]
+    return pd.DataFrame(
+        {"source": "", "criterion": "", "replication": 0}
+        | labels
+        | dict(zip(names, sets.T, strict=True))
+        | _by_target(plan, "predicted", predicted)
+        | _by_target(plan, "simulated", simulated)
+    )
+
+
+def front_table(plan: Plan, replications: Sequence[Replication], simulated: Floats) -> pd.DataFrame:
+    sizes = [len(replication.front_sets) for replication in replications]
+    labels: dict[str, object] = {
+        "source": "front",
+        "criterion": np.repeat([replication.criterion for replication in replications], sizes),
+        "replication": np.repeat([replication.number for replication in replications], sizes),
+    }
+    sets = np.vstack([replication.front_sets for replication in replications])
+    predicted = np.vstack([replication.search.front_outputs for replication in replications])
+    return sets_table(plan, labels, sets, predicted, simulated)
+
+
+def convergence_table(replications: Sequence[Replication]) -> pd.DataFrame:
+    return _stacked(
+        replications,
+        [
+            {
+                "generation": np.arange(replication.search.generation + 1),
+                "spread": replication.search.spreads,
+                "front_size": replication.search.front_sizes,
+            }
+            for replication in replications
+        ],
+    )
+
+
+def history_table(plan: Plan, replications: Sequence[Replication]) -> pd.DataFrame:
+    return _stacked(
+        replications,
+        [
+            {"generation": replication.history[:, 0].astype(int)}
+            | _by_target(plan, "predicted", replication.history[:, 1:])
+            for replication in replications
+        ],
+    )
+
+
+def _by_target(plan: Plan, prefix: str, values: Floats) -> dict[str, Floats]:
+    return {f"{prefix}_{o.key}": column for o, column in zip(plan.outputs, values.T, strict=True)}
+
+
+def _stacked(replications: Sequence[Replication], columns: Sequence[dict]) -> pd.DataFrame:
+    frames = [
+        pd.DataFrame({"criterion": replication.criterion, "replication": replication.number} | own)
+        for replication, own in zip(replications, columns, strict=True)
+    ]
+    return pd.concat(frames, ignore_index=True)

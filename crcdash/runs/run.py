@@ -1,0 +1,102 @@
+"""A finished run. It holds all that it needs, so the cache can be deleted at any time."""
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from crcdash.analysis.misses import Closeness, closeness
+from crcdash.arrays import Floats
+from crcdash.study.criteria import Criterion, misfit
+from crcdash.study.parameters import Box, Parameter
+from crcdash.study.study import Study
+from crcdash.surrogate.surrogates import Surrogates
+from crcdash.surrogate.validation import accuracy
+
+Values = Literal["predicted", "simulated"]
+VALUES: tuple[Values, ...] = ("predicted", "simulated")
+
+
+@dataclass(frozen=True)
+class Output:
+    """A target, as tables and figures name it."""
+
+    key: str
+    label: str
+    unit: str
+    target: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    id: str
+    study: Study
+    """With every bound, target and setting filled in."""
+    parameters: tuple[Parameter, ...]
+    outputs: tuple[Output, ...]
+    sets: pd.DataFrame
+    """Every parameter set, by `id`: `source` (training, test or front), `criterion`, `replication`,
+    the parameters, `predicted_<target>` and `simulated_<target>`. Designs are simulated by the
+    microsimulation and fronts by the exact engine."""
+    convergence: pd.DataFrame
+    """By `criterion`, `replication` and `generation`: `spread` and `front_size`."""
+    history: pd.DataFrame
+    """Thinned populations by `criterion`, `replication` and `generation`: `predicted_<target>`."""
+    surrogates: Surrogates
+    provenance: dict[str, Any]
+    """Versions, timings, and whether the surrogates came from the cache."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.id}: {len(self.front):,} front points>"
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return [parameter.name for parameter in self.parameters]
+
+    @property
+    def bounds(self) -> Box:
+        return self.study.box(self.parameters)
+
+    @property
+    def targets(self) -> Floats:
+        return np.array([output.target for output in self.outputs])
+
+    def columns(self, prefix: str) -> list[str]:
+        return [f"{prefix}_{output.key}" for output in self.outputs]
+
+    def values(self, sets: pd.DataFrame, kind: Values) -> Floats:
+        """Predicted or simulated outputs of some of this run's sets: (sets, targets)."""
+        return sets[self.columns(kind)].to_numpy()
+
+    @cached_property
+    def front(self) -> pd.DataFrame:
+        """Every replication's front. `objective_<target>` is what the search minimised, and so
+        comes from the predicted values."""
+        front = self.sets[self.sets["source"] == "front"].drop(columns="source")
+        objectives = np.empty((len(front), len(self.outputs)))
+        for criterion in self.study.criteria:
+            rows = (front["criterion"] == criterion).to_numpy()
+            objectives[rows] = misfit(
+                criterion, self.values(front, "predicted")[rows], self.targets
+            )
+        return front.assign(**dict(zip(self.columns("objective"), objectives.T, strict=True)))
+
+    def front_of(self, criterion: Criterion) -> pd.DataFrame:
+        return self.front[self.front["criterion"] == criterion]
+
+    def closeness(self, criterion: Criterion, kind: Values) -> Closeness:
+        return closeness(self.values(self.front_of(criterion), kind), self.targets)
+
+    @cached_property
+    def surrogate_errors(self) -> pd.DataFrame:
+        """The surrogates' errors on each design, overall and near each target."""
+        rows = []
+        for output in self.outputs:
+            for design in ("training", "test"):
+                sets = self.sets[self.sets["source"] == design]
+                predicted, simulated = (sets[f"{kind}_{output.key}"].to_numpy() for kind in VALUES)
+                errors = asdict(accuracy(predicted, simulated, output.target))
+                rows.append({"target": output.key, "design": design} | errors)
+        return pd.DataFrame(rows)

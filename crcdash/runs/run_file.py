@@ -1,0 +1,96 @@
+"""A run as one file: an npz archive of arrays and one JSON text. It holds data only."""
+
+import json
+import os
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crcdash.arrays import Arrays
+from crcdash.errors import InputError
+from crcdash.runs.cache import DAMAGED_ARCHIVE, read_arrays
+from crcdash.runs.run import Output, Run
+from crcdash.study.parameters import Box, Parameter
+from crcdash.study.study import Study
+from crcdash.surrogate.gaussian_process import GaussianProcess
+from crcdash.surrogate.surrogates import Surrogates
+
+FORMAT_VERSION = 1
+RUN_FILE = "run.npz"
+_TABLES = ("sets", "convergence", "history")
+
+
+def write_run(run: Run, path: Path) -> None:
+    """The file appears whole or not at all."""
+    tables = {name: getattr(run, name) for name in _TABLES}
+    about = {
+        "format": FORMAT_VERSION,
+        "id": run.id,
+        "study": run.study.model_dump(mode="json"),
+        "parameters": [asdict(parameter) for parameter in run.parameters],
+        "outputs": [asdict(output) for output in run.outputs],
+        "provenance": run.provenance,
+        "tables": {name: list(table.columns) for name, table in tables.items()},
+    }
+    arrays: Arrays = {
+        "about": np.array(json.dumps(about)),
+        "design_bounds": np.array([run.surrogates.box.low, run.surrogates.box.high]),
+        "training_inputs": run.surrogates.training_inputs,
+    }
+    for number, process in enumerate(run.surrogates.processes):
+        arrays |= {f"surrogate{number}.{key}": value for key, value in process.to_arrays().items()}
+    for name, table in tables.items():
+        for number, (_, column) in enumerate(table.items()):
+            is_text = pd.api.types.is_string_dtype(column)
+            arrays[f"{name}.{number}"] = np.array(column.tolist()) if is_text else column.to_numpy()
+    partial = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with partial.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read_run(path: Path) -> Run:
+    try:
+        arrays = read_arrays(path)
+        about = json.loads(arrays["about"].item())
+        if about["format"] <= FORMAT_VERSION:
+            return _run_from(about, arrays)
+    except OSError as error:
+        raise InputError({str(path): f"cannot be read: {error.strerror}"}) from None
+    except (*DAMAGED_ARCHIVE, KeyError, TypeError) as error:
+        raise InputError({str(path): "is damaged, or is not a crcdash run"}) from error
+    raise InputError({str(path): "was stored by a newer crcdash; upgrade to open it"})
+
+
+def _run_from(about: dict, arrays: Arrays) -> Run:
+    def group(name: str) -> Arrays:
+        prefix = f"{name}."
+        return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+    tables = {
+        name: pd.DataFrame({column: arrays[f"{name}.{i}"] for i, column in enumerate(columns)})
+        for name, columns in about["tables"].items()
+    }
+    outputs = tuple(Output(**output) for output in about["outputs"])
+    processes = (GaussianProcess.from_arrays(group(f"surrogate{i}")) for i in range(len(outputs)))
+    return Run(
+        id=about["id"],
+        study=Study(**about["study"]),
+        parameters=tuple(
+            Parameter(**given | {"default_bounds": tuple(given["default_bounds"])})
+            for given in about["parameters"]
+        ),
+        outputs=outputs,
+        surrogates=Surrogates(
+            Box(*arrays["design_bounds"]), arrays["training_inputs"], tuple(processes)
+        ),
+        provenance=about["provenance"],
+        **tables | {"sets": tables["sets"].rename_axis("id")},
+    )

@@ -1,0 +1,106 @@
+"""The third stage of a run: NSGA-II replications on the surrogates."""
+
+from dataclasses import dataclass, fields
+from functools import partial
+
+import numpy as np
+
+from crcdash.analysis.fronts import evenly_thinned
+from crcdash.arrays import Arrays, Floats
+from crcdash.fingerprint import code_version, fingerprint
+from crcdash.runs.context import Context
+from crcdash.runs.jobs import CHUNK_SECONDS, Chunk, Job
+from crcdash.runs.plan import Plan
+from crcdash.search.nsga2 import Search, first_generation, next_generation
+from crcdash.search.problem import CalibrationProblem
+from crcdash.study.criteria import CRITERIA, Criterion
+from crcdash.study.settings import Settings
+from crcdash.surrogate.surrogates import SECONDS_A_PAIR, Surrogates
+
+STAGE = "Searching"
+_PREVIEW_POINTS = 400
+_SNAPSHOTS = 20
+_MEMBERS_A_SNAPSHOT = 60
+_FEWEST_CHUNKS = 10
+
+
+@dataclass(frozen=True)
+class Replication:
+    """One finished search."""
+
+    criterion: Criterion
+    number: int
+    front_sets: Floats
+    search: Search
+    history: Floats
+    """Thinned snapshots of the population: rows of a generation and then predicted outputs."""
+
+
+def seconds_a_generation(plan: Plan) -> float:
+    settings = plan.study.settings
+    a_member = SECONDS_A_PAIR * settings.training_sets * len(plan.simulator.targets) + 5e-6
+    return 3e-3 + settings.population * a_member
+
+
+def seconds_left(plan: Plan) -> float:
+    settings = plan.study.settings
+    searches = len(plan.study.criteria) * settings.replications
+    return searches * settings.generations * seconds_a_generation(plan)
+
+
+def search_fronts(context: Context, plan: Plan, surrogates: Surrogates) -> list[Replication]:
+    numbers = range(1, plan.study.settings.replications + 1)
+    fronts_so_far: dict[str, dict[int, Floats]] = {name: {} for name in plan.study.criteria}
+
+    def job(criterion: Criterion, number: int) -> Job[Replication]:
+        settings, cost = plan.study.settings, seconds_a_generation(plan)
+        steps = max(min(int(CHUNK_SECONDS / cost), settings.generations // _FEWEST_CHUNKS), 1)
+        problem = CalibrationProblem(surrogates, plan.bounds, plan.target_values, criterion)
+        seed = (plan.study.seed, CRITERIA.index(criterion), number)
+        key = fingerprint(seed, code_version("search"), [gp.weights for gp in surrogates.processes])
+        state = context.checkpoints.get(key)
+        while state is None or not _search_in(state).is_finished(settings.generations):
+            work = partial(_advance, problem, settings, seed, state, steps)
+            state = yield Chunk(work, steps * cost)
+            context.checkpoints.put(key, state)
+            fronts = fronts_so_far[criterion]
+            fronts[number] = evenly_thinned(state["front_outputs"], _PREVIEW_POINTS // len(numbers))
+            context.tracker.preview[criterion] = np.vstack(list(fronts.values())).tolist()
+        search = _search_in(state)
+        sets = problem.parameter_sets(search.front_genes)
+        return Replication(criterion, number, sets, search, state["history"])
+
+    return context.run(STAGE, [job(c, number) for c in plan.study.criteria for number in numbers])
+
+
+def _search_in(state: Arrays) -> Search:
+    return Search(**{field.name: state[field.name] for field in fields(Search)})
+
+
+def _advance(
+    problem: CalibrationProblem,
+    settings: Settings,
+    seed: tuple[int, ...],
+    state: Arrays | None,
+    steps: int,
+) -> Arrays:
+    if state is None:
+        genes = problem.starting_genes(settings.population, np.random.default_rng([*seed, 0]))
+        search = first_generation(problem, genes)
+        history = [_snapshot(search)]
+    else:
+        search, history = _search_in(state), [state["history"]]
+    remembered = np.geomspace(1, settings.generations, _SNAPSHOTS).round()
+    for _ in range(steps):
+        search = next_generation(problem, search, seed)
+        finished = search.is_finished(settings.generations)
+        if finished or search.generation in remembered:
+            history.append(_snapshot(search))
+        if finished:
+            break
+    return vars(search) | {"history": np.vstack(history)}
+
+
+def _snapshot(search: Search) -> Floats:
+    outputs = evenly_thinned(search.outputs, _MEMBERS_A_SNAPSHOT)
+    return np.column_stack([np.full(len(outputs), search.generation), outputs])

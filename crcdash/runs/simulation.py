@@ -1,0 +1,49 @@
+"""Simulating a user's own parameter sets, outside any calibration."""
+
+from typing import Annotated, Literal
+
+import numpy as np
+import pandas as pd
+
+from crcdash.arrays import Floats
+from crcdash.errors import InputError
+from crcdash.runs.jobs import by_rows, run_jobs
+from crcdash.runs.progress import ProgressSink, Tracker
+from crcdash.runs.workers import thread_workers
+from crcdash.simulators.colon.model import EXACT_SECONDS_A_SET, OUTPUTS, BirthCohort, prevalence
+from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.simulators.protocol import Streams, row_streams
+from crcdash.study.fields import AnyCase, Seed
+from crcdash.study.parameter_sets import SetsSource, read_parameter_sets
+from crcdash.study.settings import MOST_PEOPLE, Cohort
+from crcdash.study.targets import Subgroup
+
+_STAGE = "Simulating"
+
+
+class Simulation(Subgroup):
+    engine: Annotated[Literal["micro", "exact"], AnyCase]
+    cohort: Cohort
+    seed: Seed
+
+    def prevalence(self, sets: Floats, streams: Streams) -> Floats:
+        cohort = BirthCohort(self, self.cohort)
+        exact = self.engine == "exact"
+        return prevalence(cohort.expect(sets) if exact else cohort.simulate(sets, streams))
+
+
+def simulate_table(source: SetsSource, simulation: Simulation, sink: ProgressSink) -> pd.DataFrame:
+    """The table's columns, followed by each set's prevalences."""
+    frame, sets = read_parameter_sets(source, PARAMETERS, list(OUTPUTS))
+    cost = EXACT_SECONDS_A_SET
+    if simulation.engine == "micro":
+        cost = BirthCohort(simulation, simulation.cohort).seconds_a_set
+        if len(sets) * simulation.cohort > MOST_PEOPLE:
+            raise InputError({"cohort": f"cohort × sets must be at most {MOST_PEOPLE:,}"})
+    streams = row_streams([simulation.seed], len(sets))
+    with thread_workers() as workers:
+        tracker = Tracker(sink, {_STAGE: cost * len(sets)}, workers.count)
+        outputs = np.vstack(
+            run_jobs(by_rows(simulation.prevalence, cost, sets, streams), workers, tracker)
+        )
+    return frame.assign(**dict(zip(OUTPUTS, outputs.T, strict=True)))

@@ -1,0 +1,1 @@
+"""Searching for parameter sets that fit."""

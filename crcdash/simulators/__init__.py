@@ -1,0 +1,1 @@
+"""Simulation models, and the protocol that they follow."""

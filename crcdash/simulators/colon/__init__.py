@@ -1,0 +1,1 @@
+"""The bundled adenoma-carcinoma model of colorectal cancer."""

@@ -1,0 +1,46 @@
+"""The curves that the 19 parameters define (Table 1 of Sai et al., 2019).
+
+Each function takes parameter sets of shape (sets, 19). Where a result has an axis of length 2,
+it is (early, advanced).
+"""
+
+import numpy as np
+
+from crcdash.arrays import Floats
+
+STAGES = ("I", "II", "III", "IV", "V", "VI")
+FIRST_ADVANCED_STAGE = 4
+PHASE_OF_STAGE = (np.arange(len(STAGES)) >= FIRST_ADVANCED_STAGE).astype(int)
+
+
+def onset(sets: Floats, ages: Floats) -> Floats:
+    """New adenomas a quarter for a man of personal risk 1: (sets, ages)."""
+    highest, slope, offset = sets[:, 0:3].T[..., None]
+    return highest / (1 + np.exp(offset - slope * ages))
+
+
+def base_progression(sets: Floats) -> Floats:
+    """The baseline chance a quarter of moving up from each stage: (sets, 6)."""
+    return sets[:, 3:9]
+
+
+def risk_scale_and_slope(sets: Floats) -> tuple[Floats, Floats]:
+    """The two coefficients of `adenoma_risk`, each (sets, 2)."""
+    return sets[:, [9, 11]], sets[:, [10, 12]]
+
+
+def adenoma_risk(sets: Floats, percentiles: Floats) -> Floats:
+    """The factor on progression for an adenoma's risk percentile in [0, 1]: (sets, 2, percentiles)."""
+    scale, slope = risk_scale_and_slope(sets)
+    return scale[..., None] * np.exp(slope[..., None] * percentiles)
+
+
+def age_risk(sets: Floats, ages: Floats) -> Floats:
+    """The factor on progression for a person's age: (sets, 2, ages)."""
+    height, slope, offset = sets[:, 13:19].reshape(-1, 2, 3).transpose(2, 0, 1)[..., None]
+    return height * np.exp(-((slope * ages - offset) ** 2))
+
+
+def progression_by_age(sets: Floats, ages: Floats) -> Floats:
+    """Baseline progression times the age factor: (sets, 6, ages)."""
+    return base_progression(sets)[..., None] * age_risk(sets, ages)[:, PHASE_OF_STAGE]

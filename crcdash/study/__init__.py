@@ -1,0 +1,1 @@
+"""What a user decides: bounds, targets, criterion and sizes."""

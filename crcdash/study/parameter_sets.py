@@ -1,0 +1,83 @@
+"""A user's table of parameter sets: a row for each set, and a column for each parameter."""
+
+import re
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crcdash.arrays import Floats
+from crcdash.errors import InputError
+from crcdash.study.fields import suggestion
+from crcdash.study.parameters import Parameter
+from crcdash.tables import Table, check_distinct_headers, column_name, read_table
+
+SetsSource = pd.DataFrame | Mapping[str, object] | str | PathLike[str] | None
+
+MOST_SETS = 1_000_000
+_LABEL = re.compile(
+    r"|id|set|name|label|index|run|row|notes?|seed|replication|unnamed.*|.*_id"
+    r"|(predicted|simulated|objective)_.*"
+)
+
+
+def read_parameter_sets(
+    source: SetsSource, parameters: Sequence[Parameter], outputs: Sequence[str]
+) -> tuple[pd.DataFrame, Floats]:
+    """The table's columns, and its sets (rows, parameters) with defaults for absent parameters.
+
+    Columns of labels pass through. Any column that could be a misnamed parameter is refused, as
+    that parameter would silently take its default.
+    """
+    known = {parameter.name: parameter for parameter in parameters}
+    if isinstance(source, str | PathLike):
+        table = read_table(Path(source), known)
+        frame = table.cells.reset_index(drop=True)
+    else:
+        frame = _as_frame(source, parameters)
+        check_distinct_headers("params", frame.columns)
+        table = Table("params", frame, None, row_word="row")
+    if not 0 < len(frame) <= MOST_SETS:
+        raise InputError({table.source: f"must have from 1 to {MOST_SETS:,} parameter sets"})
+
+    headers = {column_name(header): header for header in frame}
+    absent = [name for name in known if name not in headers]
+    for name, header in headers.items():
+        is_plain = name in known or name in outputs or _LABEL.fullmatch(name) or not absent
+        if not is_plain and (
+            get_close_matches(name, absent, cutoff=0.8) or _is_numeric(table, header)
+        ):
+            problem = f"is not a parameter; {suggestion(name, known)}"
+            raise InputError({f"{table.source}, column {header}": problem})
+
+    sets = np.tile([parameter.default for parameter in parameters], (len(frame), 1))
+    for column, parameter in enumerate(parameters):
+        if header := headers.get(parameter.name):
+            sets[:, column] = values = table.numbers(header)
+            frame = frame.assign(**{header: values})
+            for row in table.cells.index[(values < 0) | (values > parameter.largest)][:1]:
+                raise table.error(row, header, f"must lie between 0 and {parameter.largest:g}")
+    frame = frame.drop(columns=[headers[name] for name in outputs if name in headers])
+    frame = frame.rename(columns={headers[name]: name for name in known if name in headers})
+    return frame, sets
+
+
+def _as_frame(
+    source: pd.DataFrame | Mapping[str, object] | None, parameters: Sequence[Parameter]
+) -> pd.DataFrame:
+    if source is None:
+        source = {parameter.name: parameter.default for parameter in parameters}
+    if isinstance(source, Mapping) and not any(map(np.ndim, source.values())):
+        return pd.DataFrame([source])
+    return pd.DataFrame(source)
+
+
+def _is_numeric(table: Table, header: str) -> bool:
+    try:
+        table.numbers(header)
+    except InputError:
+        return False
+    return True

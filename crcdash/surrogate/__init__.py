@@ -1,0 +1,1 @@
+"""Designs, and the Gaussian processes that stand in for a simulator."""

@@ -1,0 +1,140 @@
+"""Correlation functions of distance, computed fast.
+
+Squared distances come from one matrix product, and the correlation is applied in a vectorised
+loop. Inputs are already divided by their length scales.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from crcdash.arrays import Floats
+from crcdash.study.settings import KERNELS, KernelName
+from crcdash.vectormath import LN_2, LOG2_E, compiled, exp2, inlined, log2
+
+_MATERN_32, _MATERN_52, _SQUARED_EXPONENTIAL, _RATIONAL_QUADRATIC = range(len(KERNELS))
+# A block fits the level-2 cache; the matrix product is also twice as fast on narrow blocks.
+_POINTS_A_BLOCK = 512
+_QUERIES_A_BLOCK = 96
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """One of the correlation functions in Rasmussen and Williams (2006), section 4.2."""
+
+    kernel: KernelName = "matern52"
+    mixture: float = 1.0
+    """The rational quadratic's alpha. The others ignore it."""
+
+    def between(self, queries: Floats, points: Floats) -> Floats:
+        """The correlation of each query with each point: (queries, points)."""
+        left, right = self._distance_factors(queries, points)
+        matrix = left @ right.T
+        _to_correlations(KERNELS.index(self.kernel), self.mixture, matrix.reshape(-1))
+        return matrix
+
+    def with_slopes(self, points: Floats) -> tuple[Floats, Floats]:
+        """The points' correlations, and -2 times their derivatives by squared distance."""
+        left, right = self._distance_factors(points, points)
+        matrix = left @ right.T
+        slopes = np.empty_like(matrix)
+        _to_correlations_and_slopes(
+            KERNELS.index(self.kernel), self.mixture, matrix.reshape(-1), slopes.reshape(-1)
+        )
+        return matrix, slopes
+
+    def weighted_sums(self, queries: Floats, points: Floats, weights: Floats) -> Floats:
+        """`between(queries, points) @ weights`, without ever holding the matrix."""
+        left, right = self._distance_factors(queries, points)
+        return _sum_by_blocks(KERNELS.index(self.kernel), self.mixture, left, right, weights)
+
+    def _distance_factors(self, queries: Floats, points: Floats) -> tuple[Floats, Floats]:
+        """Matrices whose rows' dot products are squared distances, as `_radial` takes them."""
+        stretch = {
+            "matern32": math.sqrt(3) * LOG2_E,
+            "matern52": math.sqrt(5) * LOG2_E,
+            "squared_exponential": math.sqrt(LOG2_E / 2),
+            "rational_quadratic": math.sqrt(0.5 / self.mixture),
+        }[self.kernel]
+        centre = points.mean(axis=0)
+        a, b = stretch * (queries - centre), stretch * (points - centre)
+        return (
+            np.column_stack([-2 * a, np.einsum("ij,ij->i", a, a), np.ones(len(a))]),
+            np.column_stack([b, np.ones(len(b)), np.einsum("ij,ij->i", b, b)]),
+        )
+
+
+@inlined
+def _argument(kernel: int, square: float) -> float:
+    square = abs(square)  # rounding can take a zero distance below zero
+    return math.sqrt(square) if kernel <= _MATERN_52 else square
+
+
+@inlined
+def _radial(kernel: int, mixture: float, t: float) -> tuple[float, float]:
+    """The correlation, and -2 times its derivative by the unstretched squared distance."""
+    if kernel == _MATERN_32:
+        decay = exp2(-t)
+        return (1 + LN_2 * t) * decay, 3 * decay
+    if kernel == _MATERN_52:
+        decay = exp2(-t)
+        return (1 + t * (LN_2 + LN_2**2 / 3 * t)) * decay, 5 / 3 * (1 + LN_2 * t) * decay
+    if kernel == _SQUARED_EXPONENTIAL:
+        decay = exp2(-t)
+        return decay, decay
+    decay = exp2(-mixture * log2(1 + t))
+    return decay, decay / (1 + t)
+
+
+@compiled
+def _to_correlations(kernel: int, mixture: float, squares: Floats) -> None:
+    for i in range(len(squares)):
+        squares[i] = _radial(kernel, mixture, _argument(kernel, squares[i]))[0]
+
+
+@compiled
+def _to_correlations_and_slopes(
+    kernel: int, mixture: float, squares: Floats, slopes: Floats
+) -> None:
+    for i in range(len(squares)):
+        squares[i], slopes[i] = _radial(kernel, mixture, _argument(kernel, squares[i]))
+
+
+@inlined
+def _add_block(kernel: int, mixture: float, squares: Floats, weights: Floats, sums: Floats) -> None:
+    # Square roots are taken a row ahead, so that they overlap with the exponentials.
+    arguments = np.empty(len(sums))
+    for query in range(len(sums)):
+        arguments[query] = _argument(kernel, squares[0, query])
+    for point in range(len(weights)):
+        weight, ahead = weights[point], np.uint64(min(point + 1, len(weights) - 1))
+        for query in range(len(sums)):
+            sums[query] += weight * _radial(kernel, mixture, arguments[query])[0]
+            arguments[query] = _argument(kernel, squares[ahead, query])
+
+
+@compiled
+def _sum_by_blocks(
+    kernel: int, mixture: float, queries: Floats, points: Floats, weights: Floats
+) -> Floats:
+    sums = np.zeros(len(queries))
+    room = np.empty(_POINTS_A_BLOCK * _QUERIES_A_BLOCK)
+    for first_query in range(0, len(queries), _QUERIES_A_BLOCK):
+        columns = slice(first_query, first_query + _QUERIES_A_BLOCK)
+        for first_point in range(0, len(points), _POINTS_A_BLOCK):
+            rows = slice(first_point, first_point + _POINTS_A_BLOCK)
+            shape = len(points[rows]), len(queries[columns])
+            squares = room[: shape[0] * shape[1]].reshape(shape)
+            np.dot(points[rows], queries[columns].T, squares)
+            block = mixture, squares, weights[rows], sums[columns]
+            # The loops only vectorise where the kernel is a constant.
+            if kernel == _MATERN_32:
+                _add_block(_MATERN_32, *block)
+            elif kernel == _MATERN_52:
+                _add_block(_MATERN_52, *block)
+            elif kernel == _SQUARED_EXPONENTIAL:
+                _add_block(_SQUARED_EXPONENTIAL, *block)
+            else:
+                _add_block(_RATIONAL_QUADRATIC, *block)
+    return sums

@@ -1,0 +1,67 @@
+"""A fitted Gaussian process, stored small: hyperparameters and weights, with no Cholesky factor."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from crcdash.arrays import Arrays, Floats
+from crcdash.surrogate.covariance import Correlation
+from crcdash.surrogate.transforms import PercentLogit
+
+
+@dataclass(frozen=True)
+class GaussianProcess:
+    """One output's posterior mean: a basis plus a kernel term (equation 4 of Sai et al., 2019).
+
+    Inputs are points of the unit cube; all else is on the scale of `transform`.
+    """
+
+    transform: PercentLogit
+    correlation: Correlation
+    length_scales: Floats
+    variance: float
+    noise: float
+    coefficients: Floats
+    """The constant, then a slope for each input if the basis is linear."""
+    weights: Floats
+    """(training points,): the weight of each point's correlation."""
+
+    def latent_mean(self, queries: Floats, training_inputs: Floats) -> Floats:
+        trend = basis_matrix(queries, len(self.coefficients) > 1) @ self.coefficients
+        return trend + self.correlation.weighted_sums(
+            queries / self.length_scales, training_inputs / self.length_scales, self.weights
+        )
+
+    def predict(self, queries: Floats, training_inputs: Floats) -> Floats:
+        return self.transform.inverse(self.latent_mean(queries, training_inputs))
+
+    def to_arrays(self) -> Arrays:
+        return {
+            "transform": np.array("logit"),
+            "correction": np.array(self.transform.correction),
+            "kernel": np.array(self.correlation.kernel),
+            "mixture": np.array(self.correlation.mixture),
+            "length_scales": self.length_scales,
+            "variance": np.array(self.variance),
+            "noise": np.array(self.noise),
+            "coefficients": self.coefficients,
+            "weights": self.weights,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        return cls(
+            transform=PercentLogit(arrays["correction"].item()),
+            correlation=Correlation(arrays["kernel"].item(), arrays["mixture"].item()),
+            length_scales=arrays["length_scales"],
+            variance=arrays["variance"].item(),
+            noise=arrays["noise"].item(),
+            coefficients=arrays["coefficients"],
+            weights=arrays["weights"],
+        )
+
+
+def basis_matrix(inputs: Floats, linear: bool) -> Floats:
+    ones = np.ones((len(inputs), 1))
+    return np.hstack([ones, inputs]) if linear else ones

@@ -1,0 +1,30 @@
+"""A study's surrogates: one Gaussian process for each output, sharing their training inputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from crcdash.arrays import Floats
+from crcdash.study.parameters import Box
+from crcdash.surrogate.gaussian_process import GaussianProcess
+
+SECONDS_A_PAIR = 2.6e-9
+"""The rough cost of one query against one training point."""
+
+
+@dataclass(frozen=True)
+class Surrogates:
+    box: Box
+    """The design bounds, outside which a prediction would be an extrapolation."""
+    training_inputs: Floats
+    """(training sets, parameters), in the box's unit cube."""
+    processes: tuple[GaussianProcess, ...]
+
+    @property
+    def seconds_a_set(self) -> float:
+        return SECONDS_A_PAIR * len(self.training_inputs) * len(self.processes)
+
+    def predict(self, sets: Floats) -> Floats:
+        """Predicted outputs (sets, outputs) for parameter sets (sets, parameters)."""
+        queries = self.box.to_unit(sets)
+        return np.column_stack([gp.predict(queries, self.training_inputs) for gp in self.processes])
