@@ -12,7 +12,7 @@ from crcdash.results import Calibration
 from crcdash.runs.execution import execute, new_owner
 from crcdash.runs.export import check_output_folder
 from crcdash.runs.jobs import WorkersLostError
-from crcdash.runs.plan import plan_study
+from crcdash.runs.plan import plan_study, read_study
 from crcdash.runs.run_file import RUN_FILE, read_run
 from crcdash.runs.simulation import Simulation, simulate_table
 from crcdash.runs.store import RunStore
@@ -80,15 +80,17 @@ def calibrate(
     Raises:
         InputError: Before any work starts, if anything given is wrong.
     """
-    if not isinstance(study, Study):
-        study = Study() if study is None else Study.from_toml(study)
-    changes = {"preset": preset, "targets": targets, "criterion": criterion, "seed": seed}
-    plan = plan_study(study.changed(**{k: v for k, v in changes.items() if v is not None}))
+    given = {"preset": preset, "targets": targets, "criterion": criterion, "seed": seed}
+    changes = {field: value for field, value in given.items() if value is not None}
+    if isinstance(study, str | PathLike):
+        study = read_study(Path(study), **changes)
+    else:
+        study = plan_study((study or Study()).changed(**changes)).study
     if out is not None:
         check_output_folder(Path(out))
     store, owner = RunStore(), new_owner()
     with workers_for(scheduler) as workers, progress_bar(progress) as sink:
-        run_id = store.add(plan.study, owner)
+        run_id = store.add(study, owner)
         try:
             result = Calibration.of(execute(store, run_id, owner, workers, sink))
         except WorkersLostError as error:

@@ -136,6 +136,6 @@ def _print_outcome(result: "Calibration") -> None:
             for kind in ("predicted", "simulated")
         )
         typer.echo(
-            f"{CRITERION_LABELS[criterion]}: {len(result.front_of(criterion)):,} front points. "
+            f"{CRITERION_LABELS[criterion]}: {len(result.fronts[criterion]):,} front points. "
             f"Within 2% of every target: {predicted} as predicted, {simulated} when simulated."
         )

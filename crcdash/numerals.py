@@ -36,9 +36,8 @@ def parse_number(text: str, decimal_mark: DecimalMark | None = None) -> float:
         raise ValueError("is empty; enter a number")
     mark = decimal_mark or decimal_mark_of([tidy])
     if mark is None and "," in tidy and _EITHER_WAY.fullmatch(tidy):
-        raise ValueError(
-            f"{tidy} can be read two ways; write {tidy.replace(',', '.')} or {tidy.replace(',', '')}"
-        )
+        small, large = tidy.replace(",", "."), tidy.replace(",", "")
+        raise ValueError(f"{tidy} can be read two ways; write {small} or {large}")
     mark = mark or "."
     other = "." if mark == "," else ","
     if _GROUPED[mark].fullmatch(tidy):

@@ -140,7 +140,7 @@ def to_csv(frame: pd.DataFrame) -> str:
 
 
 def check_output_file(path: Path) -> None:
-    """Refuse, before any work is done, a path that could not be written once its folders are made."""
+    """Refuse a path that could not be written, even once its folders are made."""
     nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
     if nearest.is_dir() == (nearest == path) or not os.access(nearest, os.W_OK):
         raise InputError({str(path): "cannot be written; choose another place"})

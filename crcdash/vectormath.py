@@ -4,6 +4,8 @@ A call into the C maths library stops a loop from using SIMD instructions; these
 """
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -15,8 +17,10 @@ LN_2 = math.log(2)
 # No "nnan" or "ninf", so that a NaN that gets in also comes out.
 FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
 
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)
-inlined = njit(error_model="numpy", fastmath={"contract"}, forceinline=True)
+# numba converts between number types by its own rules, which mypy would take for mistakes.
+_Compiler = Callable[[Callable[..., Any]], Callable[..., Any]]
+compiled: _Compiler = njit(cache=True, nogil=True, error_model="numpy", fastmath=FAST_MATH)
+inlined: _Compiler = njit(error_model="numpy", fastmath={"contract"}, forceinline=True)
 
 # (2**f - 1) / f is fitted rather than 2**f, so that exp2(0) is exactly 1.
 _EXP2_TERMS = tuple(
@@ -34,7 +38,7 @@ _SQRT_HALF_BITS, _ONE_BITS, _TWO_TO_52_BITS = (
 
 @inlined
 def exp2(x: float) -> float:
-    """2**x for x below 1023, to a relative 3e-12. Results stop at 2**-500 instead of underflowing."""
+    """2**x for x below 1023, to a relative 3e-12. It stops at 2**-500, not underflowing."""
     x = -500.0 if x < -500.0 else x
     whole = np.rint(x)
     f = x - whole

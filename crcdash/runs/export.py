@@ -22,7 +22,7 @@ def summarise(run: Run) -> dict[str, Any]:
         "id": run.id,
         "study": run.study.model_dump(mode="json"),
         "fronts": {
-            criterion: {"points": len(run.front_of(criterion))}
+            criterion: {"points": len(run.fronts[criterion])}
             | {kind: asdict(run.closeness(criterion, kind)) for kind in VALUES}
             for criterion in run.study.criteria
         },

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -89,3 +91,14 @@ def _target_problems(study: Study, targets: Sequence[Target]) -> dict[str, str]:
             if target.value <= 0
         }
     return problems
+
+
+def read_study(path: Path, **changes: Any) -> Study:
+    """A study file's study, with some fields replaced, checked against its model."""
+    study = Study.from_toml(path).changed(**changes)
+    try:
+        return plan_study(study).study
+    except InputError as error:
+        # The targets may have come from elsewhere, so only the bounds are placed in this file.
+        problems = error.problems.items()
+        raise InputError({f"{path}, {k}" if "bounds" in k else k: v for k, v in problems}) from None

@@ -83,11 +83,12 @@ class Run:
             )
         return front.assign(**dict(zip(self.columns("objective"), objectives.T, strict=True)))
 
-    def front_of(self, criterion: Criterion) -> pd.DataFrame:
-        return self.front[self.front["criterion"] == criterion]
+    @cached_property
+    def fronts(self) -> dict[Criterion, pd.DataFrame]:
+        return {name: self.front[self.front["criterion"] == name] for name in self.study.criteria}
 
     def closeness(self, criterion: Criterion, kind: Values) -> Closeness:
-        return closeness(self.values(self.front_of(criterion), kind), self.targets)
+        return closeness(self.values(self.fronts[criterion], kind), self.targets)
 
     @cached_property
     def surrogate_errors(self) -> pd.DataFrame:

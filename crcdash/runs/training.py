@@ -19,7 +19,7 @@ from crcdash.surrogate.surrogates import Surrogates
 from crcdash.surrogate.transforms import PercentLogit
 
 STAGE = "Fitting surrogates"
-_FEWEST_USABLE_SETS = 25
+_FEWEST_USABLE_SETS = 50
 
 
 def surrogate_keys(training: Design) -> list[str]:
@@ -46,8 +46,8 @@ def train_surrogates(context: Context, training: Design, simulated: SimulatedDes
         outputs = simulated.outputs[:, column]
         if np.isfinite(outputs).sum() < _FEWEST_USABLE_SETS:
             raise RunFailedError(
-                f"Almost no simulation gave a value for {plan.simulator.targets[column].key}, "
-                "as too few people live to those ages. Use a larger cohort."
+                f"Too few simulations gave a value for {plan.simulator.targets[column].key}, "
+                "as hardly anybody lives to those ages. Use a larger cohort."
             )
         work = partial(_fit, inputs, outputs, simulated.resolution[column], plan.study.settings)
         jobs.append(kept_in(context.cache, key, single(Chunk(work, _seconds_a_fit(len(inputs))))))

@@ -62,6 +62,8 @@ def dask_workers(scheduler: str | None = None) -> Iterator[Workers]:
             client = stack.enter_context(Client(cluster, timeout=10, set_as_default=False))
         except (OSError, ValueError) as error:
             raise RunFailedError(f"No Dask scheduler answers at {scheduler}: {error}") from error
+        if not scheduler and hasattr(os, "nice"):
+            client.run(os.nice, 5)  # the page stays quick while every core is busy
         count = max(sum(client.nthreads().values()), 1)
         # A spare chunk for each worker hides the trip through the scheduler.
         yield Workers(client.get_executor(pure=False), count, window=2 * count)

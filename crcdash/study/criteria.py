@@ -11,7 +11,6 @@ CriterionChoice = Literal["sse", "poisson", "both"]
 
 CRITERIA: tuple[Criterion, ...] = ("sse", "poisson")
 CRITERION_LABELS = {"sse": "SSE", "poisson": "Poisson", "both": "Both"}
-OBJECTIVE_LABELS = {"sse": "squared error", "poisson": "Poisson deviance"}
 
 
 def misfit(criterion: Criterion, outputs: Floats, targets: Floats) -> Floats:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from crcdash.study.fields import suggestion
 from crcdash.study.parameters import Parameter
 from crcdash.tables import Table, check_distinct_headers, column_name, read_table
 
-SetsSource = pd.DataFrame | Mapping[str, object] | str | PathLike[str] | None
+SetsSource: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None
 
 MOST_SETS = 1_000_000
 _LABEL = re.compile(
@@ -66,7 +67,7 @@ def read_parameter_sets(
 
 
 def _as_frame(
-    source: pd.DataFrame | Mapping[str, object] | None, parameters: Sequence[Parameter]
+    source: pd.DataFrame | Mapping[str, Any] | None, parameters: Sequence[Parameter]
 ) -> pd.DataFrame:
     if source is None:
         source = {parameter.name: parameter.default for parameter in parameters}

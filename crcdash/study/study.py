@@ -41,16 +41,12 @@ def _as_targets(value: Any) -> Any:
     if isinstance(value, str | PathLike):
         return read_targets(Path(value))
     if isinstance(value, Mapping):
-        return [{"name": name, "value": observed} for name, observed in value.items()]
-    if hasattr(value, "iterrows"):
-        return [row.dropna().to_dict() for _, row in value.iterrows()]
+        value = [{"name": name, "value": observed} for name, observed in value.items()]
+    elif hasattr(value, "iterrows"):
+        value = [row.dropna().to_dict() for _, row in value.iterrows()]
+    if isinstance(value, Sequence) and not 0 < len(value) <= MOST_TARGETS:
+        raise ValueError(f"must be at least 1 and at most {MOST_TARGETS}")
     return value
-
-
-Targets = Annotated[
-    Annotated[tuple[Target, ...], Field(min_length=1, max_length=MOST_TARGETS)] | None,
-    BeforeValidator(_as_targets),
-]
 
 
 class Study(Checked):
@@ -74,8 +70,10 @@ class Study(Checked):
     preset: Annotated[PresetName, AnyCase] = "quick"
     seed: Seed = 1
     settings: Settings = PRESETS["quick"]
-    bounds: dict[str, Annotated[float | tuple[float, float], BeforeValidator(_as_bound)]] = {}
-    targets: Targets = None
+    bounds: dict[str, Annotated[float | tuple[float, float], BeforeValidator(_as_bound)]] = Field(
+        default_factory=dict
+    )
+    targets: Annotated[tuple[Target, ...] | None, BeforeValidator(_as_targets)] = None
 
     def __init__(self, /, **fields: Any) -> None:
         with plain_errors():

@@ -58,7 +58,7 @@ class Correlation:
             "rational_quadratic": math.sqrt(0.5 / self.mixture),
         }[self.kernel]
         centre = points.mean(axis=0)
-        a, b = stretch * (queries - centre), stretch * (points - centre)
+        a, b = (np.ascontiguousarray(stretch * (rows - centre)) for rows in (queries, points))
         return (
             np.column_stack([-2 * a, np.einsum("ij,ij->i", a, a), np.ones(len(a))]),
             np.column_stack([b, np.ones(len(b)), np.einsum("ij,ij->i", b, b)]),
@@ -121,13 +121,14 @@ def _sum_by_blocks(
     sums = np.zeros(len(queries))
     room = np.empty(_POINTS_A_BLOCK * _QUERIES_A_BLOCK)
     for first_query in range(0, len(queries), _QUERIES_A_BLOCK):
-        columns = slice(first_query, first_query + _QUERIES_A_BLOCK)
+        last_query = first_query + _QUERIES_A_BLOCK
+        columns = queries[first_query:last_query]
         for first_point in range(0, len(points), _POINTS_A_BLOCK):
-            rows = slice(first_point, first_point + _POINTS_A_BLOCK)
-            shape = len(points[rows]), len(queries[columns])
-            squares = room[: shape[0] * shape[1]].reshape(shape)
-            np.dot(points[rows], queries[columns].T, squares)
-            block = mixture, squares, weights[rows], sums[columns]
+            last_point = first_point + _POINTS_A_BLOCK
+            rows = points[first_point:last_point]
+            squares = room[: len(rows) * len(columns)].reshape(len(rows), len(columns))
+            np.dot(rows, columns.T, squares)
+            block = mixture, squares, weights[first_point:last_point], sums[first_query:last_query]
             # The loops only vectorise where the kernel is a constant.
             if kernel == _MATERN_32:
                 _add_block(_MATERN_32, *block)

@@ -33,10 +33,15 @@ def fit_process(
     coefficients = np.linalg.lstsq(design, latent)[0]
     residuals = latent - design @ coefficients
     scale = float(residuals.std()) or 1.0
+    known_noise = transform.sampling_variance(outputs[known]) / scale**2
     subset = slice(POINTS_FOR_HYPERPARAMETERS)
     start = starting_kernel(correlation, inputs.shape[1])
-    kernel = most_likely_kernel(start, inputs[subset], residuals[subset] / scale)
-    regressor = FastRegressor(kernel, optimizer=None).fit(inputs, residuals / scale)
+    kernel = most_likely_kernel(
+        start, inputs[subset], residuals[subset] / scale, known_noise[subset]
+    )
+    regressor = FastRegressor(kernel, alpha=known_noise, optimizer=None).fit(
+        inputs, residuals / scale
+    )
     weights = np.zeros(len(known))
     weights[known] = regressor.alpha_ * kernel.variance * scale
     return GaussianProcess(

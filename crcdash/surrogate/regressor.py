@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Hyperparameter, Kernel, StationaryKernelMixin
@@ -105,12 +105,18 @@ def starting_kernel(correlation: Correlation, inputs: int) -> NoisyKernel:
     return NoisyKernel(correlation, np.full(inputs, np.sqrt(inputs) / 2), noise=0.01, variance=1.0)
 
 
-def most_likely_kernel(start: NoisyKernel, inputs: Floats, outputs: Floats) -> NoisyKernel:
+def most_likely_kernel(
+    start: NoisyKernel, inputs: Floats, outputs: Floats, known_noise: Floats
+) -> NoisyKernel:
     """The hyperparameters of highest marginal likelihood, for outputs of unit variance."""
     with warnings.catch_warnings():
         # An input with no effect rightly ends at the longest length scale.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return FastRegressor(start, optimizer=_optimise).fit(inputs, outputs).kernel_
+        return (
+            FastRegressor(start, alpha=known_noise, optimizer=_optimise)
+            .fit(inputs, outputs)
+            .kernel_
+        )
 
 
 def _optimise(
@@ -126,7 +132,7 @@ def _optimise(
         value, slope = (first, gradient) if np.array_equal(theta, start) else objective(theta)
         return value / scale, slope / scale
 
-    def stop_when_flat(intermediate_result) -> None:
+    def stop_when_flat(intermediate_result: OptimizeResult) -> None:
         history.append(intermediate_result.fun * scale)
         if len(history) > 3 and history[-4] - history[-1] < 0.3:
             raise StopIteration

@@ -6,6 +6,10 @@ import numpy as np
 
 from crcdash.arrays import Floats
 
+# A person is counted once for each year with a lesion, so counts vary more than binomial ones.
+# Held-out errors hardly change between 5 and 12.
+_OVERDISPERSION = 8
+
 
 @dataclass(frozen=True)
 class PercentLogit:
@@ -19,3 +23,8 @@ class PercentLogit:
 
     def inverse(self, logits: Floats) -> Floats:
         return 100 / (1 + np.exp(-logits))
+
+    def sampling_variance(self, percent: Floats) -> Floats:
+        """The rough variance of each logit, so that small counts do not blur the whole fit."""
+        counts = np.minimum(percent, 100 - percent) / (2 * self.correction)
+        return _OVERDISPERSION / (counts + 0.5 + _OVERDISPERSION / 2)

@@ -30,7 +30,7 @@ def risk_scale_and_slope(sets: Floats) -> tuple[Floats, Floats]:
 
 
 def adenoma_risk(sets: Floats, percentiles: Floats) -> Floats:
-    """The factor on progression for an adenoma's risk percentile in [0, 1]: (sets, 2, percentiles)."""
+    """The factor on progression for risk percentiles in [0, 1]: (sets, 2, percentiles)."""
     scale, slope = risk_scale_and_slope(sets)
     return scale[..., None] * np.exp(slope[..., None] * percentiles)
 
@@ -44,3 +44,15 @@ def age_risk(sets: Floats, ages: Floats) -> Floats:
 def progression_by_age(sets: Floats, ages: Floats) -> Floats:
     """Baseline progression times the age factor: (sets, 6, ages)."""
     return base_progression(sets)[..., None] * age_risk(sets, ages)[:, PHASE_OF_STAGE]
+
+
+def effective_progression(sets: Floats, stage: int, ages: Floats, percentile: float) -> Floats:
+    """The chance a quarter that a man's colon adenoma moves up from a stage (0 to 5): (sets, ages).
+
+    Data can identify this product, though not its three factors.
+    """
+    phase = PHASE_OF_STAGE[stage]
+    fixed = (
+        base_progression(sets)[:, [stage]] * adenoma_risk(sets, np.array([percentile]))[:, phase]
+    )
+    return np.minimum(fixed * age_risk(sets, ages)[:, phase], 1)

@@ -35,6 +35,10 @@ _LOWEST_BOUND = np.float32(1 / 64)
 _UP, _FAST, _DOWN, _KEEP_AFTER_UP, _CANCER_AFTER_UP, _UP_BOUND, _FAST_BOUND = range(7)
 
 
+_BITS_OF_BYTE = (np.arange(256)[:, None] >> np.arange(8)) & 1
+_BITS_FROM = np.packbits(np.triu(np.ones((128, 128), bool)), axis=1, bitorder="little").view("<u8")
+
+
 class _Tables(NamedTuple):
     """One parameter set's rates, arranged for sampling."""
 
@@ -97,16 +101,7 @@ def _simulate_set(rates: Rates, row: int, stream: np.uint64, cohort: int, counts
     # Room for one more person of the highest risk, by more than 12 standard deviations.
     most = rates.personal_risks[-1] * tables.onset[-1]
     room = _ADENOMAS_A_BLOCK + int(most + 12 * math.sqrt(most)) + 64
-    adenomas = _Adenomas(
-        *np.empty((4, room), np.uint32),
-        *np.empty((2, room), np.float32),
-        np.empty(2 * room, np.float32),
-    )
-    people = _People(
-        np.empty(_PEOPLE_A_BLOCK, np.float32),
-        *np.empty((2, _PEOPLE_A_BLOCK), np.uint32),
-        np.zeros((_PEOPLE_A_BLOCK, 2, 2), np.uint64),
-    )
+    adenomas, people = _empty_adenomas(room), _empty_people()
     patterns = np.zeros((2, math.ceil(len(counts) / 8), 256), np.int64)
     changes = np.zeros((2, len(rates.survival) + 1), np.int64)
     _simulate(rates, row, tables, people, adenomas, stream, cohort, first_age, patterns, changes)
@@ -116,8 +111,16 @@ def _simulate_set(rates: Rates, row: int, stream: np.uint64, cohort: int, counts
     counts[:] = np.column_stack([present - early - advanced - cancers, early, advanced, cancers])
 
 
-_BITS_OF_BYTE = (np.arange(256)[:, None] >> np.arange(8)) & 1
-_BITS_FROM = np.packbits(np.triu(np.ones((128, 128), bool)), axis=1, bitorder="little").view("<u8")
+def _empty_adenomas(room: int) -> _Adenomas:
+    owner, stage, since, quarter = np.empty((4, room), np.uint32)
+    site, chance = np.empty((2, room), np.float32)
+    return _Adenomas(owner, stage, since, quarter, site, chance, np.empty(2 * room, np.float32))
+
+
+def _empty_people() -> _People:
+    death_year, horizon = np.empty((2, _PEOPLE_A_BLOCK), np.uint32)
+    lesion_years = np.zeros((_PEOPLE_A_BLOCK, 2, 2), np.uint64)
+    return _People(np.empty(_PEOPLE_A_BLOCK, np.float32), death_year, horizon, lesion_years)
 
 
 def _tables(rates: Rates, row: int, first_age: int) -> _Tables:
@@ -175,7 +178,7 @@ def _simulate(
 def _draw_people(
     rates: Rates, tables: _Tables, people: _People, stream: np.uint64, cohort: int, first_age: int
 ) -> tuple[np.uint64, int, int]:
-    """Draw a block, keeping those who live to be counted. Gives the cohort left and the number kept."""
+    """Draw a block, keeping those who live to be counted. Gives the people left and kept."""
     drawn = min(cohort, _PEOPLE_A_BLOCK)
     percentiles, risks = rates.risk_percentiles, rates.personal_risks
     kept = np.uint64(0)
@@ -184,7 +187,7 @@ def _draw_people(
         year = locate(tables.death, tables.death_guide, for_death)
         horizon = 4 * np.int64(year)
         if for_direct < tables.direct[horizon]:
-            horizon = 0
+            horizon = np.int64(0)
             while tables.direct[horizon + 1] <= for_direct:
                 horizon += 1
         percentile, _ = uniform_pair(stream, 2 * person + 1)
@@ -194,14 +197,14 @@ def _draw_people(
         people.death_year[kept] = year
         people.horizon[kept] = horizon
         kept += np.uint64(np.int64(year) > first_age)
-    return skip_ahead(stream, 2 * drawn), cohort - drawn, np.int64(kept)
+    return skip_ahead(stream, 2 * drawn), cohort - drawn, int(np.int64(kept))
 
 
 @compiled
 def _draw_onsets(
     tables: _Tables, people: _People, adenomas: _Adenomas, stream: np.uint64, done: int, block: int
 ) -> tuple[np.uint64, int, int]:
-    """Fill the pool with the next people's adenomas. Gives the people done and the adenomas born."""
+    """Fill the pool with the next people's adenomas. Gives the people done and adenomas born."""
     gaps = np.empty(_GAPS_A_REFILL, np.float32)
     born, used = 0, _GAPS_A_REFILL
     while done < block and born < _ADENOMAS_A_BLOCK:
@@ -282,7 +285,7 @@ def _at_least(value: np.float32, limit: np.float32) -> np.float32:
 
 @compiled
 def _apply_candidates(tables: _Tables, people: _People, adenomas: _Adenomas, alive: int) -> int:
-    """Record the years up to each candidate, apply it, and close the gaps. Gives the number left."""
+    """Record the years up to each candidate, apply it, and close the gaps. Gives those left."""
     owners, stages, sinces, quarters, sites, chances, risks = adenomas
     fates = tables.fates
     counted_from = tables.counted_from
@@ -319,7 +322,7 @@ def _apply_candidates(tables: _Tables, people: _People, adenomas: _Adenomas, ali
         both_risks[kept] = both_risks[i]
         chances[kept] = _bound(fates, year, stage, risk, site)
         kept += np.uint64((moved >= 0) & (quarter < horizon))
-    return np.int64(kept)
+    return int(np.int64(kept))
 
 
 @compiled

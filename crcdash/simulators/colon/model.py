@@ -81,7 +81,7 @@ class ColonSimulator:
 
     @cached_property
     def experiments(self) -> list[BirthCohort]:
-        """A cohort for each sex. Spans hold the default ages, so that bands within share a cache."""
+        """A cohort for each sex. Spans hold the default ages, so that bands share a cache."""
         cohorts = []
         for sex in sorted({target.sex for target in self.targets}):
             bands = [Subgroup(), *(target for target in self.targets if target.sex == sex)]

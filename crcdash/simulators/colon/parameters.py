@@ -4,8 +4,8 @@ import numpy as np
 
 from crcdash.study.parameters import Parameter
 
-_PER_QUARTER = "a quarter"
-_PER_YEAR = "a year"
+_PER_QUARTER = "per quarter"
+_PER_YEAR = "per year"
 
 _GROUPS = {
     "Adenoma onset": [

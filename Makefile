@@ -1,0 +1,40 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.installed .venv/.compiled
+
+.PHONY: install run test lint bench requirements
+
+install: $(READY)
+
+run: $(READY)
+	$(BIN)/crcdash serve --open $(ARGS)
+
+test: $(READY) .venv/.dev
+	$(BIN)/pytest $(ARGS)
+
+lint: $(READY) .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(READY) .venv/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+requirements: .venv/.dev
+	$(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command "make requirements" -o requirements.txt
+
+.venv/.installed: pyproject.toml requirements.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet -r requirements.txt -e .
+	touch $@
+
+.venv/.dev: .venv/.installed
+	$(BIN)/pip install --quiet -r requirements.txt -e ".[dev]"
+	touch $@
+
+# numba notices a change to a compiled function's own file, but not to what it takes from others.
+.venv/.compiled: crcdash/vectormath.py $(wildcard crcdash/simulators/colon/*.py) | .venv/.installed
+	find crcdash -name '*.nb[ic]' -delete
+	touch $@

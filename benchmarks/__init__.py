@@ -1,0 +1,1 @@
+"""Timings and long checks. `make bench` runs them; `make bench ARGS=name` runs one."""

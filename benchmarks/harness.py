@@ -1,0 +1,78 @@
+"""What the benchmarks share."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+from unittest.mock import patch
+
+import numpy as np
+
+from crcdash import Study
+from crcdash.arrays import Floats
+from crcdash.runs.plan import plan_study
+from crcdash.surrogate.design import latin_hypercube
+
+Value = TypeVar("Value")
+CRCDASH = [sys.executable, "-m", "crcdash"]
+
+
+@dataclass(frozen=True)
+class Row:
+    what: str
+    measured: str
+    goal: str = ""
+    met: bool | None = None
+
+    def __str__(self) -> str:
+        verdict = {True: "met", False: "MISSED", None: ""}[
+            None if self.met is None else bool(self.met)
+        ]
+        goal = f" (goal: {self.goal})" if self.goal else ""
+        return f"{verdict:7}{self.what}: {self.measured}{goal}"
+
+
+def timed(work: Callable[[], Value], repeats: int = 1) -> tuple[float, Value]:
+    """The median time in seconds, and the last result."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - start)
+    return float(np.median(times)), result
+
+
+def design(sets: int, seed: int) -> tuple[Floats, Floats]:
+    """A Latin hypercube over the default bounds: in the unit cube, and as parameter sets."""
+    unit = latin_hypercube(sets, 19, np.random.default_rng(seed))
+    return unit, plan_study(Study()).bounds.from_unit(unit)
+
+
+@contextmanager
+def empty_home() -> Iterator[Path]:
+    """A scratch folder, with `CRCDASH_HOME` inside it."""
+    with TemporaryDirectory() as folder, patch.dict(os.environ, CRCDASH_HOME=f"{folder}/home"):
+        yield Path(folder)
+
+
+def whole_process(arguments: str, folder: Path, **environment: str) -> tuple[float, float]:
+    """The seconds and the peak gigabytes of one command."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        [*CRCDASH, *arguments.split()],
+        cwd=folder,
+        env=os.environ | environment,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"crcdash {arguments} failed")
+    bytes_a_unit = 1 if sys.platform == "darwin" else 1024
+    return time.perf_counter() - start, usage.ru_maxrss * bytes_a_unit / 1e9

@@ -1,0 +1,92 @@
+"""The Gaussian process against stock scikit-learn, on one core."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+
+from benchmarks.harness import Row, design, timed
+from crcdash import Study
+from crcdash.arrays import Floats
+from crcdash.runs.plan import plan_study
+from crcdash.simulators.protocol import row_streams
+from crcdash.surrogate import regressor
+from crcdash.surrogate.covariance import Correlation
+from crcdash.surrogate.fit import fit_process
+from crcdash.surrogate.gaussian_process import GaussianProcess
+from crcdash.surrogate.transforms import PercentLogit
+
+_CANCER = 2
+
+
+def stock_twin(
+    process: GaussianProcess, inputs: Floats, outputs: Floats
+) -> GaussianProcessRegressor:
+    """Stock scikit-learn with the same hyperparameters, for the mean less its constant."""
+    kernel = process.variance * Matern(process.length_scales, nu=2.5) + WhiteKernel(process.noise)
+    stock = GaussianProcessRegressor(
+        kernel, alpha=process.transform.sampling_variance(outputs), optimizer=None
+    )
+    return stock.fit(inputs, process.transform.forward(outputs) - process.coefficients[0])
+
+
+def rows() -> Iterator[Row]:
+    model = plan_study(Study()).simulator
+    (inputs, sets), (queries, test_sets) = design(5_000, seed=21), design(5_000, seed=22)
+    counts = [model.experiments[0].simulate(sets, row_streams([0], len(sets)))]
+    outputs = model.outputs(counts)[:, _CANCER]
+    transform = PercentLogit(model.resolution(counts)[_CANCER] / 2)
+    truth = transform.forward(model.exact(test_sets)[:, _CANCER])
+
+    def fit(points: int) -> GaussianProcess:
+        return fit_process(inputs[:points], outputs[:points], transform, Correlation(), "constant")
+
+    fit(50).predict(queries[:9], inputs[:50])
+    ours, process = timed(lambda: fit(800), repeats=3)
+    peer, stock = timed(lambda: _stock_fit(inputs[:800], outputs[:800], transform))
+    errors = process.latent_mean(queries, inputs[:800]) - truth, stock.predict(queries) - truth
+    ratio = float(np.linalg.norm(errors[0]) / np.linalg.norm(errors[1]))
+    yield Row(
+        "GP fit, 800 × 19",
+        f"{ours:.2f} s, {peer / ours:.0f}× scikit-learn's {peer:.1f} s, "
+        f"with {ratio:.2f}× its test error",
+        "10×, within 1.1×",
+        peer / ours >= 10 and ratio <= 1.1,
+    )
+
+    process = fit(5_000)
+    stock = stock_twin(process, inputs, outputs)
+    ours, mean = timed(lambda: process.latent_mean(queries, inputs), repeats=9)
+    peer, expected = timed(lambda: stock.predict(queries), repeats=5)
+    gap = np.abs(mean - process.coefficients[0] - expected).max()
+    yield Row(
+        "GP mean, 5,000 queries on 5,000 points",
+        f"{ours * 1e3:.0f} ms, {peer / ours:.1f}× scikit-learn's {peer * 1e3:.0f} ms, "
+        f"agreeing to {gap:.0e}",
+        "25×, to 1e-6",
+        peer / ours >= 25 and gap <= 1e-6,
+    )
+    square = np.random.default_rng(0).random((1_500, 1_500))
+    floor = timed(lambda: square @ square, repeats=5)[0] / 1_500**3 * 5_000**2 * 19
+    yield Row(
+        "The distances alone, at this core's peak float64 rate",
+        f"{floor * 1e3:.0f} ms, so at most {peer / floor:.0f}× with a free kernel",
+    )
+
+
+def _stock_fit(
+    inputs: Floats, outputs: Floats, transform: PercentLogit
+) -> GaussianProcessRegressor:
+    """The same model, start and bounds as ours."""
+    start, latent = regressor.starting_kernel(Correlation(), 19), transform.forward(outputs)
+    kernel = ConstantKernel(start.variance, regressor.VARIANCE_BOUNDS) * Matern(
+        start.length_scales, regressor.LENGTH_SCALE_BOUNDS, nu=2.5
+    ) + WhiteKernel(start.noise, regressor.NOISE_BOUNDS)
+    known_noise = transform.sampling_variance(outputs) / latent.var()
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        return GaussianProcessRegressor(kernel, alpha=known_noise, normalize_y=True).fit(
+            inputs, latent
+        )

@@ -1,0 +1,79 @@
+"""Histograms of the parameters (Figure 4 of Sai et al., 2019)."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from crcdash.figures.grid import Grid
+from crcdash.figures.style import (
+    CRITERION_COLOURS,
+    DEFAULT_LINE,
+    MUTED,
+    Spec,
+    axis_title,
+    legend_entry,
+    plain,
+    translucent,
+)
+from crcdash.runs.run import Run
+from crcdash.study.criteria import CRITERION_LABELS, Criterion
+from crcdash.study.parameters import Parameter
+
+_BINS = 20
+_COLUMNS = 4
+_BOUND_LINE = {"color": MUTED, "width": 1.5, "dash": "dot"}
+
+
+def parameter_histograms(run: Run, groups: Mapping[Criterion, pd.DataFrame]) -> Spec:
+    """A panel for each parameter, with a histogram for each criterion's sets."""
+    grid = Grid(len(run.parameters), _COLUMNS, row_pixels=190, gap=0.055)
+    for index, (parameter, low, high) in enumerate(
+        zip(run.parameters, run.bounds.low, run.bounds.high, strict=True)
+    ):
+        y_axis = {"rangemode": "tozero", "nticks": 4, "showticklabels": bool(low < high)}
+        y_title = axis_title("Share of sets (%)" if index % _COLUMNS == 0 else "")
+        title = f"<b>{plain(parameter.symbol)}</b> {plain(parameter.label)}"
+        grid.panel(title, _x_axis(parameter, low, high), y_axis | y_title)
+        if low < high:
+            edges = np.geomspace(low, high, _BINS + 1)
+            for criterion, sets in groups.items():
+                grid.add(_histogram(criterion, sets[parameter.name], edges))
+        else:
+            grid.note(f"Fixed at {low:g}")
+        grid.add(legend_entry("Default", line=DEFAULT_LINE, legendrank=2000))
+        grid.add(legend_entry("Bounds", line=_BOUND_LINE, legendrank=2001))
+        grid.line_at("x", parameter.default, DEFAULT_LINE)
+        for bound in {low, high}:
+            grid.line_at("x", bound, _BOUND_LINE)
+    return grid.figure(left_margin=52)
+
+
+def _x_axis(parameter: Parameter, low: float, high: float) -> Spec:
+    least, most = min(low, parameter.default_bounds[0]), max(high, parameter.default_bounds[1])
+    ticks = [least, parameter.default, most]
+    margin = 0.05 * np.log10(most / least)
+    return axis_title(plain(f"{parameter.name} ({parameter.unit or 'no unit'})")) | {
+        "type": "log",
+        "range": [np.log10(least) - margin, np.log10(most) + margin],
+        "tickvals": ticks,
+        "ticktext": [f"{tick:.3g}" for tick in ticks],
+        "showgrid": False,
+    }
+
+
+def _histogram(criterion: Criterion, values: pd.Series, edges: np.ndarray) -> Spec:
+    """A filled outline rather than bars, which cannot have equal widths on a log axis."""
+    shares = 100 * np.histogram(values, edges)[0] / max(len(values), 1)
+    colour, name = CRITERION_COLOURS[criterion], CRITERION_LABELS[criterion]
+    return {
+        "type": "scatter",
+        "name": name,
+        "x": edges.repeat(2),
+        "y": np.concatenate([[0], shares.repeat(2), [0]]),
+        "mode": "lines",
+        "line": {"color": colour, "width": 1.5},
+        "fill": "tozeroy",
+        "fillcolor": translucent(colour, 0.28),
+        "hovertemplate": f"{name}: %{{y:.1f}}% of sets near %{{x:.3g}}<extra></extra>",
+    }

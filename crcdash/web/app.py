@@ -1,0 +1,46 @@
+"""The Dash application."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from dash import Dash
+
+from crcdash.runs.store import RunStore
+from crcdash.study.study import Study
+from crcdash.web import downloads, run_page, shell
+from crcdash.web.access import guard
+from crcdash.web.library import Library
+from crcdash.web.setup import callbacks as setup_callbacks
+from crcdash.web.views import front
+
+_PACKAGE = Path(__file__).parents[1]
+# Beside the package in a checkout; inside it in a wheel.
+_ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
+
+_PAGE = """<!DOCTYPE html>
+<html lang="en">
+<head>{%metas%}<title>{%title%}</title>
+<link rel="icon" href="assets/logo.svg" type="image/svg+xml">{%css%}</head>
+<body>{%app_entry%}<footer>{%config%}{%scripts%}{%renderer%}</footer></body>
+</html>"""
+
+
+def create_app(store: RunStore, studies: Sequence[Study] = (), host: str = "127.0.0.1") -> Dash:
+    """The page and its callbacks. It queues runs; a `Coordinator` carries them out."""
+    app = Dash(
+        __name__,
+        title="crcdash",
+        update_title=None,
+        index_string=_PAGE,
+        assets_folder=str(_ASSETS),
+        suppress_callback_exceptions=True,
+        enable_mcp=False,
+        add_log_handler=False,
+    )
+    guard(app.server, host)
+    app.server.add_url_rule("/healthz", "healthz", lambda: "ok")
+    library = Library(store, studies)
+    app.layout = shell.layout(library)
+    for module in (shell, setup_callbacks, run_page, front, downloads):
+        module.register(app, library)
+    return app

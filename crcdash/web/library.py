@@ -1,0 +1,31 @@
+"""The studies and runs that the pages show."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from crcdash.errors import InputError
+from crcdash.runs.plan import plan_study
+from crcdash.runs.run import Run
+from crcdash.runs.run_file import read_run
+from crcdash.runs.store import RunStore
+from crcdash.simulators.colon.studies import CONFLICTING
+from crcdash.study.study import Study
+
+_RUNS_KEPT_OPEN = 6
+
+
+class Library:
+    def __init__(self, store: RunStore, extra_studies: Sequence[Study]) -> None:
+        self.store = store
+        self.studies = [plan_study(s).study for s in (Study(), CONFLICTING, *extra_studies)]
+        self._read = lru_cache(_RUNS_KEPT_OPEN)(read_run)
+
+    def run(self, run_id: str) -> Run:
+        """A finished run. The id comes from a browser, so it is looked up before any file is."""
+        entry = self.store.entry(run_id)
+        if entry is None or entry.status != "done":
+            raise InputError({"run": "there is no finished run with this id"})
+        return self._read(self.store.result_path(entry.id))
+
+    def start(self, study: Study) -> str:
+        return self.store.add(plan_study(study).study)

@@ -1,0 +1,101 @@
+"""A run that is under way: its stage, the time left, and its front as it improves."""
+
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Dash, Input, Output, State, dcc, html, no_update
+
+from crcdash.figures.front import preview_figure
+from crcdash.runs.plan import plan_study
+from crcdash.runs.progress import Progress
+from crcdash.web.library import Library
+from crcdash.web.widgets import card, graph
+from crcdash.wording import time_left
+
+_POLL_MS = 500
+_WAITING = Progress("Waiting for its turn")
+
+
+def layout() -> html.Div:
+    cancel = dmc.Button("Cancel", id="cancel", color="red", variant="light", size="xs")
+    status = html.Div(
+        [html.H2(id="stage"), html.Span(id="time-left", className="muted")], className="row"
+    )
+    bar = dmc.Progress(
+        id="progress", value=0, size="lg", animated=True, **{"aria-label": "Progress"}
+    )
+    waiting = html.P(
+        "The front appears here once the search begins.", id="no-preview", className="placeholder"
+    )
+    return html.Div(
+        [
+            dcc.Interval(id="progress-poll", interval=_POLL_MS),
+            html.Section(
+                [html.Header([status, cancel]), bar, html.Ol(id="stages", className="stages")],
+                className="card",
+            ),
+            card(
+                "The front so far",
+                waiting,
+                html.Div(
+                    graph("preview", height="max(360px, 100vh - 350px)"),
+                    id="has-preview",
+                    hidden=True,
+                ),
+                about="These are the surrogates' predictions. Every point is simulated at the end. "
+                "You can leave this page: the run carries on.",
+            ),
+        ],
+        className="stack",
+    )
+
+
+def register(app: Dash, library: Library) -> None:
+    @app.callback(
+        Output("stage", "children"),
+        Output("time-left", "children"),
+        Output("progress", "value"),
+        Output("stages", "children"),
+        Output("preview", "figure"),
+        Output("has-preview", "hidden"),
+        Output("no-preview", "hidden"),
+        Input("progress-poll", "n_intervals"),
+        State("shown", "data"),
+    )
+    def show_progress(_: int, shown: dict) -> Any:
+        entry = library.store.entry(shown["run"])
+        if entry is None or not entry.is_active:
+            return no_update
+        progress = library.store.progress(entry.id) or _WAITING
+        preview: Any = no_update
+        if progress.preview:
+            outputs = plan_study(library.store.study(entry.id)).outputs
+            preview = preview_figure(progress.preview, outputs)
+        return (
+            progress.stage,
+            time_left(progress.seconds_left),
+            100 * progress.fraction,
+            _stages(progress),
+            preview,
+            not progress.preview,
+            bool(progress.preview),
+        )
+
+    @app.callback(
+        Output("cancel", "loading"),
+        Input("cancel", "n_clicks"),
+        State("shown", "data"),
+        prevent_initial_call=True,
+    )
+    def cancel(clicks: int | None, shown: dict) -> bool:
+        if clicks:
+            library.store.cancel(shown["run"])
+        return bool(clicks)
+
+
+def _stages(progress: Progress) -> list[html.Li]:
+    now = progress.stages.index(progress.stage) if progress.stages else 0
+    return [
+        html.Li(stage, className="past" if index < now else "now" if index == now else "")
+        for index, stage in enumerate(progress.stages)
+    ]

@@ -1,0 +1,1 @@
+"""The views of a finished run, a module each."""

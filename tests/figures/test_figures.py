@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+import crcdash
+from crcdash.figures import front as front_figures
+from crcdash.figures.style import plain
+from tests.studies import small_study
+
+
+def named(figure, name):
+    return [trace for trace in figure.data if trace.name == name]
+
+
+def test_front_points_are_placed_by_the_values_that_their_trace_names(result):
+    figure, front = result.plot_front("sse"), result.fronts["sse"]
+    for name, kind in (
+        ("Predicted by the surrogates", "predicted"),
+        ("Simulated exactly", "simulated"),
+    ):
+        [trace] = named(figure, name)
+        np.testing.assert_allclose(trace.z, (front[f"{kind}_crc"] - 1.46) ** 2, atol=1e-15)
+        assert trace.customdata[:, 0].tolist() == front.index.tolist()
+        np.testing.assert_allclose(trace.customdata[:, 4], front["predicted_crc"], atol=1e-6)
+        np.testing.assert_allclose(trace.customdata[:, 7], front["simulated_crc"], atol=1e-6)
+    assert figure.layout.scene.zaxis.type == "log"
+    assert not named(result.plot_front(values="predicted"), "Simulated exactly")
+
+
+def test_the_frontier_comes_from_every_point_however_few_are_drawn(result, monkeypatch):
+    monkeypatch.setattr(front_figures, "MOST_DRAWN", 20)
+    figure = result.plot_projections("poisson", "predicted")
+    lines = named(figure, "Frontier, predicted")
+    assert len(lines) == 3
+    assert len(named(figure, "Predicted by the surrogates")[0].x) == 20
+    assert lines[0].x[0] == result.fronts["poisson"]["objective_early_adenoma"].min()
+    assert (np.diff(lines[0].y) < 0).all()
+
+
+def test_histograms_hold_every_set_and_name_fixed_parameters(result):
+    figure = result.plot_histograms()
+    assert len(named(figure, "SSE")) == len(named(figure, "Poisson")) == 18
+    assert all(sum(trace.y) / 2 == pytest.approx(100) for trace in named(figure, "SSE"))
+    assert "Fixed at 0.07" in [note.text for note in figure.layout.annotations]
+
+
+def test_bands_follow_the_formulas_of_the_model(result):
+    f = result.fronts["sse"]
+    onset = named(result.plot_risk_factors(), "SSE median")[0]
+    at_60 = f.onset_max / (1 + np.exp(-(f.onset_slope * 60 - f.onset_offset)))
+    assert onset.y[onset.x == 60] == pytest.approx(at_60.median())
+    by_stage = named(result.plot_effective_progression(), "SSE median")[0]
+    by_age = f.advanced_age_height * np.exp(
+        -((f.advanced_age_slope * 65 - f.advanced_age_offset) ** 2)
+    )
+    chance = f.progression_5 * f.advanced_risk_scale * np.exp(f.advanced_risk_slope / 2) * by_age
+    assert by_stage.y[4] == pytest.approx(chance.median())
+
+
+def test_the_surrogate_check_puts_simulated_across_and_predicted_up(result):
+    trace = named(result.plot_surrogate_check(), "Test sets")[2]
+    test = result.sets[result.sets["source"] == "test"]
+    np.testing.assert_allclose(
+        [trace.x, trace.y], [test.simulated_crc, test.predicted_crc], atol=1e-5
+    )
+
+
+@pytest.mark.parametrize("count", [1, 2, 4])
+def test_any_number_of_targets_can_be_drawn(count):
+    targets = [{"name": "crc", "value": 1, "age_from": 55 + i} for i in range(count)]
+    result = crcdash.calibrate(small_study(targets=targets))
+    assert result.plot_front().data[0].type == ("scatter3d" if count > 2 else "scatter")
+    assert named(result.plot_projections(), "Simulated exactly")
+    assert len(named(result.plot_surrogate_check(), "Test sets")) == count
+
+
+def test_a_saved_figure_has_no_upload_button(result):
+    assert '"showSendToCloud": false' in result.plot_front().to_html(include_plotlyjs=False)
+
+
+def test_markup_stays_text():
+    assert plain("<b>%{x}&") == "&lt;b&gt;%\u200b{x}&amp;"

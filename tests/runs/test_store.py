@@ -1,0 +1,130 @@
+import json
+import time
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from crcdash import InputError, Study
+from crcdash.runs import store as store_module
+from crcdash.runs.coordinator import Coordinator
+from crcdash.runs.jobs import Workers
+from crcdash.runs.progress import Progress
+from crcdash.runs.run_file import read_run, write_run
+from crcdash.runs.store import RunStore
+from crcdash.runs.workers import dask_workers, thread_workers
+from tests.studies import small_study
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.02)
+
+
+def test_each_queued_run_is_claimed_once(store, home):
+    queued = [store.add(Study()) for _ in range(20)]
+    with ThreadPoolExecutor(8) as pool:
+        claimed = list(pool.map(lambda n: RunStore(home).claim(f"owner{n}"), range(30)))
+    assert sorted(filter(None, claimed)) == sorted(queued)
+
+
+def test_a_run_passes_to_another_owner_only_after_silence(store, monkeypatch):
+    run_id = store.add(Study())
+    assert store.claim("first") == run_id
+    assert store.claim("second") is None
+    monkeypatch.setattr(store_module, "SILENT_SECONDS", -1)
+    assert store.claim("second") == run_id
+    assert not store.report(run_id, "first", Progress("Searching"))
+    assert store.report(run_id, "second", Progress("Searching"))
+
+
+def test_a_silent_command_line_run_is_shown_as_interrupted_and_never_taken(store, monkeypatch):
+    run_id = store.add(Study(), owner="terminal")
+    monkeypatch.setattr(store_module, "SILENT_SECONDS", -1)
+    assert store.claim("server") is None
+    assert store.entry(run_id).status == "interrupted"
+
+
+def test_the_queue_has_a_limit(store, monkeypatch):
+    monkeypatch.setattr(store_module, "MOST_QUEUED_RUNS", 1)
+    store.add(Study())
+    with pytest.raises(InputError, match="waiting"):
+        store.add(Study())
+
+
+def test_a_run_on_dask_gives_the_result_of_one_on_threads(store, result):
+    run_id = store.add(result.study)
+    with Coordinator(store, dask_workers):
+        wait_until(lambda: not store.entry(run_id).is_active)
+    pd.testing.assert_frame_equal(
+        read_run(store.result_path(run_id)).sets, result.sets, check_exact=True
+    )
+    assert [path.name for path in store.folder(run_id).iterdir()] == ["run.npz"]
+
+
+def test_cancelling_stops_a_run_and_the_next_one_goes_on(store):
+    long, short = store.add(small_study({"cohort": 5_000_000})), store.add(small_study())
+    with Coordinator(store, thread_workers):
+        wait_until(lambda: store.progress(long))
+        store.cancel(long)
+        wait_until(lambda: not store.entry(short).is_active)
+    assert [entry.status for entry in store.entries()] == ["done", "cancelled"]
+
+
+def test_stopping_the_server_puts_its_run_back_in_the_queue(store):
+    run_id = store.add(small_study({"cohort": 1_000_000}))
+    with Coordinator(store, thread_workers):
+        wait_until(lambda: store.progress(run_id))
+    assert store.entry(run_id).status == "queued"
+
+
+class LostCluster:
+    def submit(self, work):
+        future = Future()
+        future.cancel()
+        future.set_running_or_notify_cancel()
+        return future
+
+
+@pytest.mark.parametrize(("losses", "status"), [(1, "done"), (3, "failed")])
+def test_a_lost_cluster_is_replaced_and_is_never_a_cancel(store, losses, status):
+    @contextmanager
+    def lost():
+        yield Workers(LostCluster(), 1, 1)
+
+    clusters = iter([lost] * losses + [thread_workers])
+    run_id = store.add(small_study())
+    with Coordinator(store, lambda: next(clusters)()):
+        wait_until(lambda: not store.entry(run_id).is_active)
+    assert store.entry(run_id).status == status
+
+
+def test_a_stored_run_comes_back_whole(result, tmp_path):
+    write_run(result, tmp_path / "run.npz")
+    back = read_run(tmp_path / "run.npz")
+    for table in ("sets", "convergence", "history"):
+        pd.testing.assert_frame_equal(
+            getattr(back, table), getattr(result, table), check_exact=True
+        )
+    for field in ("id", "study", "parameters", "outputs", "provenance"):
+        assert getattr(back, field) == getattr(result, field)
+    sets = result.front[result.parameter_names].to_numpy()
+    np.testing.assert_allclose(back.surrogates.predict(sets), result.surrogates.predict(sets))
+
+
+def test_a_damaged_newer_or_pickled_run_is_refused(result, tmp_path):
+    path = tmp_path / "run.npz"
+    write_run(result, path)
+    path.write_bytes(path.read_bytes()[:5000])
+    with pytest.raises(InputError, match="damaged"):
+        read_run(path)
+    np.savez(path, about=json.dumps({"format": 99}))
+    with pytest.raises(InputError, match="newer"):
+        read_run(path)
+    np.savez(path, about=np.array([{"format": 1}], dtype=object))
+    with pytest.raises(InputError, match="not a crcdash run"):
+        read_run(path)

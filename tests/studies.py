@@ -1,0 +1,14 @@
+from crcdash import Study
+
+SMALL = {
+    "training_sets": 150,
+    "test_sets": 40,
+    "cohort": 4000,
+    "population": 60,
+    "generations": 20,
+    "replications": 2,
+}
+
+
+def small_study(settings=None, **fields):
+    return Study(settings=SMALL | (settings or {}), **fields)

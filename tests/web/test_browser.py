@@ -1,0 +1,171 @@
+import re
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+import crcdash
+from crcdash.runs.store import RunStore
+from tests.studies import small_study
+from tests.web.server import Server
+
+
+def type_in(page, label, text):
+    field = page.get_by_label(label, exact=True)
+    field.fill(text)
+    field.blur()
+    return field
+
+
+def traces(page, graph):
+    page.wait_for_function(f"document.querySelector('#{graph} .js-plotly-plot')?.data?.length")
+    return page.eval_on_selector(f"#{graph} .js-plotly-plot", "plot => plot.data")
+
+
+def run_id(page):
+    page.wait_for_url(re.compile("run="))
+    return re.search(r"run=(\w+)", page.url)[1]
+
+
+def test_the_main_job(page, home):
+    with Server(home) as server:
+        page.goto(server.url)
+        expect(page.locator("#run-list")).to_contain_text("None yet")
+        expect(page.locator("#readiness")).to_contain_text("not cached")
+        type_in(page, "θ1 Highest onset rate, to", "0.03")
+        page.locator("#setup-page").get_by_text("Both", exact=True).click()
+        page.click("#run")
+        expect(page.locator("#time-left")).to_contain_text("left", timeout=60_000)
+
+        page.reload()
+        expect(page.locator("#stage")).to_have_text(re.compile("Simulating|Fitting"))
+        expect(page.locator("#preview canvas").first).to_be_visible(timeout=120_000)
+        expect(page.locator("#front canvas").first).to_be_visible(timeout=120_000)
+        run = crcdash.load_run(run_id(page))
+        assert run.front["onset_max"].max() <= 0.03
+        predicted = traces(page, "front")[0]
+        assert predicted["type"] == "scatter3d"
+        assert predicted["z"] == pytest.approx(run.fronts["sse"]["objective_crc"].tolist())
+        expect(page.locator("#front-reading")).to_contain_text("single point")
+
+        page.get_by_role("link", name="Parameters").click()
+        assert sum(trace["name"] == "Poisson" for trace in traces(page, "histograms")) == 19
+        page.get_by_role("link", name="Risk factors").click()
+        assert sum(trace.get("name") == "SSE median" for trace in traces(page, "risk-factors")) == 6
+        page.get_by_role("link", name="Surrogate check").click()
+        assert len(traces(page, "surrogate-check")) > 6
+        page.go_back()
+        expect(page.locator("#effective-progression")).to_be_visible()
+
+        page.get_by_role("link", name="Set up a run").click()
+        expect(page.locator("#readiness")).to_contain_text("Surrogates are cached")
+        page.locator("#run-list a").click()
+        page.get_by_role("button", name="Run a study whose targets conflict").click()
+        expect(page.locator("#front-reading")).to_contain_text("real surface", timeout=120_000)
+        page.goto("about:blank")
+        workers = psutil.Process(server.process.pid).children(recursive=True)
+    assert len(workers) >= 2
+    _, alive = psutil.wait_procs(workers, timeout=10)
+    assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
+
+    with Server(home) as restarted:
+        page.goto(restarted.url)
+        expect(page.locator("#run-list a")).to_have_count(2)
+        page.goto("about:blank")
+
+
+def test_bad_input_is_refused_beside_its_field_and_kept(page, server, finished_home):
+    before = len(RunStore(finished_home).entries())
+    page.goto(server.url)
+    low = type_in(page, "θ2 Steepness of rise with age, from", "0.9")
+    type_in(page, "θ3 Delay of rise with age, to", "")
+    type_in(page, "Cancer", "0")
+    page.locator("#setup-page").get_by_text("Poisson", exact=True).click()
+    page.get_by_text("More settings").click()
+    type_in(page, "Population", "99999999")
+    expect(page.locator("#parameter-onset_slope")).to_contain_text("above the upper bound")
+    expect(page.locator("#parameter-onset_offset")).to_contain_text("upper bound is empty")
+    expect(page.locator(".targets")).to_contain_text("above 0 for Poisson")
+    expect(page.locator("#more-settings")).to_contain_text("from 20 to 20,000")
+    with page.expect_response(lambda response: "refusal" in (response.request.post_data or "")):
+        page.click("#run")
+    expect(page.locator("#readiness")).to_contain_text("Fix 4 problems")
+    expect(low).to_have_value("0.9")
+    assert len(RunStore(finished_home).entries()) == before
+
+
+def test_sliders_typed_bounds_fixing_and_reset_agree(page, server):
+    page.goto(server.url)
+    row = page.locator("#parameter-progression_6")
+    low, high = (
+        page.get_by_label(f"θ9 Stage VI to cancer, {end}", exact=True) for end in ("from", "to")
+    )
+    type_in(page, "θ9 Stage VI to cancer, from", "0,04")
+    expect(row.get_by_role("slider").first).to_have_attribute("aria-valuenow", "0")
+    row.get_by_role("slider").last.focus()
+    page.keyboard.press("ArrowLeft")
+    expect(high).to_have_value("0.07945")
+    expect(low).to_have_value("0,04")
+    row.get_by_label("Fix", exact=True).check()
+    expect(page.get_by_label("θ9 Stage VI to cancer, fixed at")).to_be_visible()
+    page.click("#reset-bounds")
+    expect(low).to_be_visible()
+    expect(low).to_have_value("0.02")
+    expect(high).to_have_value("0.08")
+    page.get_by_role("button", name="Conflicting targets").click()
+    expect(page.get_by_label("Cancer", exact=True)).to_have_value("2.2")
+    expect(page.get_by_label("θ1 Highest onset rate, fixed at")).to_be_visible()
+
+
+def test_a_run_can_be_cancelled_and_its_name_stays_text(page, server):
+    name = "<img src=x onerror=alert(1)>"
+    page.goto(server.url)
+    type_in(page, "Name", name)
+    page.locator("#setup-page").get_by_text("Paper", exact=True).click()
+    page.click("#run")
+    expect(page.locator("#time-left")).to_contain_text("left", timeout=60_000)
+    page.click("#cancel")
+    expect(page.locator("#run-page")).to_contain_text("This run was cancelled")
+    expect(page.locator("#run-page h1")).to_have_text(name)
+
+
+def test_clicking_a_point_or_a_row_shows_that_set(page, server, result):
+    page.goto(f"{server.url}/?run={result.id}")
+    page.locator("#criterion").get_by_text("Poisson").click()
+    page.locator("#values").get_by_text("Simulated").click()
+    page.wait_for_function("document.querySelector('#front .js-plotly-plot')?.data?.length == 2")
+
+    cell = page.locator('#front-grid [row-index="3"] [col-id="id"]')
+    page.wait_for_timeout(500)
+    cell.click()
+    chosen = result.fronts["poisson"].loc[int(cell.inner_text())]
+    expect(page.locator("#set-details h2")).to_have_text(f"Set {chosen.name}")
+    for column in ("predicted_crc", "simulated_crc", "onset_offset"):
+        expect(page.locator("#set-details")).to_contain_text(f"{chosen[column]:.4g}")
+
+    page.evaluate("scrollTo(0, 0)")
+    box, hover = page.locator("#front").bounding_box(), page.locator("#front .hovertext")
+    for step in range(400):
+        across, down = 0.35 + 0.015 * (step % 20), 0.2 + 0.025 * (step // 20)
+        page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
+        page.wait_for_timeout(60)
+        if hover.count() and f"Set {chosen.name}," not in hover.text_content():
+            break
+    page.wait_for_timeout(400)
+    assert re.search("predicted .* simulated .* target", hover.text_content())
+    hovered = re.match(r"Set \d+", hover.text_content())[0]
+    page.mouse.down()
+    page.wait_for_timeout(400)
+    page.mouse.up()
+    expect(page.locator("#set-details h2")).to_have_text(hovered)
+    expect(page.locator('[data-title*="Share"]')).to_have_count(0)
+
+
+def test_a_missing_or_damaged_run_says_so(page, server, finished_home, monkeypatch):
+    monkeypatch.setenv("CRCDASH_HOME", str(finished_home))
+    damaged = crcdash.calibrate(small_study()).id
+    RunStore().result_path(damaged).write_bytes(b"PK")
+    page.goto(f"{server.url}/?run={damaged}")
+    expect(page.locator("#run-page")).to_contain_text("damaged")
+    page.goto(f"{server.url}/?run=unknown")
+    expect(page.locator("#run-page")).to_contain_text("No such run")
