@@ -13,6 +13,7 @@ from typing import TypeVar
 from unittest.mock import patch
 
 import numpy as np
+import psutil
 
 from crcdash import Study
 from crcdash.arrays import Floats
@@ -64,15 +65,18 @@ def empty_home() -> Iterator[Path]:
 def whole_process(arguments: str, folder: Path, **environment: str) -> tuple[float, float]:
     """The seconds and the peak gigabytes of one command."""
     start = time.perf_counter()
-    process = subprocess.Popen(
+    process = psutil.Popen(
         [*CRCDASH, *arguments.split()],
         cwd=folder,
         env=os.environ | environment,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    # Sampled, as the kernel's own figure would include this process's peak before the fork.
+    peak = 0
+    while process.poll() is None:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if process.returncode:
         raise RuntimeError(f"crcdash {arguments} failed")
-    bytes_a_unit = 1 if sys.platform == "darwin" else 1024
-    return time.perf_counter() - start, usage.ru_maxrss * bytes_a_unit / 1e9
+    return time.perf_counter() - start, peak / 1e9

@@ -155,7 +155,6 @@ def test_clicking_a_point_or_a_row_shows_that_set(page, server, result):
     assert re.search("predicted .* simulated .* target", hover.text_content())
     hovered = re.match(r"Set \d+", hover.text_content())[0]
     page.mouse.down()
-    page.wait_for_timeout(400)
     page.mouse.up()
     expect(page.locator("#set-details h2")).to_have_text(hovered)
     expect(page.locator('[data-title*="Share"]')).to_have_count(0)

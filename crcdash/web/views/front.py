@@ -39,6 +39,7 @@ def layout(run: Run) -> Any:
     ]
     return [
         dcc.Store(id="front-run", data=run.id),
+        dcc.Store(id="picked-set"),
         dcc.Store(id="selected-set"),
         html.Div(
             [html.Section(plot, className="card"), html.Div(side, className="stack")],
@@ -129,17 +130,18 @@ def register(app: Dash, library: Library) -> None:
         Output("selected-set", "data"),
         Output("set-details", "children"),
         Input("criterion", "value"),
-        Input("front", "clickData"),
+        Input("picked-set", "data"),
         Input("projections", "clickData"),
         Input("front-grid", "cellClicked", allow_optional=True),
         State("front-run", "data"),
     )
-    def select(criterion: Criterion, in_space: Any, flat: Any, cell: Any, run_id: str) -> Any:
+    def select(criterion: Criterion, picked: Any, flat: Any, cell: Any, run_id: str) -> Any:
         run = library.run(run_id)
         front = run.fronts[criterion]
-        clicked = {"front": in_space, "projections": flat}.get(ctx.triggered_id)
-        if clicked:
-            set_id = int(clicked["points"][0].get("customdata", [-1])[0])
+        if ctx.triggered_id == "picked-set" and picked:
+            set_id = int(picked["id"])
+        elif ctx.triggered_id == "projections" and flat:
+            set_id = int(flat["points"][0]["customdata"][0])
         elif ctx.triggered_id == "front-grid" and cell:
             set_id = int(cell["rowId"])
         else:
