@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from typing import Literal
+from unicodedata import normalize
 
 DecimalMark = Literal[".", ","]
 
@@ -17,7 +18,7 @@ _SPACE_BETWEEN_THOUSANDS = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 
 
 def _tidy(text: str) -> str:
-    return _SPACE_BETWEEN_THOUSANDS.sub("", text.strip().replace("\u2212", "-"))
+    return _SPACE_BETWEEN_THOUSANDS.sub("", normalize("NFKC", text).strip().replace("\u2212", "-"))
 
 
 def decimal_mark_of(texts: Iterable[str]) -> DecimalMark | None:

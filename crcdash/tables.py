@@ -83,10 +83,12 @@ def read_table(path: Path, known: Collection[str]) -> Table:
     rows = {
         line: row
         for line, row in rows.items()
-        if any(row) and not row[0].startswith("# ") and row != headers
+        if any(row) and not row[0].startswith(("# ", "```")) and row != headers
     }
     if not rows:
         raise InputError({source: "has a header but no rows below it"})
+    if rows[max(rows)][0].lower().rstrip(":") in ("total", "totals", "sum"):
+        raise InputError({f"{source}, line {max(rows)}": "is a row of totals; remove it"})
     for line, row in rows.items():
         if any(row[len(headers) :]):
             raise InputError(

@@ -37,6 +37,7 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
         (b"name,value\na,1,5\n", "line 2: has 3 cells under 2 headers"),
         (b"name,value,Value\na,1,2\n", "two columns named 'value'"),
         (b"name;value\na;6,166\n", "two ways"),
+        (b"name,value\na,1\nTotal,1\n", "line 3: is a row of totals"),
         (bytes(range(256)) * 9, "not a text file"),
     ],
 )

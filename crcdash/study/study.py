@@ -38,8 +38,6 @@ def _as_bound(value: Any) -> float | tuple[float, float]:
 
 
 def _as_targets(value: Any) -> Any:
-    if isinstance(value, str | PathLike):
-        return read_targets(Path(value))
     if isinstance(value, Mapping):
         value = [{"name": name, "value": observed} for name, observed in value.items()]
     elif hasattr(value, "iterrows"):
@@ -76,6 +74,8 @@ class Study(Checked):
     targets: Annotated[tuple[Target, ...] | None, BeforeValidator(_as_targets)] = None
 
     def __init__(self, /, **fields: Any) -> None:
+        if isinstance(fields.get("targets"), str | PathLike):
+            fields["targets"] = read_targets(Path(fields["targets"]))
         with plain_errors():
             super().__init__(**fields)
 

@@ -74,6 +74,11 @@ def read_targets(path: Path) -> tuple[Target, ...]:
     for required in ("name", "value"):
         if required not in headers:
             raise InputError({table.source: f"needs a column named {required!r}"})
+    for name in headers.keys() - fields:
+        # Ignoring it would silently aim at men aged 55 to 79.
+        if re.search(r"(^|_)(sex|gender|ages?)(_|$)", name):
+            problem = "is not understood; name the columns sex, age_from and age_to"
+            raise InputError({f"{table.source}, column {headers[name]}": problem})
     if len(table.cells) > MOST_TARGETS:
         raise InputError({table.source: f"has more than the limit of {MOST_TARGETS} targets"})
     targets = []
