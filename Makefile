@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed .venv/.compiled
 
-.PHONY: install run test lint bench requirements
+.PHONY: install run test lint bench paper requirements
 
 install: $(READY)
 
@@ -20,6 +20,12 @@ lint: $(READY) .venv/.dev
 
 bench: $(READY) .venv/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+paper: build/paper/run.npz .venv/.dev
+	$(BIN)/python -m benchmarks.paper_figures build/paper docs/paper
+
+build/paper/run.npz: | $(READY)
+	$(BIN)/crcdash calibrate --preset paper --criterion both --out build/paper
 
 requirements: .venv/.dev
 	$(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --quiet \

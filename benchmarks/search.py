@@ -23,6 +23,9 @@ class _Problem:
     def objectives(self, outputs: Floats) -> Floats:
         return outputs
 
+    def hypervolume(self, outputs: Floats) -> float:
+        return hypervolume(outputs, ref=[1.1] * 3)
+
 
 def rows() -> Iterator[Row]:
     start = np.random.default_rng(31).random((5_000, 19))
@@ -36,7 +39,7 @@ def rows() -> Iterator[Row]:
     ours, front = timed(search)
     stock = NSGA2(len(start), sampling=start)
     peer, found = timed(lambda: minimize(_DTLZ2, stock, ("n_gen", _GENERATIONS + 1), seed=32))
-    gap = hypervolume(front, ref=[1.1] * 3) / hypervolume(found.F, ref=[1.1] * 3) - 1
+    gap = _Problem().hypervolume(front) / _Problem().hypervolume(found.F) - 1
     yield Row(
         f"NSGA-II generation of 5,000, mean of {_GENERATIONS} on DTLZ2 with 19 variables",
         f"{ours / _GENERATIONS * 1e3:.1f} ms, {peer / ours:.0f}× pymoo's "

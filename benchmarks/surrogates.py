@@ -6,7 +6,11 @@ from collections.abc import Iterator
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from sklearn.gaussian_process.kernels import (
+    ConstantKernel,
+    Matern,
+    WhiteKernel,
+)
 
 from benchmarks.harness import Row, design, timed
 from crcdash import Study
@@ -15,22 +19,12 @@ from crcdash.runs.plan import plan_study
 from crcdash.simulators.protocol import row_streams
 from crcdash.surrogate import regressor
 from crcdash.surrogate.covariance import Correlation
-from crcdash.surrogate.fit import fit_process
+from crcdash.surrogate.fit import Form, fit_process
 from crcdash.surrogate.gaussian_process import GaussianProcess
 from crcdash.surrogate.transforms import PercentLogit
+from tests.stock import stock_mean
 
 _CANCER = 2
-
-
-def stock_twin(
-    process: GaussianProcess, inputs: Floats, outputs: Floats
-) -> GaussianProcessRegressor:
-    """Stock scikit-learn with the same hyperparameters, for the mean less its constant."""
-    kernel = process.variance * Matern(process.length_scales, nu=2.5) + WhiteKernel(process.noise)
-    stock = GaussianProcessRegressor(
-        kernel, alpha=process.transform.sampling_variance(outputs), optimizer=None
-    )
-    return stock.fit(inputs, process.transform.forward(outputs) - process.coefficients[0])
 
 
 def rows() -> Iterator[Row]:
@@ -38,11 +32,11 @@ def rows() -> Iterator[Row]:
     (inputs, sets), (queries, test_sets) = design(5_000, seed=21), design(5_000, seed=22)
     counts = [model.experiments[0].simulate(sets, row_streams([0], len(sets)))]
     outputs = model.outputs(counts)[:, _CANCER]
-    transform = PercentLogit(model.resolution(counts)[_CANCER] / 2)
+    transform = PercentLogit(model.resolution(counts)[_CANCER])
     truth = transform.forward(model.exact(test_sets)[:, _CANCER])
 
     def fit(points: int) -> GaussianProcess:
-        return fit_process(inputs[:points], outputs[:points], transform, Correlation(), "constant")
+        return fit_process(inputs[:points], outputs[:points], Form(transform))
 
     fit(50).predict(queries[:9], inputs[:50])
     ours, process = timed(lambda: fit(800), repeats=3)
@@ -58,10 +52,10 @@ def rows() -> Iterator[Row]:
     )
 
     process = fit(5_000)
-    stock = stock_twin(process, inputs, outputs)
+    twin = stock_mean(process, inputs, outputs)
     ours, mean = timed(lambda: process.latent_mean(queries, inputs), repeats=9)
-    peer, expected = timed(lambda: stock.predict(queries), repeats=5)
-    gap = np.abs(mean - process.coefficients[0] - expected).max()
+    peer, expected = timed(lambda: twin(queries), repeats=5)
+    gap = np.abs(mean - expected).max()
     yield Row(
         "GP mean, 5,000 queries on 5,000 points",
         f"{ours * 1e3:.0f} ms, {peer / ours:.1f}× scikit-learn's {peer * 1e3:.0f} ms, "

@@ -128,6 +128,7 @@ def calibrate(
 
 
 def _print_outcome(result: "Calibration") -> None:
+    from crcdash.runs.verdict import verdict_of
     from crcdash.study.criteria import CRITERION_LABELS
 
     for criterion in result.study.criteria:
@@ -139,3 +140,5 @@ def _print_outcome(result: "Calibration") -> None:
             f"{CRITERION_LABELS[criterion]}: {len(result.fronts[criterion]):,} front points. "
             f"Within 2% of every target: {predicted} as predicted, {simulated} when simulated."
         )
+    verdict = verdict_of(result)
+    typer.echo("\n".join([f"{verdict.headline}.", *verdict.findings, verdict.method]))

@@ -5,7 +5,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
+import pandas as pd
+
 from crcdash.errors import InputError
+from crcdash.figures.comparison import criteria_distances
+from crcdash.figures.convergence import convergence
+from crcdash.figures.fits import fit_spread
 from crcdash.figures.front import FrontView, kinds_of
 from crcdash.figures.histograms import parameter_histograms
 from crcdash.figures.local_figure import LocalFigure
@@ -42,17 +47,36 @@ class Calibration(Run):
         """The front's 2-D projections, with their frontier lines."""
         return LocalFigure(self._front_view(criterion, values).projections())
 
-    def plot_histograms(self) -> LocalFigure:
-        return LocalFigure(parameter_histograms(self, self.fronts))
+    def plot_fits(self) -> LocalFigure:
+        """Each target against the simulated values of the fits, or else of the compromises."""
+        return LocalFigure(fit_spread(self))
 
-    def plot_risk_factors(self) -> LocalFigure:
-        return LocalFigure(risk_factor_bands(self.fronts))
+    def plot_histograms(self, sets: str | None = None) -> LocalFigure:
+        """Of the "fits" or the "front": by default the fits, if there are any."""
+        return LocalFigure(parameter_histograms(self, self._groups(sets)))
 
-    def plot_effective_progression(self) -> LocalFigure:
-        return LocalFigure(effective_progression_bands(self.fronts))
+    def plot_risk_factors(self, sets: str | None = None) -> LocalFigure:
+        return LocalFigure(risk_factor_bands(self._groups(sets)))
+
+    def plot_effective_progression(self, sets: str | None = None) -> LocalFigure:
+        return LocalFigure(effective_progression_bands(self._groups(sets)))
+
+    def plot_convergence(self) -> LocalFigure:
+        return LocalFigure(convergence(self))
+
+    def plot_comparison(self) -> LocalFigure:
+        """The distance between the criteria's parameters, beside that between replications."""
+        if self.comparison.empty:
+            raise InputError({"criterion": "a comparison needs a run with both criteria"})
+        return LocalFigure(criteria_distances(self))
 
     def plot_surrogate_check(self) -> LocalFigure:
         return LocalFigure(surrogate_check(self))
+
+    def _groups(self, sets: str | None) -> dict[str, pd.DataFrame]:
+        if sets not in (None, "fits", "front"):
+            raise InputError({"sets": "must be 'fits' or 'front'"})
+        return self.groups(sets)
 
     def _front_view(self, criterion: Criterion | None, values: str) -> FrontView:
         criteria = self.study.criteria

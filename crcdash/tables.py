@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -37,20 +38,21 @@ class Table:
     def numbers(self, header: str) -> Floats:
         """A column as finite numbers, or an error that names the first line that is not one."""
         column = self.cells[header]
-        numbers = np.empty(len(column))
         if self.decimal_mark != ",":
-            try:
-                numbers[:] = column.to_numpy()
+            with suppress(ValueError, TypeError):
+                numbers = column.to_numpy().astype(float)
                 if np.isfinite(numbers).all():
                     return numbers
-            except (ValueError, TypeError):
-                pass
-        for row, (line, text) in enumerate(column.items()):
-            try:
-                numbers[row] = parse_number(str(text), self.decimal_mark)
-            except ValueError as error:
-                raise self.error(line, header, str(error)) from None
-        return numbers
+        return np.array([self._parse(row, header, text) for row, text in column.items()])
+
+    def number(self, row: object, header: str) -> float:
+        return self._parse(row, header, self.cells.loc[row, header])
+
+    def _parse(self, row: object, header: str, cell: object) -> float:
+        try:
+            return parse_number(str(cell), self.decimal_mark)
+        except ValueError as error:
+            raise self.error(row, header, str(error)) from None
 
 
 def column_name(header: object) -> str:

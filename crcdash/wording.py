@@ -1,14 +1,15 @@
 """Figures in words, the same in the terminal and on the page."""
 
 import math
+from collections.abc import Sequence
 
 
 def duration(seconds: float) -> str:
     if seconds < 90:
-        return f"{max(round(seconds), 1)} s"
+        return f"{max(round(seconds), 1)}\u00a0s"
     if seconds < 90 * 60:
-        return f"{round(seconds / 60)} min"
-    return f"{seconds / 3600:.1f} h"
+        return f"{round(seconds / 60)}\u00a0min"
+    return f"{seconds / 3600:.1f}\u00a0h"
 
 
 def time_left(seconds: float | None) -> str:
@@ -22,3 +23,15 @@ def percent(share: float, signed: bool = False) -> str:
     size = abs(share) * 100
     digits = 0 if size >= 9.95 or size == 0 else 1 if size >= 0.095 else 2
     return f"{share:{'+' if signed else ''},.{digits}%}".replace("-", "\u2212")
+
+
+def listed(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def decimals(value: float, places: int = 3) -> str:
+    return f"{value:.{places}f}" if math.isfinite(value) else "–"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else decimals(p)

@@ -7,6 +7,7 @@ SMALL = {
     "population": 60,
     "generations": 20,
     "replications": 2,
+    "fits": 30,
 }
 
 

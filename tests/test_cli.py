@@ -54,6 +54,11 @@ def test_calibrate_writes_files_from_which_it_runs_again(run, tmp_path, store):
     assert list(front) == ["criterion", "replication", *loaded.parameter_names, *by_target]
     pd.testing.assert_frame_equal(front, loaded.front.reset_index(drop=True), check_exact=True)
 
+    fits = pd.read_csv("first/fits.csv")
+    assert list(fits) == [*loaded.parameter_names, *by_target[3:6]]
+    assert (fits["simulated_crc"] - 1).abs().max() <= 0.01
+    assert f"{len(fits)} verified fits" in done.stdout
+
     summary = json.loads((tmp_path / "first/summary.json").read_text())
     assert (summary["study"]["seed"], summary["study"]["targets"][0]["value"]) == (4, 20)
     assert sum(f["points"] for f in summary["fronts"].values()) == len(front)
@@ -83,7 +88,7 @@ def test_calibrate_writes_files_from_which_it_runs_again(run, tmp_path, store):
         ("simulate --ages 79-55 --out o", "", "must not be below"),
         ("simulate --ages 0-100 --out o", "", "from 0 to 99"),
         ("simulate --cohort 999999999999 --out o", "", "cohort: must be from 100"),
-        ("simulate --engine fast --out o", "", "engine: must be 'micro' or 'exact'"),
+        ("simulate --engine fast --out o", "", "engine: must be 'exact' or 'micro'"),
         ("simulate --out f/o", "", "cannot be written"),
         (
             "calibrate f --out o",

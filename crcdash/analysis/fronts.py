@@ -7,7 +7,7 @@ import pandas as pd
 
 from crcdash.arrays import Floats, Ints
 
-Rows = TypeVar("Rows", Floats, pd.DataFrame)
+Rows = TypeVar("Rows", np.ndarray, pd.DataFrame)
 
 
 def evenly_thinned(rows: Rows, most: int) -> Rows:
@@ -20,5 +20,6 @@ def evenly_thinned(rows: Rows, most: int) -> Rows:
 def frontier(x: Floats, y: Floats) -> Ints:
     """The points that none beats on both of two objectives, from left to right."""
     order = np.lexsort((y, x))
+    order = order[~np.isnan(x + y)[order]]
     lowest_before = np.minimum.accumulate(np.append(np.inf, y[order]))[:-1]
     return order[y[order] < lowest_before]

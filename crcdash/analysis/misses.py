@@ -24,11 +24,18 @@ def worst_misses(outputs: Floats, targets: Floats) -> Floats:
 class Closeness:
     """How well a group of sets meets all the targets at once."""
 
+    sets: int
     share_within_2_percent: float
     median_worst_miss: float
     best_worst_miss: float
 
 
 def closeness(outputs: Floats, targets: Floats) -> Closeness:
+    """Sets that were not simulated, and so hold NaN, are left out."""
     worst = worst_misses(outputs, targets)
-    return Closeness(float(np.mean(worst <= CLOSE)), float(np.median(worst)), float(worst.min()))
+    worst = worst[~np.isnan(worst)]
+    if not len(worst):
+        return Closeness(0, np.nan, np.nan, np.nan)
+    return Closeness(
+        len(worst), float(np.mean(worst <= CLOSE)), float(np.median(worst)), float(worst.min())
+    )

@@ -12,7 +12,7 @@ from crcdash.analysis.fronts import evenly_thinned, frontier
 from crcdash.arrays import Floats
 from crcdash.figures.grid import Grid
 from crcdash.figures.style import (
-    CRITERION_COLOURS,
+    GROUP_COLOURS,
     INK,
     Spec,
     axis_title,
@@ -28,7 +28,7 @@ from crcdash.study.criteria import CRITERION_LABELS, Criterion, misfit
 MOST_DRAWN = 2_000
 # A log axis has no place for a perfect fit.
 _SMALLEST_OBJECTIVE = 1e-16
-_NAMES = {"predicted": "Predicted by the surrogates", "simulated": "Simulated exactly"}
+_NAMES = {"predicted": "Predicted by the surrogates", "simulated": "Simulated"}
 
 
 def kinds_of(choice: str) -> tuple[Values, ...]:
@@ -87,7 +87,7 @@ def preview_figure(preview: Preview, outputs: Sequence[Output]) -> Spec:
         _points(objectives)
         | {
             "name": f"{CRITERION_LABELS[name]} front, predicted",
-            "marker": _marker(name, "predicted", 3.5) | {"color": CRITERION_COLOURS[name]},
+            "marker": _marker(name, "predicted", 3.5) | {"color": GROUP_COLOURS[name]},
             "hoverinfo": "skip",
         }
         for name, objectives in sorted(fronts.items(), reverse=True)
@@ -97,7 +97,7 @@ def preview_figure(preview: Preview, outputs: Sequence[Output]) -> Spec:
 
 
 def _marker(criterion: str, kind: Values, size: float) -> Spec:
-    colour = CRITERION_COLOURS[criterion]
+    colour = GROUP_COLOURS[criterion]
     if kind == "predicted":
         return {"symbol": "diamond-open", "size": size, "color": tint(colour, 0.55)}
     return {"symbol": "circle", "size": size, "color": colour}

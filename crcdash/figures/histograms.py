@@ -7,9 +7,10 @@ import pandas as pd
 
 from crcdash.figures.grid import Grid
 from crcdash.figures.style import (
-    CRITERION_COLOURS,
     DEFAULT_LINE,
-    MUTED,
+    GROUP_COLOURS,
+    GROUP_LABELS,
+    LIMIT_LINE,
     Spec,
     axis_title,
     legend_entry,
@@ -17,16 +18,14 @@ from crcdash.figures.style import (
     translucent,
 )
 from crcdash.runs.run import Run
-from crcdash.study.criteria import CRITERION_LABELS, Criterion
 from crcdash.study.parameters import Parameter
 
 _BINS = 20
 _COLUMNS = 4
-_BOUND_LINE = {"color": MUTED, "width": 1.5, "dash": "dot"}
 
 
-def parameter_histograms(run: Run, groups: Mapping[Criterion, pd.DataFrame]) -> Spec:
-    """A panel for each parameter, with a histogram for each criterion's sets."""
+def parameter_histograms(run: Run, groups: Mapping[str, pd.DataFrame]) -> Spec:
+    """A panel for each parameter, with a histogram for each group of sets."""
     grid = Grid(len(run.parameters), _COLUMNS, row_pixels=190, gap=0.055)
     for index, (parameter, low, high) in enumerate(
         zip(run.parameters, run.bounds.low, run.bounds.high, strict=True)
@@ -37,15 +36,15 @@ def parameter_histograms(run: Run, groups: Mapping[Criterion, pd.DataFrame]) -> 
         grid.panel(title, _x_axis(parameter, low, high), y_axis | y_title)
         if low < high:
             edges = np.geomspace(low, high, _BINS + 1)
-            for criterion, sets in groups.items():
-                grid.add(_histogram(criterion, sets[parameter.name], edges))
+            for group, sets in groups.items():
+                grid.add(histogram(group, sets[parameter.name], edges))
         else:
             grid.note(f"Fixed at {low:g}")
         grid.add(legend_entry("Default", line=DEFAULT_LINE, legendrank=2000))
-        grid.add(legend_entry("Bounds", line=_BOUND_LINE, legendrank=2001))
+        grid.add(legend_entry("Bounds", line=LIMIT_LINE, legendrank=2001))
         grid.line_at("x", parameter.default, DEFAULT_LINE)
         for bound in {low, high}:
-            grid.line_at("x", bound, _BOUND_LINE)
+            grid.line_at("x", bound, LIMIT_LINE)
     return grid.figure(left_margin=52)
 
 
@@ -62,10 +61,10 @@ def _x_axis(parameter: Parameter, low: float, high: float) -> Spec:
     }
 
 
-def _histogram(criterion: Criterion, values: pd.Series, edges: np.ndarray) -> Spec:
+def histogram(group: str, values: pd.Series, edges: np.ndarray) -> Spec:
     """A filled outline rather than bars, which cannot have equal widths on a log axis."""
     shares = 100 * np.histogram(values, edges)[0] / max(len(values), 1)
-    colour, name = CRITERION_COLOURS[criterion], CRITERION_LABELS[criterion]
+    colour, name = GROUP_COLOURS[group], GROUP_LABELS[group]
     return {
         "type": "scatter",
         "name": name,

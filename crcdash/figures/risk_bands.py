@@ -10,8 +10,9 @@ from crcdash.analysis.bands import Band, band_of
 from crcdash.arrays import Floats
 from crcdash.figures.grid import Grid
 from crcdash.figures.style import (
-    CRITERION_COLOURS,
     DEFAULT_LINE,
+    GROUP_COLOURS,
+    GROUP_LABELS,
     MUTED,
     Spec,
     axis_title,
@@ -20,7 +21,6 @@ from crcdash.figures.style import (
 )
 from crcdash.simulators.colon import factors
 from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
-from crcdash.study.criteria import CRITERION_LABELS, Criterion
 
 _AGES = np.linspace(0, 100, 26)
 _PERCENTILES = np.linspace(0, 1, 11)
@@ -107,24 +107,24 @@ _EFFECTIVE_PANELS = (
 )
 
 
-def risk_factor_bands(groups: Mapping[Criterion, pd.DataFrame]) -> Spec:
+def risk_factor_bands(groups: Mapping[str, pd.DataFrame]) -> Spec:
     """Onset, baseline progression, and the risk factors by percentile and by age."""
     return _bands(_FACTOR_PANELS, groups)
 
 
-def effective_progression_bands(groups: Mapping[Criterion, pd.DataFrame]) -> Spec:
+def effective_progression_bands(groups: Mapping[str, pd.DataFrame]) -> Spec:
     """The product of the factors, for a man's colon adenoma of median risk."""
     return _bands(_EFFECTIVE_PANELS, groups)
 
 
-def _bands(panels: tuple[_Panel, ...], groups: Mapping[Criterion, pd.DataFrame]) -> Spec:
+def _bands(panels: tuple[_Panel, ...], groups: Mapping[str, pd.DataFrame]) -> Spec:
     names = [parameter.name for parameter in PARAMETERS]
-    sets = {criterion: frame[names].to_numpy() for criterion, frame in groups.items() if len(frame)}
+    sets = {group: frame[names].to_numpy() for group, frame in groups.items() if len(frame)}
     grid = Grid(len(panels), 3, row_pixels=265)
     for panel in panels:
         grid.panel(f"<b>{panel.title}</b>", panel.x_axis, panel.y_axis | {"exponentformat": "none"})
-        for criterion, values in sets.items():
-            for trace in _band_traces(criterion, panel.x, band_of(panel.curves(values))):
+        for group, values in sets.items():
+            for trace in _band_traces(group, panel.x, band_of(panel.curves(values))):
                 grid.add(trace)
         default = panel.curves(DEFAULTS[None])[0]
         grid.add(_curve("Default", panel.x, default) | {"line": DEFAULT_LINE, "zorder": 1})
@@ -148,8 +148,8 @@ def _curve(name: str, x: Floats, y: Floats) -> Spec:
     }
 
 
-def _band_traces(criterion: Criterion, x: Floats, band: Band) -> list[Spec]:
-    colour, name = CRITERION_COLOURS[criterion], f"{CRITERION_LABELS[criterion]} median"
+def _band_traces(group: str, x: Floats, band: Band) -> list[Spec]:
+    colour, name = GROUP_COLOURS[group], f"{GROUP_LABELS[group]}, median"
     areas = [
         {
             "type": "scatter",

@@ -9,16 +9,19 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from crcdash.study.criteria import CRITERION_LABELS
+
 Spec = dict[str, Any]
 
-CRITERION_COLOURS = {"sse": "#0072B2", "poisson": "#D55E00"}
+GROUP_COLOURS = {"sse": "#0072B2", "poisson": "#D55E00", "fits": "#009E73"}
+GROUP_LABELS = CRITERION_LABELS | {"fits": "Verified fits"}
 DESIGN_COLOURS = {"training": "#7D8794", "test": "#B0568A"}
-TARGET_COLOUR = "#008561"
 INK = "#1F2733"
 MUTED = "#5B6675"
 RULE = "#E4E8EE"
 DEFAULT_LINE = {"color": INK, "width": 1.5, "dash": "dash"}
-TARGET_LINE = {"color": TARGET_COLOUR, "width": 1.5, "dash": "dash"}
+TARGET_LINE = {"color": INK, "width": 2}
+LIMIT_LINE = {"color": MUTED, "width": 1.5, "dash": "dot"}
 
 GRAPH_CONFIG = {
     "showSendToCloud": False,  # that button uploads the figure to Plotly's servers

@@ -6,7 +6,7 @@ from crcdash.analysis.fronts import evenly_thinned
 from crcdash.figures.grid import Grid
 from crcdash.figures.style import (
     DESIGN_COLOURS,
-    INK,
+    MUTED,
     TARGET_LINE,
     Spec,
     axis_title,
@@ -49,7 +49,7 @@ def surrogate_check(run: Run) -> Spec:
             }
         )
         ends = [np.nanmin([simulated, predicted]), np.nanmax([simulated, predicted])]
-        line = {"color": INK, "width": 1}
+        line = {"color": MUTED, "width": 1}
         grid.add(
             legend_entry(
                 "Perfect prediction", x=ends, y=ends, line=line, hoverinfo="skip", legendrank=2000

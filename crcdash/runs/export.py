@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -9,24 +10,34 @@ from typing import Any
 from crcdash.errors import InputError
 from crcdash.runs.run import VALUES, Run
 from crcdash.runs.run_file import FORMAT_VERSION, RUN_FILE, write_run
-from crcdash.tables import check_output_file, write_table
+from crcdash.runs.verdict import verdict_of
+from crcdash.tables import check_output_file, to_csv
 
-_FILES = ("front.csv", "summary.json", "study.toml", RUN_FILE)
+TEXT_FILES: dict[str, Callable[[Run], str]] = {
+    "fits.csv": lambda run: to_csv(run.fits),
+    "front.csv": lambda run: to_csv(run.front),
+    "study.toml": lambda run: run.study.to_toml(),
+    "summary.json": lambda run: json.dumps(summarise(run), indent=2) + "\n",
+}
 
 
 def summarise(run: Run) -> dict[str, Any]:
     """A run's main figures, as plain JSON values."""
-    last = run.convergence.groupby(["criterion", "replication"], sort=False).tail(1)
     summary = {
         "format": FORMAT_VERSION,
         "id": run.id,
         "study": run.study.model_dump(mode="json"),
+        "verdict": asdict(verdict_of(run)),
+        "verified_fits": len(run.fits),
+        "verification": run.verification.model_dump(mode="json"),
         "fronts": {
             criterion: {"points": len(run.fronts[criterion])}
             | {kind: asdict(run.closeness(criterion, kind)) for kind in VALUES}
             for criterion in run.study.criteria
         },
-        "replications": last.rename(columns={"generation": "generations"}).to_dict("records"),
+        "replications": run.replications.to_dict("records"),
+        "criteria_compared": run.comparison.to_dict("records"),
+        "surrogates": run.surrogate_forms.to_dict("records"),
         "surrogate_errors": run.surrogate_errors.to_dict("records"),
     }
     return _with_nulls(summary | run.provenance)
@@ -44,7 +55,7 @@ def _with_nulls(value: Any) -> Any:
 def check_output_folder(folder: Path) -> None:
     """Refuse a folder that cannot be written, or in which a user's own file would be replaced."""
     check_output_file(folder / RUN_FILE)
-    in_the_way = [name for name in _FILES if (folder / name).exists()]
+    in_the_way = [name for name in (*TEXT_FILES, RUN_FILE) if (folder / name).exists()]
     if in_the_way and RUN_FILE not in in_the_way:
         problem = f"holds a {in_the_way[0]} that would be replaced; choose another folder"
         raise InputError({str(folder): problem})
@@ -54,6 +65,5 @@ def export_run(run: Run, folder: Path) -> None:
     check_output_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     write_run(run, folder / RUN_FILE)
-    write_table(run.front, folder / "front.csv")
-    (folder / "summary.json").write_text(json.dumps(summarise(run), indent=2) + "\n", "utf-8")
-    (folder / "study.toml").write_text(run.study.to_toml(), "utf-8")
+    for name, text_of in TEXT_FILES.items():
+        (folder / name).write_text(text_of(run), encoding="utf-8", newline="")

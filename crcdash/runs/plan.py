@@ -11,6 +11,7 @@ import numpy as np
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
 from crcdash.runs.run import Output
+from crcdash.search.aim import Aim
 from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator, checked_targets
 from crcdash.simulators.protocol import Simulator
 from crcdash.study.fields import suggestion
@@ -32,6 +33,10 @@ class Plan:
         return self.study.box(self.simulator.parameters)
 
     @property
+    def free_names(self) -> list[str]:
+        return [name for name, bound in self.study.bounds.items() if isinstance(bound, tuple)]
+
+    @property
     def design_bounds(self) -> Box:
         """The default box, widened to hold the user's. Narrower bounds thus share one design."""
         return Study().box(self.simulator.parameters).widened(self.bounds)
@@ -40,6 +45,19 @@ class Plan:
     def outputs(self) -> tuple[Output, ...]:
         model = self.simulator
         return tuple(Output(t.key, model.label(t), model.unit, t.value) for t in model.targets)
+
+    @property
+    def aim(self) -> Aim:
+        tolerance = self.study.settings.tolerance_percent / 100
+        low, high = np.array([target.limits(tolerance) for target in self.simulator.targets]).T
+        return Aim(self.target_values, low, high, np.ones(len(low), bool))
+
+    @property
+    def seconds_a_check(self) -> float:
+        """The rough cost of one simulation on the engine that checks the answers."""
+        if self.study.settings.engine == "exact":
+            return self.simulator.exact_seconds_a_set
+        return sum(experiment.seconds_a_set for experiment in self.simulator.experiments)
 
     @property
     def target_values(self) -> Floats:

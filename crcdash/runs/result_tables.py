@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from crcdash.analysis import comparison
 from crcdash.arrays import Floats
 from crcdash.runs.plan import Plan
-from crcdash.runs.searching import Replication
+from crcdash.runs.stages.searching import Replication
 
 
 def sets_table(
@@ -15,7 +16,7 @@ def sets_table(
 ) -> pd.DataFrame:
     names = [parameter.name for parameter in plan.simulator.parameters]
     return pd.DataFrame(
-        {"source": "", "criterion": "", "replication": 0}
+        {"source": "", "criterion": "", "replication": 0, "origin": ""}
         | labels
         | dict(zip(names, sets.T, strict=True))
         | _by_target(plan, "predicted", predicted)
@@ -42,6 +43,7 @@ def convergence_table(replications: Sequence[Replication]) -> pd.DataFrame:
             {
                 "generation": np.arange(replication.search.generation + 1),
                 "spread": replication.search.spreads,
+                "hypervolume": replication.search.hypervolumes,
                 "front_size": replication.search.front_sizes,
             }
             for replication in replications
@@ -57,6 +59,19 @@ def history_table(plan: Plan, replications: Sequence[Replication]) -> pd.DataFra
             | _by_target(plan, "predicted", replication.history[:, 1:])
             for replication in replications
         ],
+    )
+
+
+def comparison_table(plan: Plan, replications: Sequence[Replication]) -> pd.DataFrame:
+    """It has rows only where two criteria were searched."""
+    names = []
+    rows: Floats = np.empty((0, len(comparison.COLUMNS)))
+    if len(plan.study.criteria) == 2:
+        genes = [replication.search.front_genes for replication in replications]
+        rows = comparison.compare(genes[: len(genes) // 2], genes[len(genes) // 2 :])
+        names = ["all", *plan.free_names]
+    return pd.DataFrame(
+        {"parameter": np.array(names, str)} | dict(zip(comparison.COLUMNS, rows.T, strict=True))
     )
 
 

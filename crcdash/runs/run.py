@@ -9,6 +9,7 @@ import pandas as pd
 
 from crcdash.analysis.misses import Closeness, closeness
 from crcdash.arrays import Floats
+from crcdash.runs.verification import Verification
 from crcdash.study.criteria import Criterion, misfit
 from crcdash.study.parameters import Box, Parameter
 from crcdash.study.study import Study
@@ -37,19 +38,24 @@ class Run:
     parameters: tuple[Parameter, ...]
     outputs: tuple[Output, ...]
     sets: pd.DataFrame
-    """Every parameter set, by `id`: `source` (training, test or front), `criterion`, `replication`,
-    the parameters, `predicted_<target>` and `simulated_<target>`. Designs are simulated by the
-    microsimulation and fronts by the exact engine."""
+    """Every parameter set, by `id`: `source`, `criterion` and `replication` (of its search),
+    `origin` (for corrected sets), the parameters, `predicted_<target>` and `simulated_<target>`.
+    The sources are training, test, added, front, fit and candidate."""
     convergence: pd.DataFrame
-    """By `criterion`, `replication` and `generation`: `spread` and `front_size`."""
+    """By `criterion`, `replication` and `generation`: `spread`, `hypervolume` and `front_size`."""
     history: pd.DataFrame
     """Thinned populations by `criterion`, `replication` and `generation`: `predicted_<target>`."""
+    tuning: pd.DataFrame
+    """Each target's tuning trials, in order, if the surrogates were tuned."""
+    comparison: pd.DataFrame
+    """The distances between the two criteria's parameters, if both were searched."""
+    verification: Verification
     surrogates: Surrogates
     provenance: dict[str, Any]
     """Versions, timings, and whether the surrogates came from the cache."""
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.id}: {len(self.front):,} front points>"
+        return f"<{type(self).__name__} {self.id}: {len(self.fits):,} verified fits>"
 
     @property
     def parameter_names(self) -> list[str]:
@@ -74,7 +80,7 @@ class Run:
     def front(self) -> pd.DataFrame:
         """Every replication's front. `objective_<target>` is what the search minimised, and so
         comes from the predicted values."""
-        front = self.sets[self.sets["source"] == "front"].drop(columns="source")
+        front = self.sets[self.sets["source"] == "front"].drop(columns=["source", "origin"])
         objectives = np.empty((len(front), len(self.outputs)))
         for criterion in self.study.criteria:
             rows = (front["criterion"] == criterion).to_numpy()
@@ -86,6 +92,49 @@ class Run:
     @cached_property
     def fronts(self) -> dict[Criterion, pd.DataFrame]:
         return {name: self.front[self.front["criterion"] == name] for name in self.study.criteria}
+
+    @cached_property
+    def fits(self) -> pd.DataFrame:
+        """The verified sets, best first: the parameters and `simulated_<target>`."""
+        return self.sets.loc[
+            self.sets["source"] == "fit", self.parameter_names + self.columns("simulated")
+        ]
+
+    def groups(self, sets: str | None = None) -> dict[str, pd.DataFrame]:
+        """The "fits", or each criterion's "front". By default the fits, if there are any."""
+        if sets == "fits" or (sets is None and len(self.fits)):
+            return {"fits": self.fits}
+        return {str(criterion): front for criterion, front in self.fronts.items()}
+
+    @property
+    def compromises(self) -> pd.DataFrame:
+        """Where no fit was found, the best simulated sets, in the columns of `fits`."""
+        diagnosis = self.verification.diagnosis
+        return self.sets.loc[diagnosis.compromises if diagnosis else [], self.fits.columns]
+
+    @cached_property
+    def replications(self) -> pd.DataFrame:
+        """How each search ended: its `generations`, `spread`, `hypervolume` and `front_size`."""
+        last = self.convergence.groupby(["criterion", "replication"], sort=False).tail(1)
+        return last.rename(columns={"generation": "generations"}).reset_index(drop=True)
+
+    @cached_property
+    def surrogate_forms(self) -> pd.DataFrame:
+        """Each surrogate's settings (the paper's Table 3). Deviations are on the logit scale."""
+        best = self.tuning[self.tuning["chosen"]].set_index("target")["validation_rmse"]
+        return pd.DataFrame(
+            {
+                "target": output.key,
+                "basis": process.basis,
+                "kernel": (kernel := process.correlation.kernel),
+                "alpha": process.correlation.mixture if kernel == "rational_quadratic" else np.nan,
+                "pseudo_count": process.transform.pseudo_count,
+                "signal_sd": np.sqrt(process.variance),
+                "noise_sd": np.sqrt(process.noise),
+                "validation_rmse": best.get(output.key, np.nan),
+            }
+            for output, process in zip(self.outputs, self.surrogates.processes, strict=True)
+        )
 
     def closeness(self, criterion: Criterion, kind: Values) -> Closeness:
         return closeness(self.values(self.fronts[criterion], kind), self.targets)

@@ -12,6 +12,7 @@ from crcdash.arrays import Arrays
 from crcdash.errors import InputError
 from crcdash.runs.cache import DAMAGED_ARCHIVE, read_arrays
 from crcdash.runs.run import Output, Run
+from crcdash.runs.verification import Verification
 from crcdash.study.parameters import Box, Parameter
 from crcdash.study.study import Study
 from crcdash.surrogate.gaussian_process import GaussianProcess
@@ -19,7 +20,7 @@ from crcdash.surrogate.surrogates import Surrogates
 
 FORMAT_VERSION = 1
 RUN_FILE = "run.npz"
-_TABLES = ("sets", "convergence", "history")
+_TABLES = ("sets", "convergence", "history", "tuning", "comparison")
 
 
 def write_run(run: Run, path: Path) -> None:
@@ -31,6 +32,7 @@ def write_run(run: Run, path: Path) -> None:
         "study": run.study.model_dump(mode="json"),
         "parameters": [asdict(parameter) for parameter in run.parameters],
         "outputs": [asdict(output) for output in run.outputs],
+        "verification": run.verification.model_dump(mode="json"),
         "provenance": run.provenance,
         "tables": {name: list(table.columns) for name, table in tables.items()},
     }
@@ -44,7 +46,9 @@ def write_run(run: Run, path: Path) -> None:
     for name, table in tables.items():
         for number, (_, column) in enumerate(table.items()):
             is_text = pd.api.types.is_string_dtype(column)
-            arrays[f"{name}.{number}"] = np.array(column.tolist()) if is_text else column.to_numpy()
+            arrays[f"{name}.{number}"] = (
+                np.array(column.tolist(), str) if is_text else column.to_numpy()
+            )
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with partial.open("wb") as file:
@@ -91,6 +95,7 @@ def _run_from(about: dict, arrays: Arrays) -> Run:
         surrogates=Surrogates(
             Box(*arrays["design_bounds"]), arrays["training_inputs"], tuple(processes)
         ),
+        verification=Verification(**about["verification"]),
         provenance=about["provenance"],
         **tables | {"sets": tables["sets"].rename_axis("id")},
     )

@@ -1,6 +1,6 @@
 """Simulating a user's own parameter sets, outside any calibration."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
@@ -15,14 +15,14 @@ from crcdash.simulators.colon.parameters import PARAMETERS
 from crcdash.simulators.protocol import Streams, row_streams
 from crcdash.study.fields import AnyCase, Seed
 from crcdash.study.parameter_sets import SetsSource, read_parameter_sets
-from crcdash.study.settings import MOST_PEOPLE, Cohort
+from crcdash.study.settings import MOST_PEOPLE, Cohort, EngineName
 from crcdash.study.targets import Subgroup
 
 _STAGE = "Simulating"
 
 
 class Simulation(Subgroup):
-    engine: Annotated[Literal["micro", "exact"], AnyCase]
+    engine: Annotated[EngineName, AnyCase]
     cohort: Cohort
     seed: Seed
 

@@ -5,8 +5,7 @@ import numpy as np
 from crcdash.runs.plan import plan_study
 from crcdash.simulators.protocol import row_streams
 from crcdash.study.study import Study
-from crcdash.surrogate.covariance import Correlation
-from crcdash.surrogate.fit import fit_process
+from crcdash.surrogate.fit import Form, fit_process
 from crcdash.surrogate.transforms import PercentLogit
 
 
@@ -17,5 +16,5 @@ def warm_up() -> None:
     sets = plan.bounds.from_unit(inputs)
     plan.simulator.experiments[0].simulate(sets, row_streams([0], len(sets)))
     outputs = plan.simulator.exact(sets)[:, 0]
-    process = fit_process(inputs, outputs, PercentLogit(0.1), Correlation(), "constant")
+    process = fit_process(inputs, outputs, Form(PercentLogit(0.1)))
     process.predict(inputs, inputs)

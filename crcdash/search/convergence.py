@@ -1,11 +1,17 @@
 """How a front changes from generation to generation, and when a search stops."""
 
 import numpy as np
+from moocore import hv_approx, hypervolume
 
 from crcdash.arrays import Floats
 
-STALL_GENERATIONS = 100
-STALL_TOLERANCE = 1e-4
+STALL_GENERATIONS = 40
+STALL_GAIN = 0.002
+
+# Misses are resolved from 0.01%, far below any surrogate's error, to a hundred times the target.
+_FINEST_DECADE, _COARSEST_DECADE = -4, 2
+_MOST_OBJECTIVES_EXACTLY = 4
+_POINTS_TO_APPROXIMATE = 100
 
 
 def extreme_points(front: Floats) -> Floats:
@@ -25,10 +31,22 @@ def spread(crowding: Floats, extremes: Floats, previous_extremes: Floats) -> flo
     return float((movement + deviation) / denominator) if denominator else 0.0
 
 
-def has_stalled(spreads: Floats) -> bool:
-    """Whether the spread's mean relative change over the last 100 generations is below 1e-4."""
-    if len(spreads) <= STALL_GENERATIONS:
-        return False
-    recent = spreads[-STALL_GENERATIONS - 1 :]
-    changes = np.abs(np.diff(recent)) / np.maximum(recent[:-1], np.finfo(float).tiny)
-    return bool(changes.mean() < STALL_TOLERANCE)
+def miss_hypervolume(outputs: Floats, targets: Floats) -> float:
+    """The share of the box of log relative misses that a front dominates, from 0 to 1.
+
+    It is 1 once a point is within 0.01% of every target, and means the same under any criterion.
+    """
+    misses = np.abs(outputs - targets) / np.where(targets == 0, 1, np.abs(targets))
+    decades = np.log10(np.clip(misses, 10.0**_FINEST_DECADE, 10.0**_COARSEST_DECADE))
+    points = (decades - _FINEST_DECADE) / (_COARSEST_DECADE - _FINEST_DECADE)
+    corner = np.ones(len(targets))
+    if len(targets) <= _MOST_OBJECTIVES_EXACTLY:
+        return float(hypervolume(points, ref=corner))
+    best = points[np.argsort(points.sum(axis=1))[:_POINTS_TO_APPROXIMATE]]
+    return float(hv_approx(best, ref=corner, nsamples=256))
+
+
+def has_stalled(hypervolumes: Floats) -> bool:
+    """Whether hypervolume grew by under 0.2% in 40 generations, or has less than that to go."""
+    best, earlier = hypervolumes.max(), hypervolumes[:-STALL_GENERATIONS].max(initial=0)
+    return bool(best < (1 + STALL_GAIN) * earlier or (1 + STALL_GAIN) * best > 1)

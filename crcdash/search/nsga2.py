@@ -19,6 +19,9 @@ class Problem(Protocol):
     def objectives(self, outputs: Floats) -> Floats:
         """(members, objectives), to be minimised."""
 
+    def hypervolume(self, outputs: Floats) -> float:
+        """How good a front is, from 0 to 1. The search stops when this no longer grows."""
+
 
 @dataclass(frozen=True)
 class Search:
@@ -34,6 +37,7 @@ class Search:
     """The front found so far, of at most the population's size. It keeps the undominated members
     that controlled elitism drops, and takes no part in breeding."""
     spreads: Floats
+    hypervolumes: Floats
     front_sizes: Ints
     """A figure for each generation so far."""
 
@@ -43,14 +47,14 @@ class Search:
         return len(self.spreads) - 1
 
     def is_finished(self, most_generations: int) -> bool:
-        return self.generation >= most_generations or has_stalled(self.spreads)
+        return self.generation >= most_generations or has_stalled(self.hypervolumes)
 
 
 def first_generation(problem: Problem, genes: Floats) -> Search:
     outputs = problem.outputs(genes)
     nobody, nothing = np.empty(0, np.int64), np.empty(0)
     before = Search(
-        genes[:0], outputs[:0], nobody, nothing, genes[:0], outputs[:0], nothing, nobody
+        genes[:0], outputs[:0], nobody, nothing, genes[:0], outputs[:0], nothing, nothing, nobody
     )
     return _admit(problem, before, genes, outputs, len(genes))
 
@@ -85,5 +89,6 @@ def _admit(
         front_genes=front_genes[front],
         front_outputs=front_outputs[front],
         spreads=np.append(before.spreads, spread(crowding[leading], extremes, old_extremes)),
+        hypervolumes=np.append(before.hypervolumes, problem.hypervolume(front_outputs[front])),
         front_sizes=np.append(before.front_sizes, len(front)),
     )

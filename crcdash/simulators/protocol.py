@@ -55,6 +55,9 @@ class Simulator(Protocol):
     def resolution(self, results: Sequence[np.ndarray]) -> Floats:
         """(targets,): the step between neighbouring values that each output can take."""
 
+    def identifiable(self, sets: Floats) -> Floats:
+        """Positive quantities (sets, any) that hold all that any data could say about a set."""
+
     def exact(self, sets: Floats) -> Floats:
         """(sets, targets), with no sampling noise."""
 

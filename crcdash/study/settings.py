@@ -2,20 +2,30 @@
 
 from typing import Annotated, Literal, Self, get_args
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from crcdash.errors import InputError
-from crcdash.study.fields import AnyCase, Checked, Seed, whole_number
+from crcdash.study.fields import AnyCase, Checked, Number, Seed, whole_number
 
 KernelName = Literal["matern32", "matern52", "squared_exponential", "rational_quadratic"]
 KERNELS: tuple[KernelName, ...] = get_args(KernelName)
+KERNEL_LABELS = {
+    "matern32": "Matérn 3/2",
+    "matern52": "Matérn 5/2",
+    "squared_exponential": "Squared exponential",
+    "rational_quadratic": "Rational quadratic",
+}
 BasisName = Literal["constant", "linear"]
+BASES: tuple[BasisName, ...] = get_args(BasisName)
+EngineName = Literal["exact", "micro"]
 PresetName = Literal["quick", "paper"]
 
 LARGEST_COHORT = 10_000_000
 MOST_PEOPLE = 20_000_000_000
 MOST_FRONT_POINTS = 250_000
 MOST_EVALUATIONS = 200_000_000
+
+_BUDGET_A_FIT = {"exact": 400, "micro": 24}
 
 Cohort = Annotated[int, whole_number(100, LARGEST_COHORT)]
 
@@ -29,14 +39,27 @@ class Settings(Checked):
     design_seed: Seed = 0
     kernel: Annotated[KernelName, AnyCase] = "matern52"
     basis: Annotated[BasisName, AnyCase] = "constant"
+    tuning_trials: Annotated[int, whole_number(0, 200)] = 0
+    """With any trials, tuning chooses each surrogate's kernel and basis instead."""
     population: Annotated[int, whole_number(20, 20_000)] = 500
     generations: Annotated[int, whole_number(1, 5_000)] = 100
     replications: Annotated[int, whole_number(1, 100)] = 3
+    engine: Annotated[EngineName, AnyCase] = "exact"
+    fits: Annotated[int, whole_number(1, 5_000)] = 250
+    tolerance_percent: Annotated[Number, Field(ge=0.01, le=50)] = 1.0
+    budget: Annotated[int, whole_number(1_000, 10_000_000)] | None = None
+
+    @property
+    def simulation_budget(self) -> int:
+        """The most simulations that verification may use."""
+        return self.budget or max(self.fits, 250) * _BUDGET_A_FIT[self.engine]
 
     @model_validator(mode="after")
     def _within_overall_limits(self) -> Self:
         points = self.population * self.replications
+        microsimulations = self.simulation_budget if self.engine == "micro" else 0
         limits = {
+            "budget": ("cohort × budget", self.cohort * microsimulations, MOST_PEOPLE),
             "cohort": (
                 "cohort × (training + test sets)",
                 self.cohort * (self.training_sets + self.test_sets),
@@ -61,6 +84,7 @@ PRESETS: dict[PresetName, Settings] = {
         training_sets=5_000,
         test_sets=1_000,
         cohort=100_000,
+        tuning_trials=16,
         population=5_000,
         generations=200,
         replications=10,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from crcdash.errors import InputError
 from crcdash.study.fields import Checked, Number, plain_errors, whole_number
@@ -47,6 +47,26 @@ class Target(Subgroup):
 
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
     value: Number
+    se: Annotated[Number, Field(gt=0)] | None = None
+    lb: Number | None = None
+    ub: Number | None = None
+
+    @model_validator(mode="after")
+    def _interval_holds_value(self) -> Self:
+        if self.lb is None and self.ub is None:
+            return self
+        if self.lb is None or self.ub is None:
+            raise InputError({"lb" if self.lb is None else "ub": "is missing; give both lb and ub"})
+        if not self.lb <= self.value <= self.ub or self.lb == self.ub:
+            raise InputError({"value": f"must lie inside its interval, {self.lb:g} to {self.ub:g}"})
+        return self
+
+    def limits(self, tolerance: float) -> tuple[float, float]:
+        """Its own 95% interval where it has one, and otherwise a share of its value either way."""
+        if self.lb is not None and self.ub is not None:
+            return self.lb, self.ub
+        margin = 1.96 * self.se if self.se else tolerance * abs(self.value)
+        return self.value - margin, self.value + margin
 
     @property
     def key(self) -> str:
@@ -68,7 +88,7 @@ def read_targets(path: Path) -> tuple[Target, ...]:
     """The targets in a table with the columns `name` and `value`."""
     from crcdash.tables import column_name, read_table
 
-    fields = ["name", "value", *Subgroup.model_fields]
+    fields = ["name", "value", "se", "lb", "ub", *Subgroup.model_fields]
     table = read_table(path, fields)
     headers = {column_name(header): header for header in table.cells}
     for required in ("name", "value"):
@@ -82,13 +102,13 @@ def read_targets(path: Path) -> tuple[Target, ...]:
     if len(table.cells) > MOST_TARGETS:
         raise InputError({table.source: f"has more than the limit of {MOST_TARGETS} targets"})
     targets = []
-    for (line, row), value in zip(
-        table.cells.iterrows(), table.numbers(headers["value"]), strict=True
-    ):
+    for line, row in table.cells.iterrows():
         given = {field: row[headers[field]] for field in fields if row.get(headers.get(field))}
+        for field in given.keys() & {"value", "se", "lb", "ub"}:
+            given[field] = table.number(line, headers[field])
         try:
             with plain_errors():
-                targets.append(Target.model_validate(given | {"value": value}))
+                targets.append(Target.model_validate(given))
         except InputError as error:
             raise error.within(f"{table.source}, line {line}") from None
     return tuple(targets)

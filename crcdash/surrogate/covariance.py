@@ -31,7 +31,9 @@ class Correlation:
         """The correlation of each query with each point: (queries, points)."""
         left, right = self._distance_factors(queries, points)
         matrix = left @ right.T
-        _to_correlations(KERNELS.index(self.kernel), self.mixture, matrix.reshape(-1))
+        unwanted = np.empty(len(points))
+        for row in matrix:
+            _to_correlations_and_slopes(KERNELS.index(self.kernel), self.mixture, row, unwanted)
         return matrix
 
     def with_slopes(self, points: Floats) -> tuple[Floats, Floats]:
@@ -68,7 +70,9 @@ class Correlation:
 @inlined
 def _argument(kernel: int, square: float) -> float:
     square = abs(square)  # rounding can take a zero distance below zero
-    return math.sqrt(square) if kernel <= _MATERN_52 else square
+    if kernel == _RATIONAL_QUADRATIC:
+        return log2(1 + square)
+    return square if kernel == _SQUARED_EXPONENTIAL else math.sqrt(square)
 
 
 @inlined
@@ -83,27 +87,33 @@ def _radial(kernel: int, mixture: float, t: float) -> tuple[float, float]:
     if kernel == _SQUARED_EXPONENTIAL:
         decay = exp2(-t)
         return decay, decay
-    decay = exp2(-mixture * log2(1 + t))
-    return decay, decay / (1 + t)
+    return exp2(-mixture * t), exp2(-(mixture + 1) * t)
 
 
-@compiled
-def _to_correlations(kernel: int, mixture: float, squares: Floats) -> None:
+@inlined
+def _fill(kernel: int, mixture: float, squares: Floats, slopes: Floats) -> None:
     for i in range(len(squares)):
-        squares[i] = _radial(kernel, mixture, _argument(kernel, squares[i]))[0]
+        squares[i], slopes[i] = _radial(kernel, mixture, _argument(kernel, squares[i]))
 
 
 @compiled
 def _to_correlations_and_slopes(
     kernel: int, mixture: float, squares: Floats, slopes: Floats
 ) -> None:
-    for i in range(len(squares)):
-        squares[i], slopes[i] = _radial(kernel, mixture, _argument(kernel, squares[i]))
+    # Here and below, a loop is only fast where the kernel is a constant.
+    if kernel == _MATERN_32:
+        _fill(_MATERN_32, mixture, squares, slopes)
+    elif kernel == _MATERN_52:
+        _fill(_MATERN_52, mixture, squares, slopes)
+    elif kernel == _SQUARED_EXPONENTIAL:
+        _fill(_SQUARED_EXPONENTIAL, mixture, squares, slopes)
+    else:
+        _fill(_RATIONAL_QUADRATIC, mixture, squares, slopes)
 
 
 @inlined
 def _add_block(kernel: int, mixture: float, squares: Floats, weights: Floats, sums: Floats) -> None:
-    # Square roots are taken a row ahead, so that they overlap with the exponentials.
+    # Roots and logarithms are taken a row ahead, so that they overlap with the exponentials.
     arguments = np.empty(len(sums))
     for query in range(len(sums)):
         arguments[query] = _argument(kernel, squares[0, query])
@@ -129,7 +139,6 @@ def _sum_by_blocks(
             squares = room[: len(rows) * len(columns)].reshape(len(rows), len(columns))
             np.dot(rows, columns.T, squares)
             block = mixture, squares, weights[first_point:last_point], sums[first_query:last_query]
-            # The loops only vectorise where the kernel is a constant.
             if kernel == _MATERN_32:
                 _add_block(_MATERN_32, *block)
             elif kernel == _MATERN_52:

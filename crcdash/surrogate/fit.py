@@ -1,4 +1,10 @@
-"""Fitting one output's Gaussian process."""
+"""Fitting one output's Gaussian process, and asking it how sure it is.
+
+Inputs (points, parameters) lie in the unit cube. An output that is NaN is left out.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,48 +14,78 @@ from crcdash.surrogate.covariance import Correlation
 from crcdash.surrogate.gaussian_process import GaussianProcess, basis_matrix
 from crcdash.surrogate.transforms import PercentLogit
 
+if TYPE_CHECKING:
+    from crcdash.surrogate.regressor import FastRegressor
+
 # Hyperparameters from more points than this predict no better, and their cost is cubic.
 POINTS_FOR_HYPERPARAMETERS = 1_000
 
 
-def fit_process(
-    inputs: Floats,
-    outputs: Floats,
-    transform: PercentLogit,
-    correlation: Correlation,
-    basis: BasisName,
-) -> GaussianProcess:
+@dataclass(frozen=True)
+class Form:
+    """What is chosen about a Gaussian process before it is fitted."""
+
+    transform: PercentLogit
+    correlation: Correlation = field(default_factory=Correlation)
+    basis: BasisName = "constant"
+
+
+def fit_process(inputs: Floats, outputs: Floats, form: Form) -> GaussianProcess:
     """Fit the basis by least squares and the hyperparameters by marginal likelihood.
 
-    `inputs` (points, parameters) lie in the unit cube, in random order. The hyperparameters come
-    from the first of them, and the process is then conditioned on all. An output that is NaN
-    gets a weight of zero.
+    The hyperparameters come from the first points, so these must be in random order. The process
+    is then conditioned on all.
     """
-    from crcdash.surrogate.regressor import FastRegressor, most_likely_kernel, starting_kernel
+    from crcdash.surrogate.regressor import most_likely_kernel, starting_kernel
 
     known = np.isfinite(outputs)
-    inputs, latent = inputs[known], transform.forward(outputs[known])
-    design = basis_matrix(inputs, basis == "linear")
+    design = basis_matrix(inputs[known], form.basis)
+    latent = form.transform.forward(outputs[known])
     coefficients = np.linalg.lstsq(design, latent)[0]
     residuals = latent - design @ coefficients
-    scale = float(residuals.std()) or 1.0
-    known_noise = transform.sampling_variance(outputs[known]) / scale**2
+    scale = max(float(residuals.std()), 1e-6)
     subset = slice(POINTS_FOR_HYPERPARAMETERS)
-    start = starting_kernel(correlation, inputs.shape[1])
     kernel = most_likely_kernel(
-        start, inputs[subset], residuals[subset] / scale, known_noise[subset]
+        starting_kernel(form.correlation, inputs.shape[1]),
+        inputs[known][subset],
+        residuals[subset] / scale,
+        form.transform.sampling_variance(outputs[known][subset]) / scale**2,
     )
-    regressor = FastRegressor(kernel, alpha=known_noise, optimizer=None).fit(
-        inputs, residuals / scale
-    )
-    weights = np.zeros(len(known))
-    weights[known] = regressor.alpha_ * kernel.variance * scale
-    return GaussianProcess(
-        transform=transform,
-        correlation=correlation,
+    prior = GaussianProcess(
+        transform=form.transform,
+        correlation=form.correlation,
         length_scales=np.atleast_1d(kernel.length_scales),
         variance=kernel.variance * scale**2,
         noise=kernel.noise * scale**2,
         coefficients=coefficients,
-        weights=weights,
+        weights=np.empty(0),
     )
+    return conditioned(prior, inputs, outputs)
+
+
+def conditioned(process: GaussianProcess, inputs: Floats, outputs: Floats) -> GaussianProcess:
+    """The same hyperparameters, with weights for these points."""
+    weights = np.zeros(len(inputs))
+    weights[np.isfinite(outputs)] = _regressor(process, inputs, outputs).alpha_ * process.variance
+    return replace(process, weights=weights)
+
+
+def latent_deviation(
+    process: GaussianProcess, inputs: Floats, outputs: Floats, queries: Floats
+) -> Floats:
+    """The posterior standard deviation at each query. It rebuilds the Cholesky factor."""
+    return _regressor(process, inputs, outputs).predict(queries, return_std=True)[1]
+
+
+def _regressor(process: GaussianProcess, inputs: Floats, outputs: Floats) -> "FastRegressor":
+    from crcdash.surrogate.regressor import FastRegressor, NoisyKernel
+
+    known = np.isfinite(outputs)
+    inputs, outputs = inputs[known], outputs[known]
+    kernel = NoisyKernel(
+        process.correlation, process.length_scales, process.noise, process.variance
+    )
+    regressor = FastRegressor(
+        kernel, alpha=process.transform.sampling_variance(outputs), optimizer=None
+    )
+    return regressor.fit(inputs, process.transform.forward(outputs) - process.trend(inputs))

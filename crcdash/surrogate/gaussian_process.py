@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from crcdash.arrays import Arrays, Floats
+from crcdash.study.settings import BasisName
 from crcdash.surrogate.covariance import Correlation
 from crcdash.surrogate.transforms import PercentLogit
 
@@ -27,9 +28,15 @@ class GaussianProcess:
     weights: Floats
     """(training points,): the weight of each point's correlation."""
 
+    @property
+    def basis(self) -> BasisName:
+        return "linear" if len(self.coefficients) > 1 else "constant"
+
+    def trend(self, queries: Floats) -> Floats:
+        return basis_matrix(queries, self.basis) @ self.coefficients
+
     def latent_mean(self, queries: Floats, training_inputs: Floats) -> Floats:
-        trend = basis_matrix(queries, len(self.coefficients) > 1) @ self.coefficients
-        return trend + self.correlation.weighted_sums(
+        return self.trend(queries) + self.correlation.weighted_sums(
             queries / self.length_scales, training_inputs / self.length_scales, self.weights
         )
 
@@ -39,7 +46,8 @@ class GaussianProcess:
     def to_arrays(self) -> Arrays:
         return {
             "transform": np.array("logit"),
-            "correction": np.array(self.transform.correction),
+            "resolution": np.array(self.transform.resolution),
+            "pseudo_count": np.array(self.transform.pseudo_count),
             "kernel": np.array(self.correlation.kernel),
             "mixture": np.array(self.correlation.mixture),
             "length_scales": self.length_scales,
@@ -52,7 +60,7 @@ class GaussianProcess:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         return cls(
-            transform=PercentLogit(arrays["correction"].item()),
+            transform=PercentLogit(arrays["resolution"].item(), arrays["pseudo_count"].item()),
             correlation=Correlation(arrays["kernel"].item(), arrays["mixture"].item()),
             length_scales=arrays["length_scales"],
             variance=arrays["variance"].item(),
@@ -62,6 +70,6 @@ class GaussianProcess:
         )
 
 
-def basis_matrix(inputs: Floats, linear: bool) -> Floats:
+def basis_matrix(inputs: Floats, basis: BasisName) -> Floats:
     ones = np.ones((len(inputs), 1))
-    return np.hstack([ones, inputs]) if linear else ones
+    return np.hstack([ones, inputs]) if basis == "linear" else ones

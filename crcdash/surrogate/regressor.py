@@ -1,12 +1,10 @@
 """scikit-learn's Gaussian process, with a faster kernel, likelihood gradient and optimiser."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import OptimizeResult, minimize
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Hyperparameter, Kernel, StationaryKernelMixin
 
@@ -60,6 +58,9 @@ class NoisyKernel(StationaryKernelMixin, Kernel):
     def diag(self, X: Floats) -> Floats:  # noqa: N803
         return np.full(len(X), self.variance + self.noise)
 
+    def _check_bounds_params(self) -> None:
+        """Do not warn: an input with no effect rightly ends at the longest length scale."""
+
 
 class FastRegressor(GaussianProcessRegressor):
     """A regressor for a `NoisyKernel`. Its gradient needs no (points, points, inputs) array."""
@@ -109,14 +110,8 @@ def most_likely_kernel(
     start: NoisyKernel, inputs: Floats, outputs: Floats, known_noise: Floats
 ) -> NoisyKernel:
     """The hyperparameters of highest marginal likelihood, for outputs of unit variance."""
-    with warnings.catch_warnings():
-        # An input with no effect rightly ends at the longest length scale.
-        warnings.simplefilter("ignore", ConvergenceWarning)
-        return (
-            FastRegressor(start, alpha=known_noise, optimizer=_optimise)
-            .fit(inputs, outputs)
-            .kernel_
-        )
+    regressor = FastRegressor(start, alpha=known_noise, optimizer=_optimise)
+    return regressor.fit(inputs, outputs).kernel_
 
 
 def _optimise(

@@ -13,18 +13,24 @@ _OVERDISPERSION = 8
 
 @dataclass(frozen=True)
 class PercentLogit:
-    """The logit of a percentage. Predictions then stay positive, as Poisson deviance needs."""
+    """The logit of a percentage that comes from counting."""
 
-    correction: float
-    """Half a count, in percent. It gives a count of zero a finite logit."""
+    resolution: float
+    """One count, in percent."""
+    pseudo_count: float = 0.5
+    """Added to each count, so that zero has a logit. More of it flattens the smallest values."""
 
     def forward(self, percent: Floats) -> Floats:
-        return np.log((percent + self.correction) / (100 - percent + self.correction))
+        shift = self.pseudo_count * self.resolution
+        return np.log((percent + shift) / (100 - percent + shift))
 
     def inverse(self, logits: Floats) -> Floats:
-        return 100 / (1 + np.exp(-logits))
+        """Predictions stay above zero, as Poisson deviance needs."""
+        shift = self.pseudo_count * self.resolution
+        percent = (100 + 2 * shift) / (1 + np.exp(-logits)) - shift
+        return np.clip(percent, min(self.resolution, 1) / 100, 100)
 
     def sampling_variance(self, percent: Floats) -> Floats:
         """The rough variance of each logit, so that small counts do not blur the whole fit."""
-        counts = np.minimum(percent, 100 - percent) / (2 * self.correction)
-        return _OVERDISPERSION / (counts + 0.5 + _OVERDISPERSION / 2)
+        counts = np.minimum(percent, 100 - percent) / self.resolution + _OVERDISPERSION / 2
+        return _OVERDISPERSION * counts / (counts + self.pseudo_count) ** 2

@@ -1,6 +1,6 @@
 """What the page's address says to show."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from typing import Self
 from urllib.parse import parse_qsl, urlencode
 
@@ -11,11 +11,12 @@ class Address:
 
     run: str = ""
     view: str = ""
+    sets: str = ""
 
     @classmethod
     def parse(cls, search: str | None) -> Self:
         given = dict(parse_qsl((search or "").lstrip("?")))
-        return cls(run=given.get("run", ""), view=given.get("view", ""))
+        return cls(**{field.name: given.get(field.name, "") for field in fields(cls)})
 
     @property
     def search(self) -> str:

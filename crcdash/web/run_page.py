@@ -1,26 +1,30 @@
 """A run's page: its heading, then its progress, its views or the reason that it has none."""
 
+from dataclasses import replace
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
 
 from crcdash.errors import InputError
+from crcdash.runs.export import TEXT_FILES
 from crcdash.runs.store import Entry
 from crcdash.simulators.colon.studies import CONFLICTING
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.study.study import Study
-from crcdash.web import downloads, progress_panel
+from crcdash.web import progress_panel
 from crcdash.web.address import Address
 from crcdash.web.library import Library
-from crcdash.web.views import front, parameters, risk_factors, surrogates
+from crcdash.web.views import fits, front, parameters, risk_factors, search, surrogates
 from crcdash.web.widgets import message, status_badge
 from crcdash.wording import duration
 
 _VIEWS = {
     "front": ("Pareto front", front.layout),
+    "fits": ("Fits", fits.layout),
     "parameters": ("Parameters", parameters.layout),
     "risk-factors": ("Risk factors", risk_factors.layout),
+    "search": ("Search", search.layout),
     "surrogates": ("Surrogate check", surrogates.layout),
 }
 _WHY_NO_RESULT = {
@@ -41,7 +45,7 @@ def register(app: Dash, library: Library) -> None:
             return message("No such run", "This address names a run that is not kept here.")
         try:
             study = library.store.study(entry.id)
-            return [_heading(entry, study), *_body(library, entry, shown["view"])]
+            return [_heading(entry, study), *_body(library, entry, Address.parse(shown["search"]))]
         except InputError as error:
             return message("This run cannot be opened", str(error))
 
@@ -72,29 +76,31 @@ def _heading(entry: Entry, study: Study) -> html.Header:
         facts.append(f"took {duration(entry.seconds or 0)}")
         actions = [
             html.A(name, href=f"runs/{entry.id}/{name}", download=name, className="download")
-            for name in downloads.FILES
+            for name in TEXT_FILES
         ]
     title = html.Div([html.H1(entry.title), status_badge(entry)], className="row")
     about = html.Div([title, html.P(" · ".join(facts), className="muted")])
     return html.Header([about, html.Div(actions, className="row")], className="page-heading")
 
 
-def _body(library: Library, entry: Entry, view: str) -> list[Any]:
+def _body(library: Library, entry: Entry, address: Address) -> list[Any]:
     if entry.is_active:
         return [progress_panel.layout()]
     if entry.status != "done":
         again = dmc.Button("Run it again", id={"type": "start", "study": "same"})
         title = "This run failed" if entry.status == "failed" else f"This run was {entry.status}"
         return [message(title, entry.error or _WHY_NO_RESULT[entry.status], again)]
-    view = view if view in _VIEWS else next(iter(_VIEWS))
+    view = address.view if address.view in _VIEWS else next(iter(_VIEWS))
     tabs = [
         dcc.Link(
-            label, href=Address(entry.id, key).search, className="current" if key == view else ""
+            label,
+            href=replace(address, view=key).search,
+            className="current" if key == view else "",
         )
         for key, (label, _) in _VIEWS.items()
     ]
-    content = _VIEWS[view][1](library.run(entry.id))
+    content = _VIEWS[view][1](library.run(entry.id), address)
     return [
         html.Nav(tabs, className="tabs"),
-        html.Div(content, className="stack", key=f"{entry.id}{view}"),
+        html.Div(content, className="stack", key=address.search),
     ]

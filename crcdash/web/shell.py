@@ -86,7 +86,7 @@ def register(app: Dash, library: Library) -> None:
         # The set-up page is only hidden, so that it keeps what was typed.
         address = Address.parse(search)
         entry = library.store.entry(address.run)
-        wanted = vars(address) | {"status": entry and entry.status}
+        wanted = {"run": address.run, "search": address.search, "status": entry and entry.status}
         return no_update if wanted == shown else (wanted, bool(address.run))
 
 

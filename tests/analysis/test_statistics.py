@@ -27,5 +27,5 @@ def test_thinning_keeps_both_ends():
 
 
 def test_closeness_judges_each_set_by_its_worst_target():
-    found = closeness(np.array([[10.1, 2], [10, 2.2], [5, 2]]), np.array([10.0, 2]))
-    assert list(vars(found).values()) == pytest.approx([1 / 3, 0.1, 0.01])
+    found = closeness(np.array([[10.1, 2], [10, 2.2], [5, 2], [np.nan, 2]]), np.array([10.0, 2]))
+    assert list(vars(found).values()) == pytest.approx([3, 1 / 3, 0.1, 0.01])

@@ -15,7 +15,7 @@ def test_front_points_are_placed_by_the_values_that_their_trace_names(result):
     figure, front = result.plot_front("sse"), result.fronts["sse"]
     for name, kind in (
         ("Predicted by the surrogates", "predicted"),
-        ("Simulated exactly", "simulated"),
+        ("Simulated", "simulated"),
     ):
         [trace] = named(figure, name)
         np.testing.assert_allclose(trace.z, (front[f"{kind}_crc"] - 1.46) ** 2, atol=1e-15)
@@ -23,7 +23,7 @@ def test_front_points_are_placed_by_the_values_that_their_trace_names(result):
         np.testing.assert_allclose(trace.customdata[:, 4], front["predicted_crc"], atol=1e-6)
         np.testing.assert_allclose(trace.customdata[:, 7], front["simulated_crc"], atol=1e-6)
     assert figure.layout.scene.zaxis.type == "log"
-    assert not named(result.plot_front(values="predicted"), "Simulated exactly")
+    assert not named(result.plot_front(values="predicted"), "Simulated")
 
 
 def test_the_frontier_comes_from_every_point_however_few_are_drawn(result, monkeypatch):
@@ -37,7 +37,7 @@ def test_the_frontier_comes_from_every_point_however_few_are_drawn(result, monke
 
 
 def test_histograms_hold_every_set_and_name_fixed_parameters(result):
-    figure = result.plot_histograms()
+    figure = result.plot_histograms("front")
     assert len(named(figure, "SSE")) == len(named(figure, "Poisson")) == 18
     assert all(sum(trace.y) / 2 == pytest.approx(100) for trace in named(figure, "SSE"))
     assert "Fixed at 0.07" in [note.text for note in figure.layout.annotations]
@@ -45,15 +45,31 @@ def test_histograms_hold_every_set_and_name_fixed_parameters(result):
 
 def test_bands_follow_the_formulas_of_the_model(result):
     f = result.fronts["sse"]
-    onset = named(result.plot_risk_factors(), "SSE median")[0]
+    onset = named(result.plot_risk_factors("front"), "SSE, median")[0]
     at_60 = f.onset_max / (1 + np.exp(-(f.onset_slope * 60 - f.onset_offset)))
     assert onset.y[onset.x == 60] == pytest.approx(at_60.median())
-    by_stage = named(result.plot_effective_progression(), "SSE median")[0]
+    by_stage = named(result.plot_effective_progression("front"), "SSE, median")[0]
     by_age = f.advanced_age_height * np.exp(
         -((f.advanced_age_slope * 65 - f.advanced_age_offset) ** 2)
     )
     chance = f.progression_5 * f.advanced_risk_scale * np.exp(f.advanced_risk_slope / 2) * by_age
     assert by_stage.y[4] == pytest.approx(chance.median())
+
+
+def test_summaries_default_to_the_verified_fits(result):
+    assert len(named(result.plot_histograms(), "Verified fits")) == 18
+    assert len(named(result.plot_risk_factors(), "Verified fits, median")) == 6
+    assert all(
+        sum(t.y) / 2 == pytest.approx(100) for t in named(result.plot_fits(), "Verified fits")
+    )
+
+
+def test_convergence_and_comparison_draw_the_runs_tables(result):
+    first = result.convergence.query("criterion == 'sse' and replication == 1")
+    np.testing.assert_allclose(result.plot_convergence().data[0].y, first["hypervolume"], atol=1e-6)
+    [within] = named(result.plot_comparison(), "Between replications of one criterion")
+    assert (within.x[:2], len(within.x)) == (("All", "θ1"), 19)
+    assert within.y.tolist() == result.comparison["within"].tolist()
 
 
 def test_the_surrogate_check_puts_simulated_across_and_predicted_up(result):
@@ -69,7 +85,7 @@ def test_any_number_of_targets_can_be_drawn(count):
     targets = [{"name": "crc", "value": 1, "age_from": 55 + i} for i in range(count)]
     result = crcdash.calibrate(small_study(targets=targets))
     assert result.plot_front().data[0].type == ("scatter3d" if count > 2 else "scatter")
-    assert named(result.plot_projections(), "Simulated exactly")
+    assert named(result.plot_projections(), "Simulated")
     assert len(named(result.plot_surrogate_check(), "Test sets")) == count
 
 

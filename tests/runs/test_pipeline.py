@@ -6,10 +6,10 @@ import pytest
 
 import crcdash
 from crcdash.errors import RunCancelledError, RunFailedError
-from crcdash.runs import searching
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.pipeline import estimate_seconds, is_trained, run_pipeline
 from crcdash.runs.plan import plan_study
+from crcdash.runs.stages import searching
 from crcdash.runs.workers import thread_workers
 from crcdash.study.criteria import misfit
 from tests.studies import small_study
@@ -22,7 +22,7 @@ def run(study, folder, threads=2, sink=lambda progress: None, checkpoints="check
 
 
 def assert_same(one, other):
-    for table in ("sets", "convergence", "history"):
+    for table in ("sets", "convergence", "history", "comparison"):
         pd.testing.assert_frame_equal(getattr(one, table), getattr(other, table), check_exact=True)
 
 
@@ -52,7 +52,7 @@ def test_a_longer_search_meets_the_targets_on_the_surrogates(tmp_path):
 
 
 def test_the_test_design_is_not_the_training_design(result):
-    designs = result.sets[result.sets["source"] != "front"]
+    designs = result.sets[result.sets["source"].isin(["training", "test"])]
     assert designs["source"].value_counts().to_dict() == {"training": 150, "test": 40}
     assert designs["onset_max"].is_unique
 
@@ -82,6 +82,7 @@ def test_a_criterion_gives_the_same_front_alone_and_another_seed_another(result,
         ({"bounds": {"onset_slope": (0.1, 0.3)}}, False),
         ({"settings": {"design_seed": 1}}, False),
         ({"settings": {"cohort": 4001}}, False),
+        ({"settings": {"tuning_trials": 4}}, False),
         ({"settings": {"basis": "linear"}}, False),
         ({"targets": [{"name": "crc", "value": 1, "sex": "female"}]}, False),
     ],
@@ -129,7 +130,7 @@ def test_progress_only_rises_through_the_stages(tmp_path):
     run(small_study(), tmp_path, sink=seen.append)
     fractions = [progress.fraction for progress in seen]
     assert fractions == sorted(fractions)
-    assert fractions[-1] == pytest.approx(1, abs=0.01)
+    assert 0.9 < fractions[-1] <= 1
     assert tuple(dict.fromkeys(progress.stage for progress in seen)) == seen[0].stages
     assert len(seen[-1].preview["sse"][0]) == 3
 

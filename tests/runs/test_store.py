@@ -106,11 +106,11 @@ def test_a_lost_cluster_is_replaced_and_is_never_a_cancel(store, losses, status)
 def test_a_stored_run_comes_back_whole(result, tmp_path):
     write_run(result, tmp_path / "run.npz")
     back = read_run(tmp_path / "run.npz")
-    for table in ("sets", "convergence", "history"):
+    for table in ("sets", "convergence", "history", "tuning", "comparison"):
         pd.testing.assert_frame_equal(
             getattr(back, table), getattr(result, table), check_exact=True
         )
-    for field in ("id", "study", "parameters", "outputs", "provenance"):
+    for field in ("id", "study", "parameters", "outputs", "verification", "provenance"):
         assert getattr(back, field) == getattr(result, field)
     sets = result.front[result.parameter_names].to_numpy()
     np.testing.assert_allclose(back.surrogates.predict(sets), result.surrogates.predict(sets))

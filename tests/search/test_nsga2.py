@@ -7,7 +7,7 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 
-from crcdash.search.convergence import has_stalled, spread
+from crcdash.search.convergence import STALL_GENERATIONS, has_stalled, miss_hypervolume, spread
 from crcdash.search.nsga2 import first_generation, next_generation
 from crcdash.search.survival import front_quotas, survivors
 from crcdash.search.variation import children_of
@@ -21,6 +21,9 @@ class Dtlz2:
 
     def objectives(self, outputs):
         return outputs
+
+    def hypervolume(self, outputs):
+        return hypervolume(outputs, ref=[1.1] * 3)
 
 
 def searched(generations, size=200, seed=1):
@@ -89,7 +92,18 @@ def test_spread_by_hand():
     assert spread(crowding, extremes, moved) == pytest.approx((5 + 1) / (5 + 4 * 2))
 
 
-def test_a_search_stalls_only_after_100_steady_generations():
-    assert has_stalled(np.ones(101))
-    assert not has_stalled(np.ones(100))
-    assert not has_stalled(1.001 ** np.arange(150))
+def test_a_search_stalls_only_after_its_hypervolume_has_long_been_flat():
+    assert has_stalled(np.full(STALL_GENERATIONS + 1, 0.5))
+    assert not has_stalled(np.full(STALL_GENERATIONS, 0.5))
+    assert not has_stalled(np.append(np.full(200, 0.5), 0.505))
+    assert has_stalled(np.array([0.5, 0.999]))
+    assert not has_stalled(np.zeros(200))
+
+
+@pytest.mark.parametrize(("targets", "tolerance"), [(3, 1e-9), (6, 0.1)])
+def test_hypervolume_is_the_share_of_six_decades_of_misses(targets, tolerance):
+    values = np.arange(1.0, targets + 1)
+    assert miss_hypervolume(values[None], values) == pytest.approx(1, rel=tolerance)
+    assert miss_hypervolume(1.1 * values[None], values) == pytest.approx(
+        0.5**targets, rel=tolerance
+    )

@@ -5,18 +5,16 @@ from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import (
-    RBF,
     ConstantKernel,
     Matern,
-    RationalQuadratic,
     WhiteKernel,
 )
 
 from crcdash.study.settings import KERNELS
 from crcdash.surrogate.covariance import Correlation
 from crcdash.surrogate.design import latin_hypercube
-from crcdash.surrogate.fit import fit_process
-from crcdash.surrogate.gaussian_process import GaussianProcess, basis_matrix
+from crcdash.surrogate.fit import Form, fit_process, latent_deviation
+from crcdash.surrogate.gaussian_process import GaussianProcess
 from crcdash.surrogate.regressor import (
     FastRegressor,
     NoisyKernel,
@@ -25,14 +23,9 @@ from crcdash.surrogate.regressor import (
 )
 from crcdash.surrogate.transforms import PercentLogit
 from crcdash.surrogate.validation import accuracy
+from tests.stock import stock_correlation, stock_mean, stock_regressor
 
 MIXTURE = 0.7
-STOCK = {
-    "matern32": Matern(nu=1.5),
-    "matern52": Matern(nu=2.5),
-    "squared_exponential": RBF(),
-    "rational_quadratic": RationalQuadratic(alpha=MIXTURE),
-}
 
 
 def sample(points, seed=0):
@@ -48,7 +41,7 @@ def test_correlations_match_scikit_learn(kernel, sizes):
     rng = np.random.default_rng(1)
     queries, points = (3 * rng.random((size, 5)) for size in sizes)
     weights, ours = rng.normal(size=len(points)), Correlation(kernel, MIXTURE)
-    expected = STOCK[kernel](queries, points)
+    expected = stock_correlation(ours)(queries, points)
     np.testing.assert_allclose(ours.between(queries, points), expected, atol=1e-10)
     np.testing.assert_allclose(
         ours.weighted_sums(queries, points, weights), expected @ weights, atol=1e-9
@@ -101,26 +94,29 @@ def test_a_stored_process_predicts_what_stock_scikit_learn_does(kernel, basis):
     (inputs, latent), (queries, _) = sample(150), sample(300, seed=1)
     transform = PercentLogit(1e-3)
     outputs = transform.inverse(latent)
-    fitted = fit_process(inputs, outputs, transform, Correlation(kernel, MIXTURE), basis)
+    fitted = fit_process(inputs, outputs, Form(transform, Correlation(kernel, MIXTURE), basis))
     process = GaussianProcess.from_arrays(fitted.to_arrays())
 
-    def trend(points):
-        return basis_matrix(points, basis == "linear") @ process.coefficients
-
-    stock = GaussianProcessRegressor(
-        process.variance * STOCK[kernel] + WhiteKernel(process.noise),
-        alpha=transform.sampling_variance(outputs),
-        optimizer=None,
-    ).fit(inputs / process.length_scales, transform.forward(outputs) - trend(inputs))
-    expected = trend(queries) + stock.predict(queries / process.length_scales)
+    expected = stock_mean(process, inputs, outputs)(queries)
     np.testing.assert_allclose(process.latent_mean(queries, inputs), expected, atol=1e-6)
+    stock = stock_regressor(process, inputs, outputs)
+    _, deviations = stock.predict(queries / process.length_scales, return_std=True)
+    np.testing.assert_allclose(
+        latent_deviation(process, inputs, outputs, queries), deviations, atol=1e-6
+    )
+
+
+@given(st.floats(0.01, 99.9), st.floats(0.5, 1e4))
+def test_the_transform_inverts(percent, pseudo_count):
+    transform = PercentLogit(1e-3, pseudo_count)
+    assert transform.inverse(transform.forward(np.array(percent))) == pytest.approx(percent)
 
 
 def test_missing_and_constant_outputs_still_give_a_surrogate():
     inputs, _ = sample(60)
     outputs = np.where(np.arange(60) % 5, 0.0, np.nan)
-    process = fit_process(inputs, outputs, PercentLogit(0.01), Correlation(), "constant")
-    np.testing.assert_allclose(process.predict(inputs, inputs), 0.01, rtol=1e-3)
+    process = fit_process(inputs, outputs, Form(PercentLogit(0.01)))
+    np.testing.assert_allclose(process.predict(inputs, inputs), 1e-4)
 
 
 @given(st.integers(1, 60), st.integers(1, 6), st.integers(0, 99))

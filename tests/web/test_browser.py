@@ -49,19 +49,35 @@ def test_the_main_job(page, home):
         expect(page.locator("#front-reading")).to_contain_text("single point")
 
         page.get_by_role("link", name="Parameters").click()
+        assert sum(trace["name"] == "Verified fits" for trace in traces(page, "histograms")) == 19
+        page.get_by_role("link", name="Front points").click()
+        expect(page.locator("#run-page")).to_contain_text("which are not verified")
+        expect(page.locator("#histograms")).to_contain_text("Poisson")
         assert sum(trace["name"] == "Poisson" for trace in traces(page, "histograms")) == 19
         page.get_by_role("link", name="Risk factors").click()
-        assert sum(trace.get("name") == "SSE median" for trace in traces(page, "risk-factors")) == 6
+        assert (
+            sum(trace.get("name") == "SSE, median" for trace in traces(page, "risk-factors")) == 6
+        )
         page.get_by_role("link", name="Surrogate check").click()
         assert len(traces(page, "surrogate-check")) > 6
         page.go_back()
         expect(page.locator("#effective-progression")).to_be_visible()
+
+        page.get_by_role("link", name="Fits", exact=True).click()
+        expect(page.locator("#run-page")).to_contain_text("250 verified fits")
+        best = page.locator('#fits-grid [row-index="0"] [col-id="id"]')
+        expect(best).to_have_text(str(run.fits.index[0]))
+        page.get_by_role("link", name="Search", exact=True).click()
+        assert len(traces(page, "convergence")) == 18
+        expect(page.locator("#comparison-verdict")).to_contain_text("cannot give less than 0.1")
 
         page.get_by_role("link", name="Set up a run").click()
         expect(page.locator("#readiness")).to_contain_text("Surrogates are cached")
         page.locator("#run-list a").click()
         page.get_by_role("button", name="Run a study whose targets conflict").click()
         expect(page.locator("#front-reading")).to_contain_text("real surface", timeout=120_000)
+        page.get_by_role("link", name="no fit was found").click()
+        expect(page.locator(".findings")).to_contain_text("pull against each other")
         page.goto("about:blank")
         workers = psutil.Process(server.process.pid).children(recursive=True)
     assert len(workers) >= 2

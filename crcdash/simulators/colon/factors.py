@@ -56,3 +56,14 @@ def effective_progression(sets: Floats, stage: int, ages: Floats, percentile: fl
         base_progression(sets)[:, [stage]] * adenoma_risk(sets, np.array([percentile]))[:, phase]
     )
     return np.minimum(fixed * age_risk(sets, ages)[:, phase], 1)
+
+
+def identifiable(sets: Floats) -> Floats:
+    """The 16 quantities on which every output depends: (sets, 16).
+
+    θ10 and θ14 act only as factors of θ4 to θ7, and θ17 only as a factor of θ8 and θ9.
+    """
+    folded = sets.copy()
+    folded[:, 3:7] *= sets[:, [9]] * sets[:, [13]]
+    folded[:, 7:9] *= sets[:, [16]]
+    return np.delete(folded, [9, 13, 16], axis=1)

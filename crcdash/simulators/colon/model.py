@@ -9,6 +9,7 @@ import numpy as np
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
 from crcdash.fingerprint import code_version
+from crcdash.simulators.colon import factors
 from crcdash.simulators.colon.parameters import PARAMETERS
 from crcdash.simulators.protocol import Streams
 from crcdash.study.fields import suggestion
@@ -109,6 +110,9 @@ class ColonSimulator:
             self._in_band(results, target).sum(axis=(1, 2)).mean() for target in self.targets
         ]
         return 100 / np.maximum(counted, 1)
+
+    def identifiable(self, sets: Floats) -> Floats:
+        return factors.identifiable(sets)
 
     def exact(self, sets: Floats) -> Floats:
         return self.outputs([cohort.expect(sets) for cohort in self.experiments])

@@ -89,11 +89,15 @@ def register(app: Dash, library: Library) -> None:
             problems = {place: text[0].upper() + text[1:] for place, text in error.problems.items()}
             readiness = _what_to_fix(problems)
         preset = PRESETS[form.typed["preset"]]
-        blanks = {f"settings.{name}": f"{getattr(preset, name):,}" for name in SETTING_LABELS}
+        sizes = preset.model_dump(include=set(SETTING_LABELS), exclude_none=True)
+        blanks = {f"settings.{name}": f"{size:,}" for name, size in sizes.items()}
         fields = [id["name"] for id in controls["ids"]["field"]]
         return [
             [problems.get(name) for name in fields],
-            [(blanks | {"name": "Optional"}).get(name, "") for name in fields],
+            [
+                (blanks | {"name": "Optional", "settings.budget": "Automatic"}).get(name, "")
+                for name in fields
+            ],
             [problems.get(f"bounds.{id['name']}") for id in controls["ids"]["fixed"]],
             readiness,
             f"{preset.training_sets:,} training sets of {preset.cohort:,} people, then "

@@ -10,7 +10,7 @@ from dash import dcc, html
 from crcdash.runs.plan import Plan, plan_study
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.study.parameters import Parameter
-from crcdash.study.settings import PRESETS
+from crcdash.study.settings import KERNEL_LABELS, PRESETS
 from crcdash.study.study import Study
 from crcdash.web.library import Library
 from crcdash.web.widgets import card, choice
@@ -18,17 +18,20 @@ from crcdash.web.widgets import card, choice
 SETTING_LABELS = {
     "training_sets": "Training sets",
     "test_sets": "Test sets",
-    "cohort": "People a set",
+    "cohort": "People per set",
     "design_seed": "Design seed",
     "population": "Population",
     "generations": "Most generations",
     "replications": "Replications",
+    "tuning_trials": "Tuning trials",
+    "fits": "Fits wanted",
+    "tolerance_percent": "Tolerance (%)",
+    "budget": "Budget of simulations",
 }
-_KERNELS = {
-    "matern32": "Matérn 3/2",
-    "matern52": "Matérn 5/2",
-    "squared_exponential": "Squared exponential",
-    "rational_quadratic": "Rational quadratic",
+_SETTING_CHOICES = {
+    "engine": ("Verify on", {"exact": "Exact engine", "micro": "Microsimulation"}),
+    "kernel": ("Kernel, if not tuned", KERNEL_LABELS),
+    "basis": ("Basis, if not tuned", {"constant": "Constant", "linear": "Linear"}),
 }
 
 
@@ -194,15 +197,12 @@ def _settings(study: Study) -> html.Div:
     lists = [
         dmc.Select(
             id={"type": "choice", "name": f"settings.{name}"},
-            label=name.capitalize(),
-            data=[{"value": value, "label": label} for value, label in options.items()],
+            label=label,
+            data=[{"value": value, "label": text} for value, text in options.items()],
             value=own[name],
             allowDeselect=False,
             size="xs",
         )
-        for name, options in (
-            ("kernel", _KERNELS),
-            ("basis", {"constant": "Constant", "linear": "Linear"}),
-        )
+        for name, (label, options) in _SETTING_CHOICES.items()
     ]
     return html.Div([*sizes, *lists], className="pairs")

@@ -3,16 +3,19 @@
 from typing import Any
 
 import dash_mantine_components as dmc
+import numpy as np
 from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
 
 from crcdash.analysis.misses import worst_misses
 from crcdash.figures.front import MOST_DRAWN, FrontView, kinds_of
 from crcdash.runs.plan import plan_study
 from crcdash.runs.run import VALUES, Run
+from crcdash.runs.verdict import verdict_of
 from crcdash.simulators.colon.model import DEFAULT_TARGETS
 from crcdash.simulators.colon.studies import CONFLICTING
 from crcdash.study.criteria import CRITERION_LABELS, Criterion
 from crcdash.study.study import Study
+from crcdash.web.address import Address
 from crcdash.web.library import Library
 from crcdash.web.views.set_details import set_details
 from crcdash.web.views.sets_grid import requested_rows, sets_grid
@@ -20,7 +23,7 @@ from crcdash.web.widgets import card, choice, graph, table
 from crcdash.wording import percent
 
 
-def layout(run: Run) -> Any:
+def layout(run: Run, _: Address) -> Any:
     criteria = run.study.criteria
     values = {"both": "Both", "predicted": "Predicted", "simulated": "Simulated"}
     controls = [
@@ -96,12 +99,20 @@ def _gap(run: Run, criterion: Criterion) -> list[Any]:
         ["Worst miss, median point", *(percent(c.median_worst_miss) for c in both)],
         ["Worst miss, best point", *(percent(c.best_worst_miss) for c in both)],
     ]
+    outcome = dcc.Link(verdict_of(run).headline.lower(), href=Address(run.id, "fits").search)
     points = len(run.fronts[criterion])
     count = f"{points:,} points" + (f", {MOST_DRAWN:,} drawn" if points > MOST_DRAWN else "")
     return [
         html.Header([html.H2("Does the front hold?"), html.Span(count, className="muted")]),
         table(["", "Predicted", "Simulated"], ([name, p, html.B(s)] for name, p, s in rows)),
+        html.P([_sampled(run, both[1].sets), outcome], className="muted"),
     ]
+
+
+def _sampled(run: Run, simulated: int) -> str:
+    if run.verification.engine == "exact":
+        return "Simulated on the exact engine, then corrected: "
+    return f"{simulated:,} points were microsimulated, once each. After correction: "
 
 
 def register(app: Dash, library: Library) -> None:
@@ -114,7 +125,9 @@ def register(app: Dash, library: Library) -> None:
     def describe_front(criterion: Criterion, run_id: str) -> Any:
         run = library.run(run_id)
         # A new key makes a new grid, which forgets the other criterion's rows.
-        return _gap(run, criterion), html.Div(sets_grid("front-grid", run), key=criterion)
+        return _gap(run, criterion), html.Div(
+            sets_grid("front-grid", run, on_front=True), key=criterion
+        )
 
     @app.callback(
         Output("front-grid", "getRowsResponse"),
@@ -145,9 +158,8 @@ def register(app: Dash, library: Library) -> None:
         elif ctx.triggered_id == "front-grid" and cell:
             set_id = int(cell["rowId"])
         else:
-            set_id = int(
-                front.index[worst_misses(run.values(front, "simulated"), run.targets).argmin()]
-            )
+            misses = worst_misses(run.values(front, "simulated"), run.targets)
+            set_id = int(front.index[np.argsort(misses)[0]])
         return (set_id, set_details(run, set_id)) if set_id in front.index else no_update
 
     @app.callback(

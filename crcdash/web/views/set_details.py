@@ -1,5 +1,6 @@
 """One parameter set: its fit to each target, and its parameters."""
 
+import math
 from typing import Any
 
 from dash import html
@@ -19,7 +20,7 @@ def set_details(run: Run, set_id: int) -> list[Any]:
             output.label,
             f"{output.target:.4g}",
             f"{p:.4g}",
-            html.B(f"{s:.4g}"),
+            html.B("–" if math.isnan(s) else f"{s:.4g}"),
             percent(miss, signed=True),
         ]
         for output, p, s, miss in zip(run.outputs, predicted, simulated, misses, strict=True)

@@ -11,21 +11,32 @@ from crcdash.runs.run import VALUES, Run
 _ROWS_A_REQUEST = 100
 
 
-def sets_grid(id: str, run: Run) -> dag.AgGrid:
+def sets_grid(id: str, run: Run, on_front: bool) -> dag.AgGrid:
     def column(field: str, header: str, format: str, **more: object) -> dict[str, object]:
         formatter = {"function": f"params.value == null ? '' : d3.format('{format}')(params.value)"}
         return {"field": field, "headerName": header, "valueFormatter": formatter} | more
 
     columns = [
         column("id", "Set", "d", pinned="left", width=80),
-        column("replication", "Replication", "d"),
-        column("worst_miss", "Worst miss", ".1%", sort="asc", headerTooltip="When simulated"),
+        *([column("replication", "Replication", "d")] if on_front else []),
+        column(
+            "worst_miss",
+            "Worst miss",
+            ".2%",
+            sort="asc" if on_front else None,
+            headerTooltip="When simulated",
+        ),
         *(
             {
                 "headerName": f"{output.label} (target {output.target:g}{output.unit})",
                 "children": [
-                    column(f"{kind}_{output.key}", kind.capitalize(), ".4~g", width=115)
-                    for kind in VALUES
+                    column(
+                        f"{kind}_{output.key}",
+                        kind.capitalize(),
+                        ".4~g",
+                        width=115 if on_front else 230,
+                    )
+                    for kind in (VALUES if on_front else VALUES[1:])
                 ],
             }
             for output in run.outputs

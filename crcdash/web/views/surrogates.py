@@ -1,13 +1,14 @@
 """How well the surrogates predict the simulator."""
 
-import math
 from typing import Any
 
 from crcdash.figures.surrogate_check import MOST_DRAWN, surrogate_check
 from crcdash.runs.run import Run
+from crcdash.study.settings import KERNEL_LABELS
 from crcdash.surrogate.validation import NEAR
+from crcdash.web.address import Address
 from crcdash.web.widgets import card, graph, table
-from crcdash.wording import percent
+from crcdash.wording import decimals, percent
 
 _HEADERS = (
     "Target",
@@ -22,7 +23,7 @@ _HEADERS = (
 )
 
 
-def layout(run: Run) -> Any:
+def layout(run: Run, _: Address) -> Any:
     sizes = run.study.settings
     thinned = max(sizes.training_sets, sizes.test_sets) > MOST_DRAWN
     return [
@@ -39,6 +40,7 @@ def layout(run: Run) -> Any:
             about=f"Over every set. RMSE is the root mean square error, in percentage points; the "
             f"median error is relative. Near means simulated within {NEAR:.0%} of the target.",
         ),
+        _forms(run),
     ]
 
 
@@ -49,16 +51,41 @@ def _rows(run: Run) -> list[list[str]]:
             labels[row.target],
             row.design,
             f"{row.sets:,}",
-            _number(row.r_squared),
-            _number(row.rmse),
+            decimals(row.r_squared),
+            decimals(row.rmse),
             percent(row.median_relative_error),
             f"{row.sets_near_target:,}",
-            _number(row.rmse_near_target),
+            decimals(row.rmse_near_target),
             percent(row.median_relative_error_near_target),
         ]
         for row in run.surrogate_errors.itertuples()
     ]
 
 
-def _number(value: float) -> str:
-    return f"{value:.3f}" if math.isfinite(value) else "–"
+def _forms(run: Run) -> Any:
+    rows = [
+        [
+            output.label,
+            row.basis.capitalize(),
+            KERNEL_LABELS[row.kernel],
+            decimals(row.alpha),
+            decimals(row.signal_sd),
+            decimals(row.noise_sd),
+            f"{row.pseudo_count:,.1f}",
+            decimals(row.validation_rmse),
+        ]
+        for output, row in zip(run.outputs, run.surrogate_forms.itertuples(), strict=True)
+    ]
+    trials = run.study.settings.tuning_trials
+    chosen = (
+        f"The best of {trials} trials of Bayesian optimisation for each target, by its error on "
+        "training sets that the trials were not fitted to."
+        if trials
+        else "These were not tuned: the kernel and basis are the study's settings."
+    )
+    headers = ["Target", "Basis", "Kernel", "Alpha", "Signal SD", "Noise SD", "Pseudo-count"]
+    return card(
+        "Surrogate settings",
+        table([*headers, "Validation RMSE"], rows),
+        about=f"{chosen} Standard deviations are on the logit scale.",
+    )

@@ -1,4 +1,4 @@
-"""The first stage of a run: simulating the training and the test design."""
+"""Simulating the training and the test design."""
 
 from dataclasses import dataclass
 from functools import cached_property, partial

@@ -1,4 +1,4 @@
-"""The third stage of a run: NSGA-II replications on the surrogates."""
+"""NSGA-II replications on the surrogates."""
 
 from dataclasses import dataclass, fields
 from functools import partial
@@ -13,9 +13,10 @@ from crcdash.runs.jobs import CHUNK_SECONDS, Chunk, Job
 from crcdash.runs.plan import Plan
 from crcdash.search.nsga2 import Search, first_generation, next_generation
 from crcdash.search.problem import CalibrationProblem
+from crcdash.search.space import Space
 from crcdash.study.criteria import CRITERIA, Criterion
 from crcdash.study.settings import Settings
-from crcdash.surrogate.surrogates import SECONDS_A_PAIR, Surrogates
+from crcdash.surrogate.surrogates import SECONDS_A_PAIR
 
 STAGE = "Searching"
 _PREVIEW_POINTS = 400
@@ -48,16 +49,18 @@ def seconds_left(plan: Plan) -> float:
     return searches * settings.generations * seconds_a_generation(plan)
 
 
-def search_fronts(context: Context, plan: Plan, surrogates: Surrogates) -> list[Replication]:
+def search_fronts(context: Context, stage: str, plan: Plan, space: Space) -> list[Replication]:
     numbers = range(1, plan.study.settings.replications + 1)
     fronts_so_far: dict[str, dict[int, Floats]] = {name: {} for name in plan.study.criteria}
 
     def job(criterion: Criterion, number: int) -> Job[Replication]:
         settings, cost = plan.study.settings, seconds_a_generation(plan)
         steps = max(min(int(CHUNK_SECONDS / cost), settings.generations // _FEWEST_CHUNKS), 1)
-        problem = CalibrationProblem(surrogates, plan.bounds, plan.target_values, criterion)
+        problem = CalibrationProblem(space, plan.target_values, criterion)
         seed = (plan.study.seed, CRITERIA.index(criterion), number)
-        key = fingerprint(seed, code_version("search"), [gp.weights for gp in surrogates.processes])
+        key = fingerprint(
+            seed, code_version("search"), [gp.weights for gp in space.surrogates.processes]
+        )
         state = context.checkpoints.get(key)
         while state is None or not _search_in(state).is_finished(settings.generations):
             work = partial(_advance, problem, settings, seed, state, steps)
@@ -67,10 +70,10 @@ def search_fronts(context: Context, plan: Plan, surrogates: Surrogates) -> list[
             fronts[number] = evenly_thinned(state["front_outputs"], _PREVIEW_POINTS // len(numbers))
             context.tracker.preview[criterion] = np.vstack(list(fronts.values())).tolist()
         search = _search_in(state)
-        sets = problem.parameter_sets(search.front_genes)
+        sets = space.parameter_sets(search.front_genes)
         return Replication(criterion, number, sets, search, state["history"])
 
-    return context.run(STAGE, [job(c, number) for c in plan.study.criteria for number in numbers])
+    return context.run(stage, [job(c, number) for c in plan.study.criteria for number in numbers])
 
 
 def _search_in(state: Arrays) -> Search:
@@ -85,7 +88,7 @@ def _advance(
     steps: int,
 ) -> Arrays:
     if state is None:
-        genes = problem.starting_genes(settings.population, np.random.default_rng([*seed, 0]))
+        genes = problem.space.design_genes(settings.population, np.random.default_rng([*seed, 0]))
         search = first_generation(problem, genes)
         history = [_snapshot(search)]
     else:

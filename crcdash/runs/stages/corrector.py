@@ -1,0 +1,72 @@
+"""Corrections carried out on the workers, against a budget of simulations."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from crcdash.arrays import Arrays, Floats
+from crcdash.fingerprint import code_version, fingerprint
+from crcdash.runs.context import Context, kept_in
+from crcdash.runs.jobs import Chunk, row_slices, single
+from crcdash.search.aim import Aim
+from crcdash.search.correction import Corrected, correct
+from crcdash.search.probes import Probe
+from crcdash.search.space import Space
+
+STAGE = "Verifying fits"
+# A start seldom needs all of its steps.
+_USUAL_SHARE_OF_MOST = 0.3
+
+
+@dataclass
+class Budget:
+    most: int
+    spent: int = 0
+
+    @property
+    def left(self) -> int:
+        return self.most - self.spent
+
+
+@dataclass(frozen=True)
+class Corrector:
+    context: Context
+    space: Space
+    probe: Probe
+    seconds_a_simulation: float
+    budget: Budget
+    seed: tuple[int, ...]
+
+    @property
+    def _most_a_start(self) -> int:
+        return self.probe.most_simulations(int(self.space.bounds.free.sum()))
+
+    @property
+    def affordable(self) -> int:
+        """How many starts cannot overspend the budget, even at their dearest."""
+        return self.budget.left // self._most_a_start
+
+    def correct(self, tasks: list[tuple[Aim, Floats]]) -> list[Corrected]:
+        """Correct each aim's starts, all side by side."""
+        seconds = _USUAL_SHARE_OF_MOST * self._most_a_start * self.seconds_a_simulation
+        jobs, owners = [], []
+        for number, (aim, starts) in enumerate(tasks):
+            for rows in row_slices(len(starts), seconds):
+                # What has been spent differs from one call to the next, and so do their streams.
+                seed = [*self.seed, self.budget.spent, number, rows.start]
+                key = fingerprint(seed, vars(aim), starts[rows], code_version("search"))
+                work = partial(_correct, self.probe, aim, starts[rows], seed)
+                chunk = Chunk(work, seconds * len(starts[rows]))
+                jobs.append(kept_in(self.context.checkpoints, key, single(chunk)))
+                owners.append(number)
+        parts = [Corrected(**arrays) for arrays in self.context.run(STAGE, jobs)]
+        self.budget.spent += int(sum(part.simulations.sum() for part in parts))
+        return [
+            Corrected.joined([parts[index] for index in np.flatnonzero(np.equal(owners, number))])
+            for number in range(len(tasks))
+        ]
+
+
+def _correct(probe: Probe, aim: Aim, starts: Floats, seed: list[int]) -> Arrays:
+    return vars(correct(probe, aim, starts, seed))

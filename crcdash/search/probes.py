@@ -1,0 +1,128 @@
+"""The two ways of asking a model about a set: with no noise, or by repeated noisy runs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from crcdash.arrays import Flags, Floats
+from crcdash.search.aim import Aim
+from crcdash.simulators.protocol import Streams, row_streams
+
+_DIFFERENCE = 1e-4
+# Within this many standard deviations of the targets, one run can no longer show the way.
+_NEAR_IN_DEVIATIONS = 5
+
+
+@dataclass(frozen=True)
+class Reading:
+    outputs: Floats
+    """(sets, targets), a mean where runs were repeated."""
+    variances: Floats
+    """(sets, targets): of one run, where that was measured, and otherwise NaN."""
+    is_precise: Flags
+    simulations: int
+
+
+class Probe(Protocol):
+    """Sets are given as genes: the free parameters, in the unit cube of the bounds."""
+
+    @property
+    def most_steps(self) -> int: ...
+
+    @property
+    def share_aimed_at(self) -> float:
+        """Steps go on until the outputs are within this share of their limits."""
+
+    @property
+    def repeats(self) -> int:
+        """The runs behind a precise reading."""
+
+    @property
+    def deviations(self) -> Floats | float:
+        """The standard deviation of one run's outputs."""
+
+    def most_simulations(self, genes: int) -> int:
+        """The most that correcting and judging one start can cost."""
+
+    def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
+        """Simulate sets that were stepped to from sets with the outputs `before`."""
+
+    def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
+        """The residuals' Jacobians (sets, targets, genes), and the simulations that they took."""
+
+    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
+        """The outputs on which a verdict may rest, for sets that were steered to `outputs`."""
+
+
+@dataclass(frozen=True)
+class SmoothProbe:
+    """An exact engine or a surrogate."""
+
+    evaluate: Callable[[Floats], Floats]
+    most_steps = 20
+    # Newton steps close in from one side, so stopping at the limits would bias every fit.
+    share_aimed_at = 0.25
+    repeats = 1
+    deviations = 0.0
+
+    def most_simulations(self, genes: int) -> int:
+        return 1 + self.most_steps * (genes + 1)
+
+    def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
+        outputs = self.evaluate(genes)
+        return Reading(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), len(genes))
+
+    def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
+        sets, width = genes.shape
+        inwards = np.where(genes > 0.5, -_DIFFERENCE, _DIFFERENCE)
+        nudged = genes[:, None, :] + inwards[:, None, :] * np.eye(width)
+        changed = self.evaluate(nudged.reshape(-1, width)).reshape(sets, width, -1)
+        changes = aim.residuals(changed) - aim.residuals(outputs)[:, None, :]
+        return (changes / inwards[:, :, None]).transpose(0, 2, 1), sets * width
+
+    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
+        return Reading(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), 0)
+
+
+@dataclass(frozen=True)
+class NoisyProbe:
+    """Residuals from a noisy simulator, and slopes from its surrogates."""
+
+    simulate: Callable[[Floats, Streams], Floats]
+    surrogates: SmoothProbe
+    repeats: int
+    deviations: Floats | float = 0.0
+    most_steps = 8
+    share_aimed_at = 1.0
+
+    def most_simulations(self, genes: int) -> int:
+        return 1 + (self.most_steps + 1) * self.repeats
+
+    def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
+        near = np.zeros(len(genes), bool)
+        if before is not None:
+            near = aim.allowing(_NEAR_IN_DEVIATIONS / 2 * np.asarray(self.deviations)).is_met(
+                before
+            )
+        return self._repeated(genes, near, seed)
+
+    def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
+        return self.surrogates.slopes(genes, self.surrogates.evaluate(genes), aim)[0], 0
+
+    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
+        # The runs that steered a set flatter it, so its verdict comes from runs of its own.
+        return self._repeated(genes, np.ones(len(genes), bool), seed)
+
+    def _repeated(self, genes: Floats, precisely: Flags, seed: Sequence[int]) -> Reading:
+        counts = np.where(precisely, self.repeats, 1)
+        runs = self.simulate(genes.repeat(counts, axis=0), row_streams(seed, counts.sum()))
+        by_set = np.split(runs, np.cumsum(counts)[:-1])
+        unknown = np.full(runs.shape[1], np.nan)
+        return Reading(
+            np.array([own.mean(axis=0) for own in by_set]),
+            np.array([own.var(axis=0, ddof=1) if len(own) > 1 else unknown for own in by_set]),
+            precisely,
+            len(runs),
+        )
