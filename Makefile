@@ -9,7 +9,7 @@ install: $(READY)
 run: $(READY)
 	$(BIN)/crcdash serve --open $(ARGS)
 
-test: $(READY) .venv/.dev
+test: $(READY) .venv/.dev .venv/node_modules/axe-core
 	$(BIN)/pytest $(ARGS)
 
 lint: $(READY) .venv/.dev
@@ -39,6 +39,10 @@ requirements: .venv/.dev
 .venv/.dev: .venv/.installed
 	$(BIN)/pip install --quiet -r requirements.txt -e ".[dev]"
 	touch $@
+
+# For the accessibility test, which is skipped without it.
+.venv/node_modules/axe-core: | .venv/.installed
+	-npm install --silent --no-save --no-audit --prefix .venv axe-core@4
 
 # numba notices a change to a compiled function's own file, but not to what it takes from others.
 .venv/.compiled: crcdash/vectormath.py $(wildcard crcdash/simulators/colon/*.py) | .venv/.installed

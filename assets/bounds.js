@@ -2,6 +2,7 @@
 
 window.dashMantineFunctions = {
   timesDefault: (position) => `${(2 ** position).toFixed(2)}×`,
+  powerOfTen: (power) => `${Number((10 ** power).toPrecision(2))}×`,
 };
 
 (() => {
@@ -34,5 +35,5 @@ window.dashMantineFunctions = {
     return [same, ...texts, same, same];
   };
 
-  window.dash_clientside = { ...window.dash_clientside, crcdash: { syncBounds } };
+  window.dash_clientside = { ...window.dash_clientside, bounds: { syncBounds } };
 })();

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from crcdash.errors import InputError
+from crcdash.exports import check_output_folder
 from crcdash.progress_bar import progress_bar
 from crcdash.results import Calibration
 from crcdash.runs.execution import execute, new_owner
-from crcdash.runs.export import check_output_folder
 from crcdash.runs.jobs import WorkersLostError
 from crcdash.runs.plan import plan_study, read_study
 from crcdash.runs.run_file import RUN_FILE, read_run
@@ -102,12 +102,12 @@ def calibrate(
 
 
 def load_run(run: AnyPath) -> Calibration:
-    """Open a folder that `calibrate` wrote, or the run with this id in `CRCDASH_HOME`."""
+    """Open a folder that `calibrate` wrote, an archive, or the run with this id."""
     path = Path(run)
     if not path.exists():
         store = RunStore()
         entry = store.entry(str(run))
         if entry is None or entry.status != "done":
             raise InputError({str(run): "is neither a folder of results nor a finished run's id"})
-        path = store.result_path(entry.id)
+        return Calibration.of(entry.applied_to(read_run(store.result_path(entry.id))))
     return Calibration.of(read_run(path / RUN_FILE if path.is_dir() else path))

@@ -3,26 +3,40 @@
 from dataclasses import fields
 from os import PathLike
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias, cast
 
 import pandas as pd
 
+from crcdash.analysis.selection import Selection
 from crcdash.errors import InputError
+from crcdash.exports import export_run
 from crcdash.figures.comparison import criteria_distances
 from crcdash.figures.convergence import convergence
-from crcdash.figures.fits import fit_spread
+from crcdash.figures.disease import cancer_bands, prevalence_bands
+from crcdash.figures.fits import compromises, fit_spread
 from crcdash.figures.front import FrontView, kinds_of
+from crcdash.figures.groups import Group, groups_of
 from crcdash.figures.histograms import parameter_histograms
 from crcdash.figures.local_figure import LocalFigure
+from crcdash.figures.pairs import correlation_map, pair_scatter
+from crcdash.figures.parallel import parallel_coordinates
 from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
 from crcdash.figures.surrogate_check import surrogate_check
-from crcdash.runs.export import export_run, summarise
 from crcdash.runs.run import VALUES, Run
+from crcdash.runs.selected import POOLS, Pool, Selected, summary_pool
+from crcdash.runs.summary import summarise
 from crcdash.study.criteria import Criterion
+from crcdash.study.fields import suggestion
+
+Sets: TypeAlias = str | pd.DataFrame | None
 
 
 class Calibration(Run):
-    """A finished run: tables as DataFrames, and the dashboard's figures."""
+    """A finished run: tables as DataFrames, and the dashboard's figures.
+
+    Where a method takes `sets`, that is "fits", "front", "all", or some rows of `fits` or `front`
+    to draw against the rest in grey. Summaries default to the fits, if there are any.
+    """
 
     @classmethod
     def of(cls, run: Run) -> Self:
@@ -37,29 +51,51 @@ class Calibration(Run):
         """Write the files that `crcdash calibrate --out` writes."""
         export_run(self, Path(folder))
 
-    def plot_front(self, criterion: Criterion | None = None, values: str = "both") -> LocalFigure:
-        """The 3-D front, placed by its "predicted" values, its "simulated" values or "both"."""
-        return LocalFigure(self._front_view(criterion, values).in_space())
+    def plot_front(
+        self, criterion: Criterion | None = None, values: str = "both", sets: Sets = "all"
+    ) -> LocalFigure:
+        """The 3-D front in one criterion's terms, by "predicted", "simulated" or "both" values."""
+        return LocalFigure(self._front_view(criterion, values, sets).in_space())
 
     def plot_projections(
-        self, criterion: Criterion | None = None, values: str = "both"
+        self, criterion: Criterion | None = None, values: str = "both", sets: Sets = "all"
     ) -> LocalFigure:
         """The front's 2-D projections, with their frontier lines."""
-        return LocalFigure(self._front_view(criterion, values).projections())
+        return LocalFigure(self._front_view(criterion, values, sets).projections())
 
-    def plot_fits(self) -> LocalFigure:
-        """Each target against the simulated values of the fits, or else of the compromises."""
-        return LocalFigure(fit_spread(self))
+    def plot_fits(self, sets: Sets = None) -> LocalFigure:
+        """Simulated values against each target. With no fits, those of the compromises."""
+        if sets is None and self.fits.empty:
+            return LocalFigure(compromises(self))
+        return LocalFigure(fit_spread(self._selected(sets)))
 
-    def plot_histograms(self, sets: str | None = None) -> LocalFigure:
-        """Of the "fits" or the "front": by default the fits, if there are any."""
-        return LocalFigure(parameter_histograms(self, self._groups(sets)))
+    def plot_histograms(self, sets: Sets = None) -> LocalFigure:
+        return LocalFigure(parameter_histograms(self.parameters, self.bounds, self._groups(sets)))
 
-    def plot_risk_factors(self, sets: str | None = None) -> LocalFigure:
+    def plot_parallel(self, sets: Sets = None) -> LocalFigure:
+        return LocalFigure(parallel_coordinates(self._selected(sets), self.study.criteria[0]))
+
+    def plot_correlations(self, sets: Sets = None) -> LocalFigure:
+        return LocalFigure(correlation_map(self._selected(sets)))
+
+    def plot_pair(self, across: str, up: str, sets: Sets = None) -> LocalFigure:
+        known = {parameter.name: parameter for parameter in self.parameters}
+        for name in {across, up} - known.keys():
+            raise InputError({name: f"is not a parameter; {suggestion(name, known)}"})
+        return LocalFigure(pair_scatter(self._selected(sets), known[across], known[up]))
+
+    def plot_risk_factors(self, sets: Sets = None) -> LocalFigure:
         return LocalFigure(risk_factor_bands(self._groups(sets)))
 
-    def plot_effective_progression(self, sets: str | None = None) -> LocalFigure:
+    def plot_effective_progression(self, sets: Sets = None) -> LocalFigure:
         return LocalFigure(effective_progression_bands(self._groups(sets)))
+
+    def plot_prevalence(self, sets: Sets = None) -> LocalFigure:
+        return LocalFigure(prevalence_bands(self._groups(sets), self.study.targets or ()))
+
+    def plot_cancer(self, sets: Sets = None) -> LocalFigure:
+        """Incidence by age, lifetime risk and adenoma dwell time."""
+        return LocalFigure(cancer_bands(self._groups(sets)))
 
     def plot_convergence(self) -> LocalFigure:
         return LocalFigure(convergence(self))
@@ -73,15 +109,26 @@ class Calibration(Run):
     def plot_surrogate_check(self) -> LocalFigure:
         return LocalFigure(surrogate_check(self))
 
-    def _groups(self, sets: str | None) -> dict[str, pd.DataFrame]:
-        if sets not in (None, "fits", "front"):
-            raise InputError({"sets": "must be 'fits' or 'front'"})
-        return self.groups(sets)
+    def _selected(self, sets: Sets) -> Selected:
+        if isinstance(sets, pd.DataFrame):
+            if sets.empty or not sets.index.isin(self.explorable.index).all():
+                raise InputError({"sets": "must be some rows of `fits` or `front`, with their ids"})
+            sources = set(self.sets.loc[sets.index, "source"])
+            pool: Pool = "all" if len(sources) > 1 else "fits" if "fit" in sources else "front"
+            return Selected(self, pool, Selection(ids=tuple(sets.index)))
+        if sets not in (None, *POOLS):
+            raise InputError(
+                {"sets": "must be 'fits', 'front', 'all', or rows of `fits` or `front`"}
+            )
+        return Selected(self, cast(Pool, sets or summary_pool(self)))
 
-    def _front_view(self, criterion: Criterion | None, values: str) -> FrontView:
+    def _groups(self, sets: Sets) -> list[Group]:
+        return groups_of(self._selected(sets))
+
+    def _front_view(self, criterion: Criterion | None, values: str, sets: Sets) -> FrontView:
         criteria = self.study.criteria
         if criterion not in (None, *criteria):
             raise InputError({"criterion": f"this run has only {' and '.join(criteria)}"})
         if values not in (*VALUES, "both"):
             raise InputError({"values": "must be 'predicted', 'simulated' or 'both'"})
-        return FrontView(self, criterion or criteria[0], kinds_of(values))
+        return FrontView(self._selected(sets), criterion or criteria[0], kinds_of(values))

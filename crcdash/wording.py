@@ -33,5 +33,9 @@ def decimals(value: float, places: int = 3) -> str:
     return f"{value:.{places}f}" if math.isfinite(value) else "–"
 
 
+def significant(value: float) -> str:
+    return f"{value:.4g}" if math.isfinite(value) else "–"
+
+
 def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else decimals(p)

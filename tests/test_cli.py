@@ -65,6 +65,10 @@ def test_calibrate_writes_files_from_which_it_runs_again(run, tmp_path, store):
     assert store.entry(summary["id"]).status == "done"
     assert crcdash.load_run(summary["id"]).front.equals(loaded.front)
 
+    assert (
+        "2 replications for each criterion (search seed 4)"
+        in (tmp_path / "first/report.html").read_text()
+    )
     assert run("calibrate first/study.toml --out second").exit_code == 0
     assert (tmp_path / "second/front.csv").read_text() == (tmp_path / "first/front.csv").read_text()
 

@@ -1,57 +1,64 @@
-"""Simulated values of corrected sets, against each target and its limits."""
+"""Simulated values against each target and its limits."""
 
 import numpy as np
 
 from crcdash.analysis.misses import relative_misses
 from crcdash.figures.grid import Grid
+from crcdash.figures.groups import groups_of
 from crcdash.figures.histograms import histogram
-from crcdash.figures.style import (
-    INK,
-    LIMIT_LINE,
-    TARGET_LINE,
-    Spec,
-    axis_title,
-    legend_entry,
-    plain,
-)
-from crcdash.runs.run import Run
+from crcdash.figures.style import INK, LIMIT_LINE, TARGET_LINE, Spec, axis_title, plain
+from crcdash.runs.run import Output, Run
+from crcdash.runs.selected import Selected
 
-_BINS = 24
+_BINS = 41
 
 
-def fit_spread(run: Run) -> Spec:
-    """A panel for each target: a histogram of the verified fits or, with none, the compromises."""
-    grid = Grid(len(run.outputs), min(len(run.outputs), 3), row_pixels=240)
+def _grid(run: Run) -> Grid:
+    return Grid(len(run.outputs), min(len(run.outputs), 3), row_pixels=240)
+
+
+def _panel(grid: Grid, run: Run, output: Output, y_axis: Spec) -> None:
+    unit, limits = plain(output.unit), run.verification.limits[output.key]
+    title = f"<b>{plain(output.label)}</b>, target {output.target:g}{unit}"
+    grid.panel(title, axis_title(f"Simulated ({unit})") | {"nticks": 6}, y_axis)
+    grid.add_key("Target", TARGET_LINE)
+    grid.add_key("Limits", LIMIT_LINE)
+    grid.line_at("x", output.target, TARGET_LINE)
+    for limit in (limits.low, limits.high):
+        grid.line_at("x", limit, LIMIT_LINE)
+
+
+def fit_spread(selected: Selected) -> Spec:
+    """A panel for each target, with a histogram for each group of sets."""
+    run = selected.run
+    grid, groups = _grid(run), groups_of(selected)
     for output in run.outputs:
         limits, column = run.verification.limits[output.key], f"simulated_{output.key}"
-        x_axis = axis_title(f"Simulated ({output.unit})") | {"nticks": 6}
-        title = f"<b>{plain(output.label)}</b>, target {output.target:g}{output.unit}"
-        if len(run.fits):
-            margin = 0.12 * (limits.high - limits.low)
-            x_axis["range"] = [limits.low - margin, limits.high + margin]
-            grid.panel(title, x_axis, axis_title("Share of fits (%)") | {"rangemode": "tozero"})
-            grid.add(
-                histogram("fits", run.fits[column], np.linspace(limits.low, limits.high, _BINS + 1))
-            )
-        else:
-            values = run.compromises[column]
-            y_axis = {"type": "category", "autorange": "reversed"}
-            grid.panel(title, x_axis, y_axis)
-            grid.add(
-                {
-                    "type": "scatter",
-                    "mode": "markers",
-                    "name": "Compromises",
-                    "x": values.to_numpy(),
-                    "y": [f"Set {id}" for id in values.index],
-                    "marker": {"color": INK, "size": 8},
-                    "customdata": relative_misses(values.to_numpy(), np.array(output.target)),
-                    "hovertemplate": "%{y}: %{x:.4g} (%{customdata:+.1%})<extra></extra>",
-                }
-            )
-        grid.add(legend_entry("Target", line=TARGET_LINE))
-        grid.add(legend_entry("Limits", line=LIMIT_LINE))
-        grid.line_at("x", output.target, TARGET_LINE)
-        for limit in (limits.low, limits.high):
-            grid.line_at("x", limit, LIMIT_LINE)
+        _panel(grid, run, output, axis_title("Share of sets (%)") | {"rangemode": "tozero"})
+        margin = 0.1 * (limits.high - limits.low)
+        span = np.append(
+            selected.whole[column].dropna(), [limits.low - margin, limits.high + margin]
+        )
+        for group in groups:
+            grid.add(histogram(group, column, np.histogram_bin_edges(span, _BINS)))
+    return grid.figure(left_margin=68)
+
+
+def compromises(run: Run) -> Spec:
+    grid = _grid(run)
+    for output in run.outputs:
+        _panel(grid, run, output, {"type": "category", "autorange": "reversed"})
+        values = run.compromises[f"simulated_{output.key}"]
+        grid.add(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": "Compromises",
+                "x": values.to_numpy(),
+                "y": [f"Set {id}" for id in values.index],
+                "marker": {"color": INK, "size": 8},
+                "customdata": relative_misses(values.to_numpy(), np.array(output.target)),
+                "hovertemplate": "%{y}: %{x:.4g} (%{customdata:+.1%})<extra></extra>",
+            }
+        )
     return grid.figure(left_margin=68)

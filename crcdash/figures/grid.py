@@ -2,7 +2,8 @@
 
 import math
 
-from crcdash.figures.style import INK, Spec, figure
+from crcdash.analysis.selection import Region
+from crcdash.figures.style import INK, PAPER, Spec, figure
 
 _LEGEND_PIXELS = 34
 _TITLE_PIXELS = 30
@@ -54,6 +55,21 @@ class Grid:
         self._in_legend.add(name)
         self._traces.append(legend | trace | {"xaxis": self._x, "yaxis": self._y})
 
+    def add_key(self, name: str, line: Spec) -> None:
+        """A legend entry for lines that are not traces."""
+        if name not in self._in_legend:
+            nothing = {"type": "scatter", "x": [None], "y": [None], "mode": "lines"}
+            self.add(nothing | {"name": name, "line": line, "legendrank": 2000})
+
+    def outline(self, region: Region | None, planes: tuple[tuple[str, str], ...]) -> None:
+        """The selection's box or lasso, if it was drawn on these columns."""
+        if region and set(region.planes) & set(planes):
+            corners = {"x": [*region.xs, region.xs[0]], "y": [*region.ys, region.ys[0]]}
+            line = {"color": INK, "width": 1, "dash": "dash"}
+            self.add(
+                {"type": "scatter", "mode": "lines", "line": line, "hoverinfo": "skip"} | corners
+            )
+
     def line_at(self, axis: str, value: float, line: Spec) -> None:
         """A line across the panel, at a value of its "x" or "y" axis."""
         across = {"xref": f"{self._x} domain", "yref": f"{self._y} domain"}
@@ -62,7 +78,7 @@ class Grid:
         self._layout["shapes"].append({"type": "line", "line": line} | across | ends | at)
 
     def note(self, text: str, **place: object) -> None:
-        self._annotate(text, **{"x": 0.5, "y": 0.5, "bgcolor": "white"} | place)
+        self._annotate(text, **{"x": 0.5, "y": 0.5, "bgcolor": PAPER} | place)
 
     def _annotate(self, text: str, **place: object) -> None:
         self._layout["annotations"].append(

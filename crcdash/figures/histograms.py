@@ -1,54 +1,52 @@
 """Histograms of the parameters (Figure 4 of Sai et al., 2019)."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from crcdash.figures.grid import Grid
+from crcdash.figures.groups import Group
 from crcdash.figures.style import (
     DEFAULT_LINE,
-    GROUP_COLOURS,
-    GROUP_LABELS,
     LIMIT_LINE,
     Spec,
     axis_title,
-    legend_entry,
     plain,
     translucent,
 )
-from crcdash.runs.run import Run
-from crcdash.study.parameters import Parameter
+from crcdash.study.parameters import Box, Parameter
 
 _BINS = 20
 _COLUMNS = 4
 
 
-def parameter_histograms(run: Run, groups: Mapping[str, pd.DataFrame]) -> Spec:
+def parameter_histograms(
+    parameters: Sequence[Parameter], bounds: Box, groups: Sequence[Group]
+) -> Spec:
     """A panel for each parameter, with a histogram for each group of sets."""
-    grid = Grid(len(run.parameters), _COLUMNS, row_pixels=190, gap=0.055)
+    grid = Grid(len(parameters), _COLUMNS, row_pixels=190, gap=0.055)
     for index, (parameter, low, high) in enumerate(
-        zip(run.parameters, run.bounds.low, run.bounds.high, strict=True)
+        zip(parameters, bounds.low, bounds.high, strict=True)
     ):
         y_axis = {"rangemode": "tozero", "nticks": 4, "showticklabels": bool(low < high)}
         y_title = axis_title("Share of sets (%)" if index % _COLUMNS == 0 else "")
         title = f"<b>{plain(parameter.symbol)}</b> {plain(parameter.label)}"
-        grid.panel(title, _x_axis(parameter, low, high), y_axis | y_title)
+        grid.panel(title, parameter_axis(parameter, low, high), y_axis | y_title)
         if low < high:
             edges = np.geomspace(low, high, _BINS + 1)
-            for group, sets in groups.items():
-                grid.add(histogram(group, sets[parameter.name], edges))
+            for group in groups:
+                grid.add(histogram(group, parameter.name, edges))
         else:
             grid.note(f"Fixed at {low:g}")
-        grid.add(legend_entry("Default", line=DEFAULT_LINE, legendrank=2000))
-        grid.add(legend_entry("Bounds", line=LIMIT_LINE, legendrank=2001))
+        grid.add_key("Default", DEFAULT_LINE)
+        grid.add_key("Bounds", LIMIT_LINE)
         grid.line_at("x", parameter.default, DEFAULT_LINE)
         for bound in {low, high}:
             grid.line_at("x", bound, LIMIT_LINE)
     return grid.figure(left_margin=52)
 
 
-def _x_axis(parameter: Parameter, low: float, high: float) -> Spec:
+def parameter_axis(parameter: Parameter, low: float, high: float) -> Spec:
     least, most = min(low, parameter.default_bounds[0]), max(high, parameter.default_bounds[1])
     ticks = [least, parameter.default, most]
     margin = 0.05 * np.log10(most / least)
@@ -61,10 +59,11 @@ def _x_axis(parameter: Parameter, low: float, high: float) -> Spec:
     }
 
 
-def histogram(group: str, values: pd.Series, edges: np.ndarray) -> Spec:
+def histogram(group: Group, column: str, edges: np.ndarray) -> Spec:
     """A filled outline rather than bars, which cannot have equal widths on a log axis."""
+    values = group.sets[column].dropna()
     shares = 100 * np.histogram(values, edges)[0] / max(len(values), 1)
-    colour, name = GROUP_COLOURS[group], GROUP_LABELS[group]
+    colour, name = group.colour, group.label
     return {
         "type": "scatter",
         "name": name,

@@ -1,23 +1,17 @@
 """The colorectal model's risk factors over many sets (Figure 6 of Sai et al., 2019)."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from crcdash.analysis.bands import Band, band_of
 from crcdash.arrays import Floats
+from crcdash.figures.bands import add_band, add_default_and_key
 from crcdash.figures.grid import Grid
+from crcdash.figures.groups import Group
 from crcdash.figures.style import (
-    DEFAULT_LINE,
-    GROUP_COLOURS,
-    GROUP_LABELS,
-    MUTED,
     Spec,
     axis_title,
-    legend_entry,
-    translucent,
 )
 from crcdash.simulators.colon import factors
 from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
@@ -25,7 +19,6 @@ from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
 _AGES = np.linspace(0, 100, 26)
 _PERCENTILES = np.linspace(0, 1, 11)
 _STAGES = np.arange(1.0, len(factors.STAGES) + 1)
-_OPACITY_95, _OPACITY_50 = 0.13, 0.26
 
 _AGE_AXIS = axis_title("Age (years)")
 _PERCENTILE_AXIS = axis_title("Adenoma's risk percentile (%)")
@@ -107,66 +100,23 @@ _EFFECTIVE_PANELS = (
 )
 
 
-def risk_factor_bands(groups: Mapping[str, pd.DataFrame]) -> Spec:
+def risk_factor_bands(groups: Sequence[Group]) -> Spec:
     """Onset, baseline progression, and the risk factors by percentile and by age."""
     return _bands(_FACTOR_PANELS, groups)
 
 
-def effective_progression_bands(groups: Mapping[str, pd.DataFrame]) -> Spec:
+def effective_progression_bands(groups: Sequence[Group]) -> Spec:
     """The product of the factors, for a man's colon adenoma of median risk."""
     return _bands(_EFFECTIVE_PANELS, groups)
 
 
-def _bands(panels: tuple[_Panel, ...], groups: Mapping[str, pd.DataFrame]) -> Spec:
+def _bands(panels: tuple[_Panel, ...], groups: Sequence[Group]) -> Spec:
     names = [parameter.name for parameter in PARAMETERS]
-    sets = {group: frame[names].to_numpy() for group, frame in groups.items() if len(frame)}
+    sets = [group.sets[names].to_numpy() for group in groups]
     grid = Grid(len(panels), 3, row_pixels=265)
     for panel in panels:
         grid.panel(f"<b>{panel.title}</b>", panel.x_axis, panel.y_axis | {"exponentformat": "none"})
-        for group, values in sets.items():
-            for trace in _band_traces(group, panel.x, band_of(panel.curves(values))):
-                grid.add(trace)
-        default = panel.curves(DEFAULTS[None])[0]
-        grid.add(_curve("Default", panel.x, default) | {"line": DEFAULT_LINE, "zorder": 1})
-        for name, opacity in (
-            ("50% of sets", _OPACITY_50 + _OPACITY_95),
-            ("95% of sets", _OPACITY_95),
-        ):
-            grid.add(legend_entry(name, line={"color": translucent(MUTED, opacity), "width": 10}))
+        for group, values in zip(groups, sets, strict=True):
+            add_band(grid, group, panel.x, panel.curves(values))
+        add_default_and_key(grid, panel.x, panel.curves(DEFAULTS[None])[0])
     return grid.figure(left_margin=68)
-
-
-def _curve(name: str, x: Floats, y: Floats) -> Spec:
-    hover = f"{name}: %{{y:.3g}}<extra></extra>"
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": name,
-        "x": x,
-        "y": y,
-        "hovertemplate": hover,
-    }
-
-
-def _band_traces(group: str, x: Floats, band: Band) -> list[Spec]:
-    colour, name = GROUP_COLOURS[group], f"{GROUP_LABELS[group]}, median"
-    areas = [
-        {
-            "type": "scatter",
-            "mode": "none",
-            "x": np.concatenate([x, x[::-1]]),
-            "y": np.concatenate([low, high[::-1]]),
-            "fill": "toself",
-            "fillcolor": translucent(colour, opacity),
-            "legendgroup": name,
-            "hoverinfo": "skip",
-        }
-        for low, high, opacity in (
-            (band.low_95, band.high_95, _OPACITY_95),
-            (band.low_50, band.high_50, _OPACITY_50),
-        )
-    ]
-    return [
-        *areas,
-        _curve(name, x, band.median) | {"line": {"color": colour, "width": 2.2}, "zorder": 1},
-    ]

@@ -16,6 +16,12 @@ Spec = dict[str, Any]
 GROUP_COLOURS = {"sse": "#0072B2", "poisson": "#D55E00", "fits": "#009E73"}
 GROUP_LABELS = CRITERION_LABELS | {"fits": "Verified fits"}
 DESIGN_COLOURS = {"training": "#7D8794", "test": "#B0568A"}
+RUN_COLOURS = ("#332288", "#B39B1E", "#CC6677", "#44AA99")
+"""For runs that are compared, from Paul Tol's muted scheme."""
+YOURS = "#7B5FD6"
+"""What the user is moving, in the playground and the lesson."""
+BACKDROP = "#AEB6C2"
+PAPER, WASH, AXIS = "#FFFFFF", "#F6F8FA", "#B9C1CC"
 INK = "#1F2733"
 MUTED = "#5B6675"
 RULE = "#E4E8EE"
@@ -23,11 +29,11 @@ DEFAULT_LINE = {"color": INK, "width": 1.5, "dash": "dash"}
 TARGET_LINE = {"color": INK, "width": 2}
 LIMIT_LINE = {"color": MUTED, "width": 1.5, "dash": "dot"}
 
-GRAPH_CONFIG = {
+GRAPH_CONFIG: Spec = {
     "showSendToCloud": False,  # that button uploads the figure to Plotly's servers
     "displaylogo": False,
     "responsive": True,
-    "modeBarButtonsToRemove": ["select2d", "lasso2d", "autoScale2d", "resetCameraLastSave3d"],
+    "modeBarButtonsToRemove": ["autoScale2d", "zoomIn2d", "zoomOut2d", "resetCameraLastSave3d"],
 }
 
 _AXIS = {
@@ -37,16 +43,25 @@ _AXIS = {
     "title": {"font": {"size": 12, "color": MUTED}},
     "exponentformat": "power",
 }
-_FLAT_AXIS = _AXIS | {"showline": True, "linecolor": "#B9C1CC", "ticks": ""}
-_SCENE_AXIS = _AXIS | {"showbackground": True, "backgroundcolor": "#F6F8FA", "showspikes": False}
+_FLAT_AXIS = _AXIS | {"showline": True, "linecolor": AXIS, "ticks": ""}
+_SCENE_AXIS = _AXIS | {"showbackground": True, "backgroundcolor": WASH, "showspikes": False}
 _TEMPLATE = {
     "layout": {
         "font": {"family": "Inter, system-ui, 'Segoe UI', sans-serif", "size": 12, "color": INK},
-        "paper_bgcolor": "#FFFFFF",
-        "plot_bgcolor": "#FFFFFF",
+        "paper_bgcolor": PAPER,
+        "plot_bgcolor": PAPER,
         "hovermode": "closest",
-        "hoverlabel": {"bgcolor": "#FFFFFF", "font": {"color": INK}, "align": "left"},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yref": "container", "yanchor": "top"},
+        "hoverlabel": {"bgcolor": PAPER, "font": {"color": INK}, "align": "left"},
+        "modebar": {"bgcolor": PAPER, "color": AXIS, "activecolor": INK},
+        "legend": {
+            "orientation": "h",
+            "itemsizing": "trace",
+            "tracegroupgap": 0,
+            "x": 0,
+            "y": 1,
+            "yref": "container",
+            "yanchor": "top",
+        },
         "xaxis": _FLAT_AXIS,
         "yaxis": _FLAT_AXIS,
         "scene": {"xaxis": _SCENE_AXIS, "yaxis": _SCENE_AXIS, "zaxis": _SCENE_AXIS},
@@ -55,7 +70,10 @@ _TEMPLATE = {
 
 
 def figure(traces: Sequence[Spec], layout: Spec) -> Spec:
-    return {"data": list(traces), "layout": {"template": _TEMPLATE} | layout}
+    tools = (
+        {} if layout.get("dragmode") == "select" else {"modebar": {"remove": ["select", "lasso"]}}
+    )
+    return {"data": list(traces), "layout": {"template": _TEMPLATE} | tools | layout}
 
 
 def plain(text: str) -> str:
@@ -68,14 +86,10 @@ def translucent(colour: str, opacity: float) -> str:
     return f"rgba({red},{green},{blue},{opacity})"
 
 
-def tint(colour: str, strength: float) -> str:
-    """The colour mixed with white. WebGL draws translucent colours in another hue."""
-    return "#" + bytes(round(255 - strength * (255 - c)) for c in bytes.fromhex(colour[1:])).hex()
-
-
-def legend_entry(name: str, **look: Any) -> Spec:
-    """A trace with no points, to explain a line or a shape."""
-    return {"type": "scatter", "x": [None], "y": [None], "name": name, "mode": "lines"} | look
+def tint(colour: str, towards: str = PAPER) -> str:
+    """The colour, faded into the background. WebGL draws translucent colours in another hue."""
+    channels = zip(bytes.fromhex(colour[1:]), bytes.fromhex(towards[1:]), strict=True)
+    return "#" + bytes(round(0.6 * own + 0.4 * other) for own, other in channels).hex()
 
 
 def axis_title(text: str) -> Spec:

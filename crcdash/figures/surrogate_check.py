@@ -3,6 +3,7 @@
 import numpy as np
 
 from crcdash.analysis.fronts import evenly_thinned
+from crcdash.figures.bands import curve
 from crcdash.figures.grid import Grid
 from crcdash.figures.style import (
     DESIGN_COLOURS,
@@ -10,7 +11,6 @@ from crcdash.figures.style import (
     TARGET_LINE,
     Spec,
     axis_title,
-    legend_entry,
     plain,
 )
 from crcdash.runs.run import Run
@@ -34,8 +34,8 @@ def surrogate_check(run: Run) -> Spec:
         predicted = sets[f"predicted_{output.key}"].to_numpy()
         grid.panel(
             f"<b>{plain(output.label)}</b>, {design} design",
-            axis_title(f"Simulated ({output.unit})"),
-            axis_title(f"Predicted ({output.unit})"),
+            axis_title(f"Simulated ({plain(output.unit)})"),
+            axis_title(f"Predicted ({plain(output.unit)})"),
         )
         grid.add(
             {
@@ -48,13 +48,8 @@ def surrogate_check(run: Run) -> Spec:
                 "hovertemplate": "Simulated %{x:.4g}<br>Predicted %{y:.4g}<extra></extra>",
             }
         )
-        ends = [np.nanmin([simulated, predicted]), np.nanmax([simulated, predicted])]
-        line = {"color": MUTED, "width": 1}
-        grid.add(
-            legend_entry(
-                "Perfect prediction", x=ends, y=ends, line=line, hoverinfo="skip", legendrank=2000
-            )
-        )
-        grid.add(legend_entry("Target", line=TARGET_LINE, legendrank=2001))
+        ends = np.array([np.nanmin([simulated, predicted]), np.nanmax([simulated, predicted])])
+        grid.add(curve("Perfect prediction", ends, ends, {"color": MUTED, "width": 1}))
+        grid.add_key("Target", TARGET_LINE)
         grid.line_at("x", output.target, TARGET_LINE)
     return grid.figure()

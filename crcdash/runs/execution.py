@@ -50,8 +50,8 @@ def execute(store: RunStore, run_id: str, owner: str, workers: Workers, sink: Pr
         raise
     finally:
         entry = store.entry(run_id)
-        if entry and not entry.is_active:
-            shutil.rmtree(checkpoints, ignore_errors=True)
+        if entry is None or not entry.is_active:
+            shutil.rmtree(checkpoints if entry else store.folder(run_id), ignore_errors=True)
 
 
 def describe_failure(error: Exception) -> str:

@@ -1,5 +1,6 @@
 """A finished run. It holds all that it needs, so the cache can be deleted at any time."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -30,6 +31,16 @@ class Output:
     target: float
 
 
+def objective_column(measure: Criterion, kind: Values, output: Output) -> str:
+    """A column of `Run.explorable`."""
+    return f"{measure}_{kind}_{output.key}"
+
+
+def objectives_of(measure: Criterion, values: Floats, outputs: Sequence[Output]) -> Floats:
+    """Misfits that can go on a log axis, which has no place for a perfect fit."""
+    return np.maximum(misfit(measure, values, np.array([o.target for o in outputs])), 1e-16)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Run:
     id: str
@@ -53,6 +64,7 @@ class Run:
     surrogates: Surrogates
     provenance: dict[str, Any]
     """Versions, timings, and whether the surrogates came from the cache."""
+    note: str = ""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id}: {len(self.fits):,} verified fits>"
@@ -62,6 +74,14 @@ class Run:
         return [parameter.name for parameter in self.parameters]
 
     @property
+    def free_parameters(self) -> list[Parameter]:
+        return [p for p, free in zip(self.parameters, self.bounds.free, strict=True) if free]
+
+    def ends(self, parameter: Parameter) -> tuple[float, float]:
+        index = self.parameters.index(parameter)
+        return self.bounds.low[index], self.bounds.high[index]
+
+    @cached_property
     def bounds(self) -> Box:
         return self.study.box(self.parameters)
 
@@ -100,11 +120,21 @@ class Run:
             self.sets["source"] == "fit", self.parameter_names + self.columns("simulated")
         ]
 
-    def groups(self, sets: str | None = None) -> dict[str, pd.DataFrame]:
-        """The "fits", or each criterion's "front". By default the fits, if there are any."""
-        if sets == "fits" or (sets is None and len(self.fits)):
-            return {"fits": self.fits}
-        return {str(criterion): front for criterion, front in self.fronts.items()}
+    @cached_property
+    def explorable(self) -> pd.DataFrame:
+        """The front and the fits, with an `objective_column` for each way of placing them."""
+        table = self.sets[self.sets["source"].isin(["front", "fit"])]
+        columns = {
+            objective_column(measure, kind, output): column
+            for measure in self.study.criteria
+            for kind in VALUES
+            for output, column in zip(
+                self.outputs,
+                objectives_of(measure, self.values(table, kind), self.outputs).T,
+                strict=True,
+            )
+        }
+        return pd.concat([table, pd.DataFrame(columns, table.index)], axis=1)
 
     @property
     def compromises(self) -> pd.DataFrame:

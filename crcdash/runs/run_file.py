@@ -4,6 +4,7 @@ import json
 import os
 from dataclasses import asdict
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import pandas as pd
@@ -23,12 +24,12 @@ RUN_FILE = "run.npz"
 _TABLES = ("sets", "convergence", "history", "tuning", "comparison")
 
 
-def write_run(run: Run, path: Path) -> None:
-    """The file appears whole or not at all."""
+def dump_run(run: Run, file: IO[bytes]) -> None:
     tables = {name: getattr(run, name) for name in _TABLES}
     about = {
         "format": FORMAT_VERSION,
         "id": run.id,
+        "note": run.note,
         "study": run.study.model_dump(mode="json"),
         "parameters": [asdict(parameter) for parameter in run.parameters],
         "outputs": [asdict(output) for output in run.outputs],
@@ -49,10 +50,15 @@ def write_run(run: Run, path: Path) -> None:
             arrays[f"{name}.{number}"] = (
                 np.array(column.tolist(), str) if is_text else column.to_numpy()
             )
+    np.savez(file, allow_pickle=False, **arrays)
+
+
+def write_run(run: Run, path: Path) -> None:
+    """The file appears whole or not at all."""
     partial = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with partial.open("wb") as file:
-            np.savez(file, allow_pickle=False, **arrays)
+            dump_run(run, file)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -60,7 +66,7 @@ def write_run(run: Run, path: Path) -> None:
         partial.unlink(missing_ok=True)
 
 
-def read_run(path: Path) -> Run:
+def read_run(path: Path | IO[bytes]) -> Run:
     try:
         arrays = read_arrays(path)
         about = json.loads(arrays["about"].item())
@@ -86,6 +92,7 @@ def _run_from(about: dict, arrays: Arrays) -> Run:
     processes = (GaussianProcess.from_arrays(group(f"surrogate{i}")) for i in range(len(outputs)))
     return Run(
         id=about["id"],
+        note=str(about["note"]),
         study=Study(**about["study"]),
         parameters=tuple(
             Parameter(**given | {"default_bounds": tuple(given["default_bounds"])})

@@ -2,11 +2,12 @@
 
 import json
 import secrets
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -14,12 +15,14 @@ from crcdash.errors import InputError
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.home import home_folder
 from crcdash.runs.progress import Progress
+from crcdash.runs.run import Run
 from crcdash.runs.run_file import RUN_FILE
 from crcdash.study.study import Study
 
 Status = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 
 MOST_QUEUED_RUNS = 100
+LONGEST_NOTE = 5_000
 SILENT_SECONDS = 20.0
 """A running run whose owner has been silent for this long has been abandoned."""
 
@@ -35,12 +38,12 @@ CREATE TABLE IF NOT EXISTS runs (
     status TEXT NOT NULL,
     in_background INTEGER NOT NULL,
     created REAL NOT NULL,
-    started REAL,
     ended REAL,
     owner TEXT,
     heartbeat REAL,
     fraction REAL NOT NULL DEFAULT 0,
     error TEXT NOT NULL DEFAULT '',
+    note TEXT NOT NULL DEFAULT '',
     study TEXT NOT NULL,
     progress TEXT
 );
@@ -51,7 +54,7 @@ _ENTRY = """
 SELECT id, number, name, criterion, preset,
     CASE WHEN status = 'running' AND NOT in_background AND heartbeat < :silent_since
         THEN 'interrupted' ELSE status END,
-    created, ended - started, fraction, error
+    created, fraction, error, note
 FROM runs
 """
 
@@ -67,9 +70,9 @@ class Entry:
     preset: str
     status: Status
     created: float
-    seconds: float | None
     fraction: float
     error: str
+    note: str
 
     @property
     def title(self) -> str:
@@ -78,6 +81,10 @@ class Entry:
     @property
     def is_active(self) -> bool:
         return self.status in ("queued", "running")
+
+    def applied_to(self, run: Run) -> Run:
+        """The run under its present name and note, which may have changed since it was stored."""
+        return replace(run, study=run.study.changed(name=self.name), note=self.note)
 
 
 class RunStore:
@@ -118,9 +125,9 @@ class RunStore:
         """Record a run that `owner` is starting now, or else queue it for a server."""
         added = self._execute(
             """INSERT INTO runs (id, name, criterion, preset, status, in_background, created,
-                started, owner, heartbeat, study)
+                owner, heartbeat, study)
             SELECT :id, :name, :criterion, :preset, :status, :owner IS NULL, :now,
-                CASE WHEN :owner IS NOT NULL THEN :now END, :owner, :now, :study
+                :owner, :now, :study
             WHERE :owner IS NOT NULL OR (SELECT count(*) FROM runs WHERE status = 'queued') < :most
             RETURNING id""",
             id=secrets.token_hex(6),
@@ -139,8 +146,7 @@ class RunStore:
     def claim(self, owner: str) -> str | None:
         """Take the oldest background run that is queued or abandoned."""
         claimed = self._execute(
-            """UPDATE runs SET status = 'running', owner = :owner, heartbeat = :now,
-                started = coalesce(started, :now)
+            """UPDATE runs SET status = 'running', owner = :owner, heartbeat = :now
             WHERE number = (
                 SELECT min(number) FROM runs WHERE in_background
                 AND (status = 'queued' OR status = 'running' AND heartbeat < :silent_since)
@@ -179,18 +185,40 @@ class RunStore:
             id=run_id,
         )
 
+    def describe(self, run_id: str, name: str, note: str) -> None:
+        if len(note) > LONGEST_NOTE:
+            raise InputError({"note": f"must be at most {LONGEST_NOTE:,} characters"})
+        statement = "UPDATE runs SET name = :name, note = :note WHERE id = :id"
+        self._execute(statement, id=run_id, name=Study(name=name).name, note=note)
+
+    def delete(self, run_id: str) -> None:
+        """Remove a run and its files. One that is under way has to be cancelled first."""
+        entry = self.entry(run_id)
+        if entry and not entry.is_active:
+            self._execute("DELETE FROM runs WHERE id = :id", id=entry.id)
+            shutil.rmtree(self.folder(entry.id), ignore_errors=True)
+
     def entries(self, most: int = -1) -> list[Entry]:
         """The newest first."""
         rows = self._execute(f"{_ENTRY} ORDER BY number DESC LIMIT :most", most=most)
         return [Entry(*row) for row in rows]
+
+    def search(self, text: str) -> list[Entry]:
+        """The runs that have every word in their title, note, criterion, preset or status."""
+
+        def matches(entry: Entry) -> bool:
+            about = " ".join([entry.title, entry.note, entry.criterion, entry.preset, entry.status])
+            return all(word in about.casefold() for word in text.casefold().split())
+
+        return list(filter(matches, self.entries()))
 
     def entry(self, run_id: str) -> Entry | None:
         rows = self._execute(f"{_ENTRY} WHERE id = :id", id=run_id)
         return Entry(*rows[0]) if rows else None
 
     def study(self, run_id: str) -> Study:
-        [(text,)] = self._execute("SELECT study FROM runs WHERE id = :id", id=run_id)
-        return Study(**json.loads(text))
+        [(text, name)] = self._execute("SELECT study, name FROM runs WHERE id = :id", id=run_id)
+        return Study(**json.loads(text) | {"name": name})
 
     def progress(self, run_id: str) -> Progress | None:
         [(text,)] = self._execute("SELECT progress FROM runs WHERE id = :id", id=run_id)

@@ -21,19 +21,14 @@ class Space:
     design_size: int
     """The training inputs start with the design; any others were added later."""
 
-    def parameter_sets(self, genes: Floats) -> Floats:
-        unit = np.zeros((len(genes), len(self.bounds.free)))
-        unit[:, self.bounds.free] = genes
-        return self.bounds.from_unit(unit)
-
     def predict(self, genes: Floats) -> Floats:
-        return self.surrogates.predict(self.parameter_sets(genes))
+        return self.surrogates.predict(self.bounds.from_free(genes))
 
     def exact(self, genes: Floats) -> Floats:
-        return self.simulator.exact(self.parameter_sets(genes))
+        return self.simulator.exact(self.bounds.from_free(genes))
 
     def sample(self, genes: Floats, streams: Streams) -> Floats:
-        sets = self.parameter_sets(genes)
+        sets = self.bounds.from_free(genes)
         return self.simulator.outputs(
             [e.simulate(sets, streams) for e in self.simulator.experiments]
         )

@@ -41,6 +41,12 @@ class Box:
         values = self.low * np.exp(unit * np.log(self.high / self.low))
         return np.clip(values, self.low, self.high)
 
+    def from_free(self, genes: Floats) -> Floats:
+        """Parameter sets from points of the free parameters' unit cube."""
+        unit = np.zeros((len(genes), len(self.low)))
+        unit[:, self.free] = genes
+        return self.from_unit(unit)
+
     def to_unit(self, values: Floats) -> Floats:
         """Points of the unit cube from parameter sets. A fixed parameter maps to 0."""
         width = np.log(self.high / self.low)

@@ -18,6 +18,7 @@ _POLICY = (
 
 def guard(server: Flask, host: str) -> None:
     """Refuse requests that a page of another site could have caused."""
+    server.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST_BYTES
     extra = os.environ.get("CRCDASH_HOSTS", "").replace(",", " ").split()
     names = {name.lower() for name in ("localhost", socket.gethostname(), host, *extra)}
 

@@ -7,11 +7,11 @@ from dash import Dash
 
 from crcdash.runs.store import RunStore
 from crcdash.study.study import Study
-from crcdash.web import downloads, run_page, shell
+from crcdash.web import downloads, progress_panel, router, run_heading, shell
 from crcdash.web.access import guard
 from crcdash.web.library import Library
 from crcdash.web.setup import callbacks as setup_callbacks
-from crcdash.web.views import fits, front
+from crcdash.web.views import parameters
 
 _PACKAGE = Path(__file__).parents[1]
 # Beside the package in a checkout; inside it in a wheel.
@@ -41,6 +41,14 @@ def create_app(store: RunStore, studies: Sequence[Study] = (), host: str = "127.
     app.server.add_url_rule("/healthz", "healthz", lambda: "ok")
     library = Library(store, studies)
     app.layout = shell.layout(library)
-    for module in (shell, setup_callbacks, run_page, front, fits, downloads):
+    for module in (
+        shell,
+        router,
+        setup_callbacks,
+        run_heading,
+        progress_panel,
+        parameters,
+        downloads,
+    ):
         module.register(app, library)
     return app

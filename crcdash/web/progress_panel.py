@@ -5,11 +5,12 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
-from crcdash.figures.front import preview_figure
+from crcdash.figures.dark import darkened
+from crcdash.figures.space import preview_figure
 from crcdash.runs.plan import plan_study
 from crcdash.runs.progress import Progress
 from crcdash.web.library import Library
-from crcdash.web.widgets import card, graph
+from crcdash.web.widgets import aria, card, graph
 from crcdash.wording import time_left
 
 _POLL_MS = 500
@@ -17,13 +18,11 @@ _WAITING = Progress("Waiting for its turn")
 
 
 def layout() -> html.Div:
-    cancel = dmc.Button("Cancel", id="cancel", color="red", variant="light", size="xs")
+    cancel = dmc.Button("Cancel", id="cancel", variant="default", size="xs")
     status = html.Div(
         [html.H2(id="stage"), html.Span(id="time-left", className="muted")], className="row"
     )
-    bar = dmc.Progress(
-        id="progress", value=0, size="lg", animated=True, **{"aria-label": "Progress"}
-    )
+    bar = dmc.Progress(id="progress", value=0, size="lg", animated=True, **aria(label="Progress"))
     waiting = html.P(
         "The front appears here once the search begins.", id="no-preview", className="placeholder"
     )
@@ -38,7 +37,12 @@ def layout() -> html.Div:
                 "The front so far",
                 waiting,
                 html.Div(
-                    graph("preview", height="max(360px, 100vh - 350px)"),
+                    graph(
+                        "preview",
+                        "The front so far",
+                        "max(360px, 100vh - 330px)",
+                        id="preview-graph",
+                    ),
                     id="has-preview",
                     hidden=True,
                 ),
@@ -56,13 +60,14 @@ def register(app: Dash, library: Library) -> None:
         Output("time-left", "children"),
         Output("progress", "value"),
         Output("stages", "children"),
-        Output("preview", "figure"),
+        Output("preview-graph", "figure"),
         Output("has-preview", "hidden"),
         Output("no-preview", "hidden"),
         Input("progress-poll", "n_intervals"),
         State("shown", "data"),
+        State("theme", "forceColorScheme"),
     )
-    def show_progress(_: int, shown: dict) -> Any:
+    def show_progress(_: int, shown: dict, theme: str) -> Any:
         entry = library.store.entry(shown["run"])
         if entry is None or not entry.is_active:
             return no_update
@@ -76,7 +81,7 @@ def register(app: Dash, library: Library) -> None:
             time_left(progress.seconds_left),
             100 * progress.fraction,
             _stages(progress),
-            preview,
+            darkened(preview) if theme == "dark" else preview,
             not progress.preview,
             bool(progress.preview),
         )

@@ -11,12 +11,12 @@ from pathlib import Path
 from waitress import create_server
 
 from crcdash.errors import InputError
+from crcdash.runs.archive import LARGEST_ARCHIVE_BYTES
 from crcdash.runs.coordinator import Coordinator
 from crcdash.runs.plan import read_study
 from crcdash.runs.store import RunStore
 from crcdash.runs.workers import dask_workers
 from crcdash.study.study import Study
-from crcdash.web.access import LARGEST_REQUEST_BYTES
 from crcdash.web.app import create_app
 
 
@@ -29,7 +29,7 @@ def serve(
     app = create_app(store, studies, host)
     try:
         server = create_server(
-            app.server, host=host, port=port, threads=8, max_request_body_size=LARGEST_REQUEST_BYTES
+            app.server, host=host, port=port, threads=8, max_request_body_size=LARGEST_ARCHIVE_BYTES
         )
     except (OSError, ValueError) as error:
         problem = f"cannot be listened on ({error}); choose another with --host or --port"

@@ -6,47 +6,149 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 
-from crcdash.figures.style import GRAPH_CONFIG, Spec
+from crcdash.figures.style import GRAPH_CONFIG, figure
 from crcdash.runs.store import Entry
+from crcdash.web.address import Address
+from crcdash.web.glossary import explained
 
-_STATUS_COLOURS = {"running": "indigo", "done": "teal", "failed": "red", "interrupted": "red"}
+# Each graph has buttons of its own for saving it.
+_CONFIG: Any = GRAPH_CONFIG | {
+    "modeBarButtonsToRemove": ["toImage", *GRAPH_CONFIG["modeBarButtonsToRemove"]]
+}
+_HIDDEN = {"visible": False}
+_BLANK = figure(
+    [],
+    {
+        "xaxis": _HIDDEN,
+        "yaxis": _HIDDEN,
+        "paper_bgcolor": "rgba(0,0,0,0)",
+        "plot_bgcolor": "rgba(0,0,0,0)",
+    },
+)
 
 
-def graph(id: str, figure: Spec | None = None, height: str | None = None) -> dcc.Graph:
-    """Every graph is made here, so that none has the button that uploads it."""
-    blank: Spec = {"layout": {"xaxis": {"visible": False}, "yaxis": {"visible": False}}}
-    figure = figure or blank
-    style = {"height": height or figure["layout"]["height"]}
-    return dcc.Graph(id=id, figure=figure, config=GRAPH_CONFIG, style=style)  # type: ignore[arg-type]
+def aria(**attributes: object) -> Any:
+    return {f"aria-{name}": value for name, value in attributes.items()}
 
 
-def card(title: str, *children: Any, about: Any = None, beside: Any = None) -> html.Section:
-    heading = html.Header([html.H2(title), beside])
-    explanation = html.P(about, className="muted") if about else None
-    return html.Section([heading, explanation, *children], className="card")
+def graph(name: str, label: str, height: str | None = None, id: Any = None) -> html.Figure:
+    """Every graph is made here, so that none has the button that uploads it.
 
-
-def choice(id: Any, label: str, options: Mapping[Any, str], value: str, **look: Any) -> html.Div:
-    control = dmc.SegmentedControl(
-        id=id,
-        data=[{"value": key, "label": text} for key, text in options.items()],
-        value=value,
-        size="xs",
-        **{"aria-label": label} | look,
+    Without a `height`, it takes its figure's.
+    """
+    plot = dcc.Graph(
+        id=id or {"type": "figure", "name": name},
+        figure=_BLANK,
+        config=_CONFIG,
+        style={"height": height or 374},
     )
-    return html.Div([html.Span(label, className="label"), control], className="choice")
+    saves = [
+        html.Button(form, value=form.lower(), **aria(label=f"Save {label} as {form}"))
+        for form in ("SVG", "PNG")
+    ]
+    return html.Figure(
+        [plot, html.Div(saves, className="save-figure")], id=name, **aria(label=label)
+    )
 
 
-def table(headers: Sequence[Any], rows: Iterable[Sequence[Any]]) -> html.Table:
+def slot(name: str, className: str = "") -> html.Div:  # noqa: N803
+    return html.Div(html.Div(id={"type": "slot", "name": name}, className=className), id=name)
+
+
+def card(title: Any, *children: Any, about: Any = None, beside: Any = None) -> html.Section:
+    heading = html.Header([html.H2(explained(title)), beside])
+    return html.Section([heading, about and muted(about), *children], className="card")
+
+
+def muted(text: Any) -> html.P:
+    return html.P(explained(text), className="muted")
+
+
+def page_heading(title: Any, about: Any, *actions: Any) -> html.Header:
+    words = html.Div([html.H1(title) if isinstance(title, str) else title, muted(about)])
+    return html.Header([words, html.Div(actions, className="row")], className="page-heading")
+
+
+def link(
+    label: Any, address: Address, look: str = "", current: bool = False, **more: Any
+) -> html.A:
+    """`assets/address.js` follows it without loading the page again."""
+    return html.A(
+        label, href=address.search, className=look, **aria(current=str(current).lower()), **more
+    )
+
+
+def switch(
+    label: str, address: Address, name: str, options: Mapping[Any, str], current: str
+) -> Any:
+    """A choice for one field of the address."""
+    if len(options) < 2:
+        return None
+    links = [
+        link(text, address.changed(**{name: key}), current=key == current)
+        for key, text in options.items()
+    ]
+    return html.Div(
+        [html.Span(explained(label), className="label"), html.Div(links, className="switch")],
+        className="choice",
+        role="group",
+        **aria(label=label),
+    )
+
+
+def _field_id(name: str, default: object) -> dict[str, object]:
+    return {"type": "address-field", "name": name, "default": default}
+
+
+def slider(label: str, address: Address, name: str, default: float, **scale: Any) -> dmc.Slider:
+    """A number in the address, which follows the thumb. `scale` has its min, max and step."""
+    value = address.number(name, default, scale["min"], scale["max"])
+    return dmc.Slider(
+        id=_field_id(name, default), value=value, thumbLabel=label, updatemode="drag", **scale
+    )
+
+
+def select(
+    label: str, address: Address, name: str, options: Mapping[str, str], default: str, **look: Any
+) -> Any:
+    control = dmc.Select(
+        id=_field_id(name, default),
+        data=[{"value": value, "label": text} for value, text in options.items()],
+        value=address.choice(name, options, default),
+        allowDeselect=False,
+        size="xs",
+        **aria(label=label) | look,
+    )
+    return html.Div([html.Span(explained(label), className="label"), control], className="choice")
+
+
+def search_box(label: str, address: Address, name: str) -> dmc.TextInput:
+    return dmc.TextInput(
+        id=_field_id(name, ""), value=address[name], placeholder=label, w=320, **aria(label=label)
+    )
+
+
+def table(label: str, headers: Sequence[Any], rows: Iterable[Sequence[Any]]) -> html.Div:
     """The first cell of each row names it; the rest are figures."""
-    head = html.Thead(html.Tr([html.Th(header, scope="col") for header in headers]))
+    head = html.Thead(html.Tr([html.Th(explained(header), scope="col") for header in headers]))
     body = [html.Tr([html.Th(name, scope="row"), *map(html.Td, cells)]) for name, *cells in rows]
-    return html.Table([head, html.Tbody(body)], className="figures")
+    grid = html.Table([head, html.Tbody(body)], className="figures")
+    return html.Div(grid, className="scroll", tabIndex=0, role="group", **aria(label=label))
 
 
-def status_badge(entry: Entry) -> dmc.Badge:
-    colour = _STATUS_COLOURS.get(entry.status, "gray")
-    return dmc.Badge(entry.status, color=colour, variant="light", size="sm")
+def download(label: str, address: Address, name: str) -> html.A:
+    """One of a run's files or tables, for what the address selects."""
+    href = f"runs/{address['run']}/{name}{address.search}"
+    return html.A(label, href=href, download=name, className="download", title=name)
+
+
+def start_button(label: str, study: str, **look: Any) -> dmc.Button:
+    """Starts the "example", the "conflicting" study, or the "same" study as the run on show."""
+    return dmc.Button(label, id={"type": "start", "study": study, "label": label}, **look)
+
+
+def status_badge(entry: Entry) -> html.Span:
+    return html.Span(entry.status, className=f"badge {entry.status}")
 
 
 def message(title: str, text: Any, *actions: Any) -> html.Div:

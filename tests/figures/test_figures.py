@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import spearmanr
 
 import crcdash
 from crcdash.figures import front as front_figures
@@ -14,24 +15,24 @@ def named(figure, name):
 def test_front_points_are_placed_by_the_values_that_their_trace_names(result):
     figure, front = result.plot_front("sse"), result.fronts["sse"]
     for name, kind in (
-        ("Predicted by the surrogates", "predicted"),
-        ("Simulated", "simulated"),
+        ("SSE, predicted", "predicted"),
+        ("SSE, simulated", "simulated"),
     ):
         [trace] = named(figure, name)
         np.testing.assert_allclose(trace.z, (front[f"{kind}_crc"] - 1.46) ** 2, atol=1e-15)
         assert trace.customdata[:, 0].tolist() == front.index.tolist()
-        np.testing.assert_allclose(trace.customdata[:, 4], front["predicted_crc"], atol=1e-6)
-        np.testing.assert_allclose(trace.customdata[:, 7], front["simulated_crc"], atol=1e-6)
+        np.testing.assert_allclose(trace.customdata[:, 3], front["predicted_crc"], atol=1e-6)
+        np.testing.assert_allclose(trace.customdata[:, 6], front["simulated_crc"], atol=1e-6)
     assert figure.layout.scene.zaxis.type == "log"
-    assert not named(result.plot_front(values="predicted"), "Simulated")
+    assert not named(result.plot_front(values="predicted"), "SSE, simulated")
 
 
 def test_the_frontier_comes_from_every_point_however_few_are_drawn(result, monkeypatch):
     monkeypatch.setattr(front_figures, "MOST_DRAWN", 20)
-    figure = result.plot_projections("poisson", "predicted")
+    figure = result.plot_projections("poisson", "predicted", result.fronts["poisson"])
     lines = named(figure, "Frontier, predicted")
     assert len(lines) == 3
-    assert len(named(figure, "Predicted by the surrogates")[0].x) == 20
+    assert len(named(figure, "Poisson, predicted")[0].x) == 20
     assert lines[0].x[0] == result.fronts["poisson"]["objective_early_adenoma"].min()
     assert (np.diff(lines[0].y) < 0).all()
 
@@ -85,8 +86,37 @@ def test_any_number_of_targets_can_be_drawn(count):
     targets = [{"name": "crc", "value": 1, "age_from": 55 + i} for i in range(count)]
     result = crcdash.calibrate(small_study(targets=targets))
     assert result.plot_front().data[0].type == ("scatter3d" if count > 2 else "scatter")
-    assert named(result.plot_projections(), "Simulated")
+    assert named(result.plot_projections(), "SSE, simulated")
     assert len(named(result.plot_surrogate_check(), "Test sets")) == count
+    assert len(result.plot_parallel().data[0].dimensions) == 19 + count
+
+
+def test_some_rows_are_drawn_against_the_rest_in_grey(result):
+    rows = result.fits.nsmallest(8, "onset_slope")
+    scatter = result.plot_pair("onset_slope", "onset_offset", rows)
+    assert [len(trace.x) for trace in scatter.data] == [30, 8]
+    assert sorted(scatter.data[1].x) == rows["onset_slope"].tolist()
+    for figure in (
+        result.plot_histograms(rows),
+        result.plot_prevalence(rows),
+        result.plot_fits(rows),
+    ):
+        assert named(figure, "All sets")
+    with pytest.raises(crcdash.InputError, match="with their ids"):
+        result.plot_cancer(rows.reset_index())
+
+
+def test_correlations_are_spearmans(result):
+    free = result.fits[[parameter.name for parameter in result.free_parameters]]
+    np.testing.assert_allclose(
+        result.plot_correlations().data[0].z, spearmanr(free).statistic, atol=1e-3
+    )
+
+
+def test_prevalence_bands_have_the_targets_drawn_in(result):
+    drawn = [(trace.x, trace.y[0]) for trace in named(result.plot_prevalence(), "Target")]
+    assert drawn == [((55, 80), value) for value in result.targets]
+    assert sum(trace.type == "box" for trace in result.plot_cancer("all").data) == 12
 
 
 def test_a_saved_figure_has_no_upload_button(result):

@@ -29,8 +29,9 @@ def page(browser):
     context = browser.new_context(viewport={"width": 1366, "height": 768})
     page, faults = context.new_page(), []
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("dialog", lambda dialog: faults.append(f"dialog: {dialog.message}"))
     page.on("pageerror", lambda error: faults.append(str(error)))
-    local = ("http://127.0.0.1:", "blob:", "data:")
+    local = ("http://127.0.0.1:", "file:", "blob:", "data:")
     page.on("request", lambda request: request.url.startswith(local) or faults.append(request.url))
     yield page
     context.close()

@@ -30,3 +30,10 @@ def test_only_a_finished_runs_own_files_can_be_downloaded(client, result):
     assert client.get(f"/runs/{result.id}/front.csv").text.count("\n") == len(result.front) + 1
     assert client.get(f"/runs/{result.id}/runs.sqlite").status_code == 404
     assert client.get("/runs/unknown/front.csv").status_code == 404
+
+
+def test_a_request_past_the_limit_is_refused(client):
+    answer = client.post(
+        "/_dash-update-component", data=b" " * 2_000_001, content_type="application/json"
+    )
+    assert answer.status_code == 413

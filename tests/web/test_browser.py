@@ -7,24 +7,8 @@ from playwright.sync_api import expect
 import crcdash
 from crcdash.runs.store import RunStore
 from tests.studies import small_study
+from tests.web.actions import run_id, tab, traces, type_in
 from tests.web.server import Server
-
-
-def type_in(page, label, text):
-    field = page.get_by_label(label, exact=True)
-    field.fill(text)
-    field.blur()
-    return field
-
-
-def traces(page, graph):
-    page.wait_for_function(f"document.querySelector('#{graph} .js-plotly-plot')?.data?.length")
-    return page.eval_on_selector(f"#{graph} .js-plotly-plot", "plot => plot.data")
-
-
-def run_id(page):
-    page.wait_for_url(re.compile("run="))
-    return re.search(r"run=(\w+)", page.url)[1]
 
 
 def test_the_main_job(page, home):
@@ -45,16 +29,18 @@ def test_the_main_job(page, home):
         assert run.front["onset_max"].max() <= 0.03
         predicted = traces(page, "front")[0]
         assert predicted["type"] == "scatter3d"
-        assert predicted["z"] == pytest.approx(run.fronts["sse"]["objective_crc"].tolist())
+        assert predicted["z"] == pytest.approx(
+            run.fronts["sse"]["objective_crc"].tolist(), abs=1e-15
+        )
         expect(page.locator("#front-reading")).to_contain_text("single point")
 
-        page.get_by_role("link", name="Parameters").click()
+        tab(page, "Parameters")
         assert sum(trace["name"] == "Verified fits" for trace in traces(page, "histograms")) == 19
         page.get_by_role("link", name="Front points").click()
-        expect(page.locator("#run-page")).to_contain_text("which are not verified")
+        expect(page.locator("#page")).to_contain_text("unverified front points")
         expect(page.locator("#histograms")).to_contain_text("Poisson")
         assert sum(trace["name"] == "Poisson" for trace in traces(page, "histograms")) == 19
-        page.get_by_role("link", name="Risk factors").click()
+        tab(page, "Risk factors")
         assert (
             sum(trace.get("name") == "SSE, median" for trace in traces(page, "risk-factors")) == 6
         )
@@ -64,9 +50,9 @@ def test_the_main_job(page, home):
         expect(page.locator("#effective-progression")).to_be_visible()
 
         page.get_by_role("link", name="Fits", exact=True).click()
-        expect(page.locator("#run-page")).to_contain_text("250 verified fits")
-        best = page.locator('#fits-grid [row-index="0"] [col-id="id"]')
-        expect(best).to_have_text(str(run.fits.index[0]))
+        expect(page.locator("#page")).to_contain_text("250 verified fits")
+        page.get_by_role("link", name="Verified fits").click()
+        expect(page.locator("#sets tbody th").first).to_contain_text(str(run.fits.index[0]))
         page.get_by_role("link", name="Search", exact=True).click()
         assert len(traces(page, "convergence")) == 18
         expect(page.locator("#comparison-verdict")).to_contain_text("cannot give less than 0.1")
@@ -77,7 +63,7 @@ def test_the_main_job(page, home):
         page.get_by_role("button", name="Run a study whose targets conflict").click()
         expect(page.locator("#front-reading")).to_contain_text("real surface", timeout=120_000)
         page.get_by_role("link", name="no fit was found").click()
-        expect(page.locator(".findings")).to_contain_text("pull against each other")
+        expect(page.locator("ul.findings")).to_contain_text("pull against each other")
         page.goto("about:blank")
         workers = psutil.Process(server.process.pid).children(recursive=True)
     assert len(workers) >= 2
@@ -141,31 +127,30 @@ def test_a_run_can_be_cancelled_and_its_name_stays_text(page, server):
     page.click("#run")
     expect(page.locator("#time-left")).to_contain_text("left", timeout=60_000)
     page.click("#cancel")
-    expect(page.locator("#run-page")).to_contain_text("This run was cancelled")
-    expect(page.locator("#run-page h1")).to_have_text(name)
+    expect(page.locator("#page")).to_contain_text("This run was cancelled")
+    expect(page.locator("#page h1")).to_have_text(name)
 
 
 def test_clicking_a_point_or_a_row_shows_that_set(page, server, result):
     page.goto(f"{server.url}/?run={result.id}")
-    page.locator("#criterion").get_by_text("Poisson").click()
-    page.locator("#values").get_by_text("Simulated").click()
-    page.wait_for_function("document.querySelector('#front .js-plotly-plot')?.data?.length == 2")
+    page.get_by_role("link", name="Front points").click()
+    page.get_by_role("link", name="Simulated", exact=True).click()
+    expect(page.locator("#sets")).not_to_contain_text("Verified fit")
+    expect(page.locator("#front")).not_to_contain_text("predicted")
 
-    cell = page.locator('#front-grid [row-index="3"] [col-id="id"]')
-    page.wait_for_timeout(500)
-    cell.click()
-    chosen = result.fronts["poisson"].loc[int(cell.inner_text())]
+    number = page.locator("#sets tbody .to-top").nth(3)
+    chosen = result.front.loc[int(number.inner_text())]
+    number.click()
     expect(page.locator("#set-details h2")).to_have_text(f"Set {chosen.name}")
     for column in ("predicted_crc", "simulated_crc", "onset_offset"):
         expect(page.locator("#set-details")).to_contain_text(f"{chosen[column]:.4g}")
 
-    page.evaluate("scrollTo(0, 0)")
     box, hover = page.locator("#front").bounding_box(), page.locator("#front .hovertext")
     for step in range(400):
         across, down = 0.35 + 0.015 * (step % 20), 0.2 + 0.025 * (step // 20)
         page.mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"])
         page.wait_for_timeout(60)
-        if hover.count() and f"Set {chosen.name}," not in hover.text_content():
+        if hover.count() and f"Set {chosen.name}E" not in hover.text_content():
             break
     page.wait_for_timeout(400)
     assert re.search("predicted .* simulated .* target", hover.text_content())
@@ -181,6 +166,6 @@ def test_a_missing_or_damaged_run_says_so(page, server, finished_home, monkeypat
     damaged = crcdash.calibrate(small_study()).id
     RunStore().result_path(damaged).write_bytes(b"PK")
     page.goto(f"{server.url}/?run={damaged}")
-    expect(page.locator("#run-page")).to_contain_text("damaged")
+    expect(page.locator("#page")).to_contain_text("damaged")
     page.goto(f"{server.url}/?run=unknown")
-    expect(page.locator("#run-page")).to_contain_text("No such run")
+    expect(page.locator("#page")).to_contain_text("No such run")

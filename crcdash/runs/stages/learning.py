@@ -53,11 +53,11 @@ def refine(
         )
         return engine.context.run(STAGE, map(single, chunks))
 
-    queries = old.box.to_unit(space.parameter_sets(candidates))
+    queries = old.box.to_unit(space.bounds.from_free(candidates))
     doubts = for_each_output(latent_deviation, old.training_inputs, training.outputs, queries)
     least_sure = np.argsort(-np.linalg.norm(doubts, axis=0), kind="stable")[:wanted]
     genes = np.vstack([on_front, candidates[least_sure]])
-    sets, outputs = space.parameter_sets(genes), engine.sample(STAGE, space, genes, ADDED_SETS)
+    sets, outputs = space.bounds.from_free(genes), engine.sample(STAGE, space, genes, ADDED_SETS)
 
     inputs = np.vstack([old.training_inputs, old.box.to_unit(sets)])
     processes = for_each_output(conditioned, inputs, np.vstack([training.outputs, outputs]))

@@ -70,7 +70,7 @@ def search_fronts(context: Context, stage: str, plan: Plan, space: Space) -> lis
             fronts[number] = evenly_thinned(state["front_outputs"], _PREVIEW_POINTS // len(numbers))
             context.tracker.preview[criterion] = np.vstack(list(fronts.values())).tolist()
         search = _search_in(state)
-        sets = space.parameter_sets(search.front_genes)
+        sets = space.bounds.from_free(search.front_genes)
         return Replication(criterion, number, sets, search, state["history"])
 
     return context.run(stage, [job(c, number) for c in plan.study.criteria for number in numbers])

@@ -113,7 +113,7 @@ def verify(
         ended_by=ended_by,
         diagnosis=diagnosis,
     )
-    sets = space.parameter_sets(corrected.genes[order])
+    sets = space.bounds.from_free(corrected.genes[order])
     return Verified(sets, corrected.outputs[order], origins.iloc[order], found, record)
 
 
@@ -129,5 +129,5 @@ def _standard_errors(corrected: Corrected, repeats: int, expected: Floats) -> Fl
 
 
 def _distinct_fits(space: Space, corrected: Corrected, passed: Ints) -> Ints:
-    sets = space.parameter_sets(corrected.genes[passed])
+    sets = space.bounds.from_free(corrected.genes[passed])
     return passed[distinct(space.simulator.identifiable(sets))]

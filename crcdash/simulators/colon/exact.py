@@ -30,6 +30,20 @@ def expected_shares(sets: Floats, sex: str, first_age: int, last_age: int) -> Fl
 
 
 @compiled
+def adenoma_cancers(rates: Rates) -> tuple[Floats, Floats]:
+    """By the end of each quarter (sets, quarters): the cancers that adenomas have formed for each
+    unit of personal risk, and the chance that they have formed none."""
+    formed = np.empty((len(rates.onset), 4 * len(rates.survival)))
+    none = np.empty_like(formed)
+    for row in range(len(formed)):
+        cancers = _expected_lesions(rates, row)[0]
+        chances = _chance_of_none(rates, cancers)
+        for quarter in range(len(cancers)):
+            formed[row, quarter], none[row, quarter] = cancers[quarter], chances[quarter]
+    return formed, none
+
+
+@compiled
 def _fill_shares(rates: Rates, shares: Floats) -> None:
     years = len(rates.survival)
     first_age = years - shares.shape[1]

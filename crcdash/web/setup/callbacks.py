@@ -10,7 +10,7 @@ from crcdash.runs.pipeline import estimate_seconds, is_trained
 from crcdash.runs.plan import Plan
 from crcdash.runs.workers import local_worker_count
 from crcdash.study.settings import PRESETS
-from crcdash.web.address import Address
+from crcdash.web.address import address_of
 from crcdash.web.library import Library
 from crcdash.web.setup.form import Form
 from crcdash.web.setup.layout import SETTING_LABELS, study_form
@@ -48,7 +48,7 @@ def _form(values: dict[str, list], ids: dict[str, list], target_rows: list[dict]
 
 def register(app: Dash, library: Library) -> None:
     app.clientside_callback(
-        ClientsideFunction("crcdash", "syncBounds"),
+        ClientsideFunction("bounds", "syncBounds"),
         Output(_each("slider", MATCH), "value"),
         Output(_each("low", MATCH), "value"),
         Output(_each("high", MATCH), "value"),
@@ -105,7 +105,7 @@ def register(app: Dash, library: Library) -> None:
         ]
 
     @app.callback(
-        output=[Output("address", "search"), Output("refusal", "children")],
+        output=[Output("address", "data"), Output("refusal", "children")],
         inputs={"clicks": Input("run", "n_clicks")},
         state=_controls(State),
         running=[(Output("run", "loading"), True, False)],
@@ -115,7 +115,7 @@ def register(app: Dash, library: Library) -> None:
         if not clicks:
             return no_update
         try:
-            return Address(library.start(_form(**controls).plan().study)).search, None
+            return address_of(run=library.start(_form(**controls).plan().study)).search, None
         except InputError as error:
             return no_update, error.problems.get("queue")
 

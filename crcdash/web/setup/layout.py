@@ -1,6 +1,7 @@
 """The set-up page's controls."""
 
 import math
+from collections.abc import Mapping
 from itertools import groupby
 from typing import Any
 
@@ -12,8 +13,9 @@ from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.study.parameters import Parameter
 from crcdash.study.settings import KERNEL_LABELS, PRESETS
 from crcdash.study.study import Study
+from crcdash.web.glossary import explained
 from crcdash.web.library import Library
-from crcdash.web.widgets import card, choice
+from crcdash.web.widgets import aria, card, page_heading
 
 SETTING_LABELS = {
     "training_sets": "Training sets",
@@ -46,12 +48,8 @@ def setup_page(library: Library) -> list[Any]:
         for index, study in enumerate(library.studies)
     ]
     about = "Calibrate the colorectal model's 19 parameters to observed prevalences."
-    heading = html.Header(
-        [
-            html.Div([html.H1("Set up a run"), html.P(about, className="muted")]),
-            html.Div([html.Span("Start from", className="label"), *starts], className="row"),
-        ],
-        className="page-heading",
+    heading = page_heading(
+        "Set up a run", about, html.Span("Start from", className="label"), *starts
     )
     return [heading, html.Div(study_form(library.studies[0]), id="study-form")]
 
@@ -80,6 +78,14 @@ def _text(kind: str, name: str, value: object, **look: Any) -> dmc.TextInput:
     return dmc.TextInput(
         id={"type": kind, "name": name}, value=text, size="xs", debounce=True, **look
     )
+
+
+def _choice(id: dict[str, str], label: str, options: Mapping[Any, str], value: str) -> html.Div:
+    data: Any = [{"value": key, "label": text} for key, text in options.items()]
+    control = dmc.SegmentedControl(
+        id=id, data=data, value=value, size="xs", fullWidth=True, **aria(label=label)
+    )
+    return html.Div([html.Span(explained(label), className="label"), control], className="choice")
 
 
 def _parameter_row(parameter: Parameter, bound: float | tuple[float, float]) -> html.Div:
@@ -146,20 +152,17 @@ def _aside(plan: Plan) -> list[Any]:
     about = f"Prevalence by worst lesion{f', in {groups.pop()}' if len(groups) == 1 else ''}."
     presets = {name: name.capitalize() for name in PRESETS}
     search = [
-        choice(
+        _choice(
             {"type": "choice", "name": "criterion"},
             "Criterion",
             CRITERION_LABELS,
             study.criterion,
-            fullWidth=True,
         ),
         html.P(
             "SSE is squared error. Poisson deviance weighs a miss by the target's size.",
             className="muted",
         ),
-        choice(
-            {"type": "choice", "name": "preset"}, "Preset", presets, study.preset, fullWidth=True
-        ),
+        _choice({"type": "choice", "name": "preset"}, "Preset", presets, study.preset),
         html.P(id="preset-sizes", className="muted"),
         html.Div(
             [

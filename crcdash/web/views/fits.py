@@ -2,49 +2,49 @@
 
 from typing import Any
 
-from dash import Dash, Input, Output, State, html, no_update
+from dash import html
 
-from crcdash.figures.fits import fit_spread
-from crcdash.runs.run import Run
+from crcdash.figures import fits
+from crcdash.figures.tables import sets_table
 from crcdash.runs.verdict import verdict_of
-from crcdash.web.address import Address
-from crcdash.web.library import Library
-from crcdash.web.views.sets_grid import requested_rows, sets_grid
-from crcdash.web.widgets import card, graph
+from crcdash.web.views.sets_table import paged_sets
+from crcdash.web.visit import Content, Page, Visit
+from crcdash.web.widgets import card, download, graph, slot, table
 
 
-def layout(run: Run, _: Address) -> Any:
-    verdict = verdict_of(run)
+def _layout(visit: Visit) -> list[Any]:
+    run, verdict = visit.run, verdict_of(visit.run)
     findings = html.Ul([html.Li(finding) for finding in verdict.findings], className="findings")
+    spread = graph("fit-spread", "Simulated values against each target")
     if len(run.fits):
-        title = "Every fit"
         about = (
-            "Best first. No two are within 5% of each other on everything that data could identify."
+            "Every value is simulated. No two fits are within 5% of each other on everything that "
+            "data could identify."
         )
-    else:
-        title = "Best compromises"
-        about = (
-            "The closest overall, and the closest to each pair of targets and to each target alone."
-        )
+        return [
+            card(verdict.headline, findings, spread, about=verdict.method),
+            card("The sets", slot("sets", "stack"), about=about),
+        ]
+    listed = sets_table(run, run.compromises, ("simulated",))
     return [
+        card(verdict.headline, findings, about=verdict.method),
         card(
-            verdict.headline, findings, graph("fit-spread", fit_spread(run)), about=verdict.method
+            "Best compromises",
+            graph("compromises", "The compromises against each target"),
+            table("Compromises", listed.headers, listed.rows),
+            about="The smallest worst miss, then the closest to each pair of targets and to each "
+            "alone. Every value is simulated.",
+            beside=download("CSV", visit.address, "compromises.csv"),
         ),
-        card(
-            title,
-            sets_grid("fits-grid", run, on_front=False),
-            about=f"{about} Every value is simulated.",
-        ),
+        card("The selected front points", spread),
     ]
 
 
-def register(app: Dash, library: Library) -> None:
-    @app.callback(
-        Output("fits-grid", "getRowsResponse"),
-        Input("fits-grid", "getRowsRequest"),
-        State("shown", "data"),
-    )
-    def send_rows(request: dict | None, shown: dict) -> Any:
-        run = library.run(shown["run"])
-        sets = run.fits if len(run.fits) else run.compromises
-        return requested_rows(run, sets, request) if request else no_update
+def _content(visit: Visit) -> Content:
+    content = {"fit-spread": fits.fit_spread(visit.selected)}
+    if len(visit.run.fits):
+        return content | {"sets": paged_sets(visit, ("simulated",))}
+    return content | {"compromises": fits.compromises(visit.run)}
+
+
+VIEW = Page(_layout, _content)

@@ -2,61 +2,50 @@
 
 from typing import Any
 
-import dash_mantine_components as dmc
 import numpy as np
-from dash import Dash, Input, Output, State, ctx, dcc, html, no_update
+from dash import html
 
-from crcdash.analysis.misses import worst_misses
+from crcdash.analysis.misses import closeness, worst_misses
 from crcdash.figures.front import MOST_DRAWN, FrontView, kinds_of
 from crcdash.runs.plan import plan_study
 from crcdash.runs.run import VALUES, Run
 from crcdash.runs.verdict import verdict_of
 from crcdash.simulators.colon.model import DEFAULT_TARGETS
 from crcdash.simulators.colon.studies import CONFLICTING
-from crcdash.study.criteria import CRITERION_LABELS, Criterion
 from crcdash.study.study import Study
 from crcdash.web.address import Address
-from crcdash.web.library import Library
+from crcdash.web.selecting import region_text
 from crcdash.web.views.set_details import set_details
-from crcdash.web.views.sets_grid import requested_rows, sets_grid
-from crcdash.web.widgets import card, choice, graph, table
+from crcdash.web.views.sets_table import paged_sets
+from crcdash.web.visit import Content, Event, Page, Visit
+from crcdash.web.widgets import card, graph, link, muted, slot, start_button, switch, table
 from crcdash.wording import percent
 
+MEASURES = {"sse": "Squared error", "poisson": "Deviance"}
+_VALUES = {"both": "Both", "predicted": "Predicted", "simulated": "Simulated"}
+_SCALES = {"log": "Log", "linear": "Linear"}
 
-def layout(run: Run, _: Address) -> Any:
-    criteria = run.study.criteria
-    values = {"both": "Both", "predicted": "Predicted", "simulated": "Simulated"}
-    controls = [
-        choice("criterion", "Criterion", {c: CRITERION_LABELS[c] for c in criteria}, criteria[0]),
-        choice("values", "Show", values, "both"),
-        choice("scale", "Axes", {"log": "Log", "linear": "Linear"}, "log"),
-    ]
+
+def _layout(visit: Visit) -> list[Any]:
     plot = [
-        html.Div(controls, className="row controls"),
-        graph("front", height="max(400px, 100vh - 315px)"),
-        html.P(_reading(run), className="muted", id="front-reading"),
+        slot("front-options", "row controls"),
+        graph("front", "The Pareto front in three dimensions", "max(380px, 100vh - 350px)"),
+        html.P(_reading(visit.run), className="muted", id="front-reading"),
     ]
-    side = [
-        html.Section(id="gap", className="card"),
-        html.Section(id="set-details", className="card"),
-    ]
+    side = html.Div([slot("gap", "card"), slot("set-details", "card")], className="stack")
     return [
-        dcc.Store(id="front-run", data=run.id),
-        dcc.Store(id="picked-set"),
-        dcc.Store(id="selected-set"),
-        html.Div(
-            [html.Section(plot, className="card"), html.Div(side, className="stack")],
-            className="with-aside",
-        ),
+        html.Div([html.Div(plot, className="card"), side], className="with-aside"),
         card(
             "Two targets at a time",
-            graph("projections", height="374px"),
-            about="The frontier joins the points that no other beats on both axes.",
+            graph("projections", "Projections of the front"),
+            about="Drag a box, or take the lasso from the plot's toolbar, to select sets in every "
+            "view. The frontier joins the best front points.",
+            beside=slot("thinning", "muted"),
         ),
         card(
-            "Every front point",
-            html.Div(id="front-table"),
-            about="Click a row or a point to see that set.",
+            "The sets",
+            slot("sets", "stack"),
+            about="Tick rows to select them. Click a heading to sort, or a set's number to see it.",
         ),
     ]
 
@@ -64,113 +53,116 @@ def layout(run: Run, _: Address) -> Any:
 def _reading(run: Run) -> list[Any]:
     """What the shape of this front does and does not mean."""
     if run.study.targets == DEFAULT_TARGETS:
-        other = dmc.Button(
-            "Run a study whose targets conflict",
-            id={"type": "start", "study": "conflicting"},
-            variant="transparent",
-            size="compact-xs",
-            className="inline",
-        )
+        look = {"variant": "transparent", "size": "compact-xs", "className": "inline"}
         whole_box = Study().box(run.parameters)
         narrowed = (run.bounds.low > whole_box.low) | (run.bounds.high < whole_box.high)
         unless = ", unless your bounds rule that out," if narrowed.any() else ""
         return [
             f"The default targets can all be met at once, so{unless} the true front is a single "
             "point, and what is drawn is the search's remaining error. ",
-            other,
+            start_button("Run a study whose targets conflict", "conflicting", **look),
         ]
     conflicting = plan_study(CONFLICTING).study
     if (run.study.targets, run.study.bounds) == (conflicting.targets, conflicting.bounds):
         return [
             "These targets conflict. With onset fixed there are only so many lesions, so a gain on "
-            "one target costs another, and the front is a real surface. Linear axes show it best."
+            "one target costs another, and the front is a real surface."
         ]
-    shown = " The axes are the first three targets." if len(run.outputs) > 3 else ""
-    return [
-        "Lower is better on every axis. If the targets can all be met at once, the true front is a "
-        f"single point, and what is drawn is the search's remaining error.{shown}"
-    ]
+    meaning = "Lower is better on every axis."
+    if len(run.fits):
+        meaning += (
+            " These targets can all be met at once, so what is drawn is the search's remaining "
+            "error."
+        )
+    return [meaning + (" The axes are the first three targets." if len(run.outputs) > 3 else "")]
 
 
-def _gap(run: Run, criterion: Criterion) -> list[Any]:
-    both = [run.closeness(criterion, kind) for kind in VALUES]
+def axis_scale(visit: Visit) -> str:
+    """A real trade-off is a surface on linear axes; a front that shrinks to a point needs logs."""
+    diagnosis = visit.run.verification.diagnosis
+    return visit.address.choice(
+        "scale", _SCALES, "linear" if diagnosis and diagnosis.conflicts else "log"
+    )
+
+
+def measure_switch(visit: Visit) -> Any:
+    measures = {criterion: MEASURES[criterion] for criterion in visit.run.study.criteria}
+    return switch("Misfit", visit.address, "measure", measures, visit.measure)
+
+
+def _focus(visit: Visit) -> int | None:
+    """The set that was clicked, or else the best selected front point."""
+    run, sets = visit.run, visit.selected.sets
+    for asked in visit.address.whole_numbers("set")[:1]:
+        if asked in run.explorable.index:
+            return asked
+    misses = worst_misses(run.values(sets, "simulated"), run.targets)
+    order = np.lexsort((misses, (sets["source"] != "front").to_numpy()))
+    return int(sets.index[order[0]]) if len(sets) else None
+
+
+def _view(visit: Visit) -> FrontView:
+    kinds = kinds_of(visit.address.choice("values", _VALUES))
+    return FrontView(
+        visit.selected, visit.measure, kinds, axis_scale(visit) == "log", _focus(visit)
+    )
+
+
+def _gap(visit: Visit) -> list[Any]:
+    run, sets = visit.run, visit.selected.sets
+    front = sets[sets["source"] == "front"]
+    both = [closeness(run.values(front, kind), run.targets) for kind in VALUES]
     rows = [
         ["Within 2% of every target", *(percent(c.share_within_2_percent) for c in both)],
         ["Worst miss, median point", *(percent(c.median_worst_miss) for c in both)],
         ["Worst miss, best point", *(percent(c.best_worst_miss) for c in both)],
     ]
-    outcome = dcc.Link(verdict_of(run).headline.lower(), href=Address(run.id, "fits").search)
-    points = len(run.fronts[criterion])
-    count = f"{points:,} points" + (f", {MOST_DRAWN:,} drawn" if points > MOST_DRAWN else "")
+    how = (
+        "Simulated exactly."
+        if run.verification.engine == "exact"
+        else f"{both[1].sets:,} were microsimulated."
+    )
+    outcome = link(verdict_of(run).headline.lower(), visit.address.changed(view="fits"))
     return [
-        html.Header([html.H2("Does the front hold?"), html.Span(count, className="muted")]),
-        table(["", "Predicted", "Simulated"], ([name, p, html.B(s)] for name, p, s in rows)),
-        html.P([_sampled(run, both[1].sets), outcome], className="muted"),
+        html.Header([html.H2("Does the front hold?"), muted(f"{len(front):,} points")]),
+        table(
+            "The front as predicted and simulated",
+            ["Of the front", "Predicted", "Simulated"],
+            ([n, p, html.B(s)] for n, p, s in rows),
+        ),
+        muted([how, " After correction: ", outcome]),
     ]
 
 
-def _sampled(run: Run, simulated: int) -> str:
-    if run.verification.engine == "exact":
-        return "Simulated on the exact engine, then corrected: "
-    return f"{simulated:,} points were microsimulated, once each. After correction: "
+def _content(visit: Visit) -> Content:
+    view, address = _view(visit), visit.address
+    options = [
+        switch("Show", address, "values", _VALUES, address.choice("values", _VALUES)),
+        switch("Axes", address, "scale", _SCALES, axis_scale(visit)),
+        measure_switch(visit),
+    ]
+    return {
+        "front-options": options,
+        "front": view.in_space(),
+        "projections": view.projections(),
+        "thinning": f"Thinned to {MOST_DRAWN} sets of each colour. Lines and figures use them all."
+        if view.is_thinned
+        else "",
+        "gap": _gap(visit),
+        "set-details": muted("No set is selected.")
+        if view.focus is None
+        else set_details(visit, view.focus),
+        "sets": paged_sets(visit),
+    }
 
 
-def register(app: Dash, library: Library) -> None:
-    @app.callback(
-        Output("gap", "children"),
-        Output("front-table", "children"),
-        Input("criterion", "value"),
-        State("front-run", "data"),
-    )
-    def describe_front(criterion: Criterion, run_id: str) -> Any:
-        run = library.run(run_id)
-        # A new key makes a new grid, which forgets the other criterion's rows.
-        return _gap(run, criterion), html.Div(
-            sets_grid("front-grid", run, on_front=True), key=criterion
+def _react(visit: Visit, event: Event) -> Address | None:
+    if event["kind"] == "region" and event["figure"] == "projections":
+        view = _view(visit)
+        return visit.selecting(
+            region=region_text(event, view.planes(event["panel"]), view.log), set="", first=""
         )
+    return visit.address.changed(set=int(event["id"])) if event.get("id") is not None else None
 
-    @app.callback(
-        Output("front-grid", "getRowsResponse"),
-        Input("front-grid", "getRowsRequest"),
-        State("criterion", "value"),
-        State("front-run", "data"),
-    )
-    def send_rows(request: dict | None, criterion: Criterion, run_id: str) -> Any:
-        run = library.run(run_id)
-        return requested_rows(run, run.fronts[criterion], request) if request else no_update
 
-    @app.callback(
-        Output("selected-set", "data"),
-        Output("set-details", "children"),
-        Input("criterion", "value"),
-        Input("picked-set", "data"),
-        Input("projections", "clickData"),
-        Input("front-grid", "cellClicked", allow_optional=True),
-        State("front-run", "data"),
-    )
-    def select(criterion: Criterion, picked: Any, flat: Any, cell: Any, run_id: str) -> Any:
-        run = library.run(run_id)
-        front = run.fronts[criterion]
-        if ctx.triggered_id == "picked-set" and picked:
-            set_id = int(picked["id"])
-        elif ctx.triggered_id == "projections" and flat:
-            set_id = int(flat["points"][0]["customdata"][0])
-        elif ctx.triggered_id == "front-grid" and cell:
-            set_id = int(cell["rowId"])
-        else:
-            misses = worst_misses(run.values(front, "simulated"), run.targets)
-            set_id = int(front.index[np.argsort(misses)[0]])
-        return (set_id, set_details(run, set_id)) if set_id in front.index else no_update
-
-    @app.callback(
-        Output("front", "figure"),
-        Output("projections", "figure"),
-        Input("criterion", "value"),
-        Input("values", "value"),
-        Input("scale", "value"),
-        Input("selected-set", "data"),
-        State("front-run", "data"),
-    )
-    def draw(criterion: Criterion, values: str, scale: str, selected: int, run_id: str) -> Any:
-        view = FrontView(library.run(run_id), criterion, kinds_of(values), scale == "log", selected)
-        return view.in_space(), view.projections()
+VIEW = Page(_layout, _content, _react)

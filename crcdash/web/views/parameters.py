@@ -1,19 +1,103 @@
-"""Histograms of the parameters."""
+"""The parameters: in parallel coordinates, and as histograms."""
 
 from typing import Any
 
+import dash_mantine_components as dmc
+from dash import Dash, Input, Output, State, html, no_update
+
+from crcdash.analysis.selection import Range
+from crcdash.figures.groups import groups_of
 from crcdash.figures.histograms import parameter_histograms
-from crcdash.runs.run import Run
+from crcdash.figures.parallel import MOST_DRAWN, parallel_axes, parallel_coordinates
+from crcdash.numerals import parse_number
 from crcdash.web.address import Address
-from crcdash.web.views.which_sets import which_sets
-from crcdash.web.widgets import card, graph
+from crcdash.web.library import Library
+from crcdash.web.selecting import ranges_text
+from crcdash.web.visit import Content, Event, Page, Visit
+from crcdash.web.widgets import aria, card, graph, slot
 
 
-def layout(run: Run, address: Address) -> Any:
-    groups, showing, switch = which_sets(run, address)
-    return card(
-        "Parameter values",
-        graph("histograms", parameter_histograms(run, groups)),
-        about=f"{showing} A peak shows where the sets were found, not how likely a value is.",
-        beside=switch,
+def _layout(visit: Visit) -> list[Any]:
+    axes = parallel_axes(visit.run, visit.measure)
+    typed = [
+        dmc.Select(
+            id="range-axis",
+            data=[{"value": k, "label": v} for k, v in axes.items()],
+            value=next(iter(axes)),
+            allowDeselect=False,
+            size="xs",
+            w=110,
+            **aria(label="Axis"),
+        ),
+        *(
+            dmc.TextInput(
+                id=f"range-{end}", placeholder=end, size="xs", w=84, **aria(label=f"Range {end}")
+            )
+            for end in ("from", "to")
+        ),
+        dmc.Button("Select range", id="range-apply", variant="default", size="xs"),
+    ]
+    return [
+        card(
+            "A line for each set",
+            html.P(id="range-error", className="error", role="alert"),
+            graph("parallel", "Parallel coordinates"),
+            about="Drag along an axis to select a range in every view. The axes are the free "
+            f"parameters, then each target's simulated misfit, on log scales. Up to {MOST_DRAWN} "
+            "sets of each colour are drawn.",
+            beside=html.Div(typed, className="row"),
+        ),
+        card(
+            "Parameter values",
+            graph("histograms", "Parameter histograms"),
+            about="A peak shows where the sets were found, not how likely a value is.",
+            beside=slot("showing", "muted"),
+        ),
+    ]
+
+
+def _content(visit: Visit) -> Content:
+    run, selected = visit.run, visit.selected
+    return {
+        "parallel": parallel_coordinates(selected, visit.measure),
+        "histograms": parameter_histograms(run.parameters, run.bounds, groups_of(selected)),
+        "showing": selected.in_words,
+    }
+
+
+def _with_ranges(visit: Visit, column: str, ends: list[tuple[float, float]]) -> Address:
+    others = [each for each in visit.selected.selection.ranges if each.column != column]
+    return visit.selecting(ranges=ranges_text([*others, *(Range(column, *pair) for pair in ends)]))
+
+
+def _react(visit: Visit, event: Event) -> Address | None:
+    if event["kind"] != "ranges":
+        return None
+    column = list(parallel_axes(visit.run, visit.measure))[event["axis"]]
+    return _with_ranges(visit, column, [(10**low, 10**high) for low, high in event["ranges"]])
+
+
+VIEW = Page(_layout, _content, _react)
+
+
+def register(app: Dash, library: Library) -> None:
+    @app.callback(
+        Output("address", "data", allow_duplicate=True),
+        Output("range-error", "children"),
+        Input("range-apply", "n_clicks"),
+        State("range-axis", "value"),
+        State("range-from", "value"),
+        State("range-to", "value"),
+        State("address", "data"),
+        prevent_initial_call=True,
     )
+    def select_typed_range(
+        clicks: int | None, column: str, low: str, high: str, search: str
+    ) -> Any:
+        if not clicks:
+            return no_update
+        try:
+            ends = parse_number(low or ""), parse_number(high or "")
+        except ValueError as error:
+            return no_update, f"An end of the range: {error}."
+        return _with_ranges(Visit(library, Address.parse(search)), column, [ends]).search, None

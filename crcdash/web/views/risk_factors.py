@@ -2,27 +2,37 @@
 
 from typing import Any
 
+from crcdash.figures.groups import groups_of
 from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
-from crcdash.runs.run import Run
-from crcdash.web.address import Address
-from crcdash.web.views.which_sets import which_sets
-from crcdash.web.widgets import card, graph
+from crcdash.web.visit import Content, Page, Visit
+from crcdash.web.widgets import card, graph, slot
 
 
-def layout(run: Run, address: Address) -> Any:
-    groups, showing, switch = which_sets(run, address)
+def _layout(_: Visit) -> list[Any]:
     return [
         card(
             "Risk factors",
-            graph("risk-factors", risk_factor_bands(groups)),
-            about=f"{showing} For men; early is stages I to IV, and advanced V and VI.",
-            beside=switch,
+            graph("risk-factors", "Risk-factor bands"),
+            about="For men. An adenoma is early in stages I to IV, and advanced in V and VI.",
+            beside=slot("showing", "muted"),
         ),
         card(
             "Effective chance of progressing",
-            graph("effective-progression", effective_progression_bands(groups)),
+            graph("effective-progression", "Effective chance of progressing"),
             about="Baseline × risk by percentile × risk by age, for a colon adenoma of median "
             "risk. Doubling one factor and halving another changes nothing, so data can "
             "identify only this product.",
         ),
     ]
+
+
+def _content(visit: Visit) -> Content:
+    groups = groups_of(visit.selected)
+    return {
+        "risk-factors": risk_factor_bands(groups),
+        "effective-progression": effective_progression_bands(groups),
+        "showing": visit.selected.in_words,
+    }
+
+
+VIEW = Page(_layout, _content)

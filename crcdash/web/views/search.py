@@ -10,12 +10,13 @@ from crcdash.figures.convergence import convergence
 from crcdash.runs.run import Run
 from crcdash.search.convergence import STALL_GAIN, STALL_GENERATIONS
 from crcdash.study.criteria import CRITERION_LABELS
-from crcdash.web.address import Address
-from crcdash.web.widgets import card, graph, table
+from crcdash.web.visit import Content, Page, Visit
+from crcdash.web.widgets import card, download, graph, table
 from crcdash.wording import decimals, p_value
 
 
-def layout(run: Run, _: Address) -> Any:
+def _layout(visit: Visit) -> list[Any]:
+    run = visit.run
     most = run.study.settings.generations
     rows = [
         [
@@ -30,21 +31,28 @@ def layout(run: Run, _: Address) -> Any:
     return [
         card(
             "Convergence",
-            graph("convergence", convergence(run)),
+            graph("convergence", "Convergence of each replication"),
             about="A line for each replication, on the surrogates. Hypervolume reaches 1 when a "
             "point is within 0.01% of every target, and a search stops once it has grown by less "
             f"than {STALL_GAIN:.1%} in {STALL_GENERATIONS} generations or is that near 1. Spread "
             "is low when the front is even and its ends are still.",
+            beside=download("CSV", visit.address, "convergence.csv"),
         ),
-        *([_comparison(run)] if len(run.comparison) else []),
+        *([_comparison(visit)] if len(run.comparison) else []),
         card(
             "Replications",
-            table(["Search", "Generations", "Hypervolume", "Spread", "Front points"], rows),
+            table(
+                "Replications",
+                ["Search", "Generations", "Hypervolume", "Spread", "Front points"],
+                rows,
+            ),
+            beside=download("CSV", visit.address, "replications.csv"),
         ),
     ]
 
 
-def _comparison(run: Run) -> Any:
+def _comparison(visit: Visit) -> Any:
+    run = visit.run
     names = {p.name: f"{p.symbol} {p.label}" for p in run.parameters}
     rows = [
         [
@@ -70,8 +78,12 @@ def _comparison(run: Run) -> Any:
     return card(
         "Do the criteria lead to different parameters?",
         html.P(_comparison_in_words(run), id="comparison-verdict"),
-        graph("criteria-distances", criteria_distances(run)),
-        html.Details([html.Summary("Each parameter's tests"), explanation, table(headers, rows)]),
+        graph("criteria-distances", "Distances between criteria and replications"),
+        html.Details(
+            [html.Summary("Each parameter's tests"), explanation, table("Tests", headers, rows)]
+        ),
+        about="By Kolmogorov–Smirnov distance, from 0 for the same values to 1 for no overlap.",
+        beside=download("CSV", visit.address, "criteria.csv"),
     )
 
 
@@ -90,3 +102,13 @@ def _comparison_in_words(run: Run) -> str:
         )
     differ = overall["permutation_p"] <= 0.05
     return f"{words}: {'more than' if differ else 'no more than'} chance explains."
+
+
+def _content(visit: Visit) -> Content:
+    return {
+        "convergence": convergence(visit.run),
+        "criteria-distances": criteria_distances(visit.run),
+    }
+
+
+VIEW = Page(_layout, _content)

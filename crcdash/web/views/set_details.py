@@ -1,26 +1,33 @@
-"""One parameter set: its fit to each target, and its parameters."""
+"""Single parameter sets: one in detail, and the link that pins one."""
 
-import math
 from typing import Any
 
 from dash import html
 
 from crcdash.analysis.misses import relative_misses
-from crcdash.runs.run import VALUES, Run
-from crcdash.web.widgets import table
-from crcdash.wording import percent
+from crcdash.runs.run import VALUES
+from crcdash.study.criteria import CRITERION_LABELS
+from crcdash.web.visit import Visit
+from crcdash.web.widgets import aria, link, table
+from crcdash.wording import percent, significant
 
 
-def set_details(run: Run, set_id: int) -> list[Any]:
+def pin(visit: Visit, set_id: int) -> html.A:
+    label = "Unpin" if set_id in visit.address.whole_numbers("pins") else "Pin"
+    return link(label, visit.address.toggled("pins", set_id), **aria(label=f"{label} set {set_id}"))
+
+
+def set_details(visit: Visit, set_id: int) -> list[Any]:
+    run = visit.run
     chosen = run.sets.loc[[set_id]]
     predicted, simulated = (run.values(chosen, kind)[0] for kind in VALUES)
     misses = relative_misses(simulated, run.targets)
     fit = [
         [
             output.label,
-            f"{output.target:.4g}",
-            f"{p:.4g}",
-            html.B("–" if math.isnan(s) else f"{s:.4g}"),
+            f"{output.target:g}",
+            significant(p),
+            html.B(significant(s)),
             percent(miss, signed=True),
         ]
         for output, p, s, miss in zip(run.outputs, predicted, simulated, misses, strict=True)
@@ -28,15 +35,22 @@ def set_details(run: Run, set_id: int) -> list[Any]:
     row = chosen.iloc[0]
     parameters = [
         html.Div(
-            [html.Dt(parameter.symbol), html.Dd(f"{row[parameter.name]:.4g}")],
+            [html.Dt(parameter.symbol), html.Dd(significant(row[parameter.name]))],
             title=f"{parameter.label} ({parameter.name}): "
             f"{row[parameter.name] / parameter.default:.2f}× the default",
         )
         for parameter in run.parameters
     ]
-    origin = html.Span(f"replication {row['replication']}", className="muted")
+    origin = "verified fit"
+    if row["source"] == "front":
+        origin = f"{CRITERION_LABELS[row['criterion']]}, replication {row['replication']}"
     return [
-        html.Header([html.H2(f"Set {set_id}"), origin]),
-        table(["In %", "Target", "Predicted", "Simulated", "Miss"], fit),
+        html.Header(
+            [
+                html.H2(f"Set {set_id}"),
+                html.Span([origin, " · ", pin(visit, set_id)], className="muted"),
+            ]
+        ),
+        table("Fit to each target", ["In %", "Target", "Predicted", "Simulated", "Miss"], fit),
         html.Dl(parameters, className="parameter-values"),
     ]

@@ -2,90 +2,45 @@
 
 from typing import Any
 
+from crcdash.figures import tables
 from crcdash.figures.surrogate_check import MOST_DRAWN, surrogate_check
-from crcdash.runs.run import Run
-from crcdash.study.settings import KERNEL_LABELS
 from crcdash.surrogate.validation import NEAR
-from crcdash.web.address import Address
-from crcdash.web.widgets import card, graph, table
-from crcdash.wording import decimals, percent
-
-_HEADERS = (
-    "Target",
-    "Design",
-    "Sets",
-    "R²",
-    "RMSE",
-    "Median error",
-    "Sets near target",
-    "RMSE near target",
-    "Median error near target",
-)
+from crcdash.web.visit import Page, Visit
+from crcdash.web.widgets import card, download, graph, table
 
 
-def layout(run: Run, _: Address) -> Any:
-    sizes = run.study.settings
+def _layout(visit: Visit) -> list[Any]:
+    sizes = visit.run.study.settings
+    errors, forms = tables.surrogate_errors(visit.run), tables.surrogate_forms(visit.run)
     thinned = max(sizes.training_sets, sizes.test_sets) > MOST_DRAWN
+    chosen = (
+        f"The best of {sizes.tuning_trials} trials of Bayesian optimisation for each target, by "
+        "its error on training sets that the trials were not fitted to."
+        if sizes.tuning_trials
+        else "These were not tuned: the kernel and basis are the study's settings."
+    )
     return [
         card(
             "Predicted against simulated",
-            graph("surrogate-check", surrogate_check(run)),
+            graph("surrogate-check", "Predicted against simulated values"),
             about="The surrogates learnt from the training design and never saw the test design. "
             f"Both were microsimulated with {sizes.cohort:,} people, so some scatter is noise."
             + (f" Each panel draws at most {MOST_DRAWN:,} sets." if thinned else ""),
         ),
         card(
             "Errors",
-            table(_HEADERS, _rows(run)),
-            about=f"Over every set. RMSE is the root mean square error, in percentage points; the "
-            f"median error is relative. Near means simulated within {NEAR:.0%} of the target.",
+            table("Surrogate errors", errors.headers, errors.rows),
+            about="Over every set. RMSE is in percentage points, and the median error is relative. "
+            f"Near means simulated within {NEAR:.0%} of the target.",
+            beside=download("CSV", visit.address, "surrogate-errors.csv"),
         ),
-        _forms(run),
+        card(
+            "Surrogate settings",
+            table("Surrogate settings", forms.headers, forms.rows),
+            about=f"{chosen} Standard deviations are on the logit scale.",
+            beside=download("CSV", visit.address, "surrogate-settings.csv"),
+        ),
     ]
 
 
-def _rows(run: Run) -> list[list[str]]:
-    labels = {output.key: output.label for output in run.outputs}
-    return [
-        [
-            labels[row.target],
-            row.design,
-            f"{row.sets:,}",
-            decimals(row.r_squared),
-            decimals(row.rmse),
-            percent(row.median_relative_error),
-            f"{row.sets_near_target:,}",
-            decimals(row.rmse_near_target),
-            percent(row.median_relative_error_near_target),
-        ]
-        for row in run.surrogate_errors.itertuples()
-    ]
-
-
-def _forms(run: Run) -> Any:
-    rows = [
-        [
-            output.label,
-            row.basis.capitalize(),
-            KERNEL_LABELS[row.kernel],
-            decimals(row.alpha),
-            decimals(row.signal_sd),
-            decimals(row.noise_sd),
-            f"{row.pseudo_count:,.1f}",
-            decimals(row.validation_rmse),
-        ]
-        for output, row in zip(run.outputs, run.surrogate_forms.itertuples(), strict=True)
-    ]
-    trials = run.study.settings.tuning_trials
-    chosen = (
-        f"The best of {trials} trials of Bayesian optimisation for each target, by its error on "
-        "training sets that the trials were not fitted to."
-        if trials
-        else "These were not tuned: the kernel and basis are the study's settings."
-    )
-    headers = ["Target", "Basis", "Kernel", "Alpha", "Signal SD", "Noise SD", "Pseudo-count"]
-    return card(
-        "Surrogate settings",
-        table([*headers, "Validation RMSE"], rows),
-        about=f"{chosen} Standard deviations are on the logit scale.",
-    )
+VIEW = Page(_layout, lambda visit: {"surrogate-check": surrogate_check(visit.run)})

@@ -1,0 +1,72 @@
+"""A run as one HTML file that opens offline."""
+
+from jinja2 import Environment, PackageLoader
+from markupsafe import Markup
+from plotly.io import to_html
+from plotly.offline import get_plotlyjs
+
+from crcdash.figures import fits, tables
+from crcdash.figures.convergence import convergence
+from crcdash.figures.disease import cancer_bands, prevalence_bands
+from crcdash.figures.front import FrontView
+from crcdash.figures.groups import groups_of
+from crcdash.figures.histograms import parameter_histograms
+from crcdash.figures.methods import methods_paragraph
+from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
+from crcdash.figures.style import GRAPH_CONFIG, Spec
+from crcdash.figures.surrogate_check import surrogate_check
+from crcdash.runs.run import Run
+from crcdash.runs.selected import Selected, summary_pool
+from crcdash.runs.verdict import verdict_of
+
+_MOST_ROWS = 500
+
+
+def report_html(run: Run) -> str:
+    selected = Selected(run, summary_pool(run))
+    groups, front = groups_of(selected), FrontView(Selected(run, "all"), run.study.criteria[0])
+    listed = run.fits if len(run.fits) else run.compromises
+    figures = {
+        "fits": fits.fit_spread(selected) if len(run.fits) else fits.compromises(run),
+        "front": front.in_space(),
+        "projections": front.projections(),
+        "histograms": parameter_histograms(run.parameters, run.bounds, groups),
+        "risk_factors": risk_factor_bands(groups),
+        "effective": effective_progression_bands(groups),
+        "prevalence": prevalence_bands(groups, run.study.targets or ()),
+        "cancer": cancer_bands(groups),
+        "convergence": convergence(run),
+        "surrogates": surrogate_check(run),
+    }
+    templates = Environment(loader=PackageLoader("crcdash.figures", "."), autoescape=True)
+    return templates.get_template("report.html.jinja").render(
+        run=run,
+        title=run.study.name or "Calibration report",
+        verdict=verdict_of(run),
+        methods=methods_paragraph(run),
+        showing=selected.in_words,
+        front_is_thinned=front.is_thinned,
+        figures={name: _embedded(name, spec) for name, spec in figures.items()},
+        sets=tables.sets_table(run, listed.head(_MOST_ROWS), ("simulated",)),
+        sets_left_out=max(len(listed) - _MOST_ROWS, 0),
+        bounds=tables.bounds_table(run),
+        errors=tables.surrogate_errors(run),
+        forms=tables.surrogate_forms(run),
+        study=run.study.to_toml(),
+        plotly=Markup(get_plotlyjs()),
+    )
+
+
+def _embedded(name: str, spec: Spec) -> Markup:
+    height = spec["layout"].get("height", 560)
+    return Markup(
+        to_html(
+            spec,
+            config=GRAPH_CONFIG,
+            include_plotlyjs=False,
+            full_html=False,
+            validate=False,
+            default_height=f"{height}px",
+            div_id=name,
+        )
+    )

@@ -1,0 +1,79 @@
+"""The sets of a run that a view shows."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from crcdash.analysis import choosing
+from crcdash.analysis.selection import Selection
+from crcdash.arrays import Floats
+from crcdash.runs.run import Run, objective_column
+from crcdash.study.criteria import Criterion
+
+Pool = Literal["all", "fits", "front"]
+POOLS: dict[Pool, str] = {"all": "All", "fits": "Verified fits", "front": "Front points"}
+
+
+def summary_pool(run: Run) -> Pool:
+    """What summaries of many sets show unless told otherwise."""
+    return "fits" if len(run.fits) else "front"
+
+
+@dataclass(frozen=True)
+class Selected:
+    run: Run
+    pool: Pool
+    selection: Selection = field(default_factory=Selection)
+
+    @cached_property
+    def whole(self) -> pd.DataFrame:
+        table = self.run.explorable
+        if self.pool == "all":
+            return table
+        return table[table["source"] == {"fits": "fit", "front": "front"}[self.pool]]
+
+    @cached_property
+    def sets(self) -> pd.DataFrame:
+        return self.selection.of(self.whole)
+
+    @property
+    def is_partial(self) -> bool:
+        return len(self.sets) < len(self.whole)
+
+    def ignoring(self, **rules: tuple) -> Self:
+        return replace(self, selection=replace(self.selection, **rules))  # type: ignore[arg-type]
+
+    @property
+    def in_words(self) -> str:
+        fits = int((self.whole["source"] == "fit").sum())
+        kinds = [(fits, "verified fits"), (len(self.whole) - fits, "unverified front points")]
+        whole = " and ".join(f"{count:,} {kind}" for count, kind in kinds if count) or "0 sets"
+        return f"{len(self.sets):,} selected of {whole}" if self.is_partial else f"All {whole}"
+
+    @cached_property
+    def correlations(self) -> pd.DataFrame:
+        """Spearman's, between the free parameters. They are NaN with fewer than three sets."""
+        ranks = self.sets[[p.name for p in self.run.free_parameters]].rank()
+        return ranks.corr(min_periods=3)
+
+    def simulated_objectives(self, measure: Criterion) -> pd.DataFrame:
+        """Of the sets that were simulated."""
+        table = self.sets[[objective_column(measure, "simulated", o) for o in self.run.outputs]]
+        return table[np.isfinite(table.to_numpy()).all(axis=1)]
+
+    def choices(self, measure: Criterion, weights: Floats) -> dict[str, int]:
+        """Set ids, by the rule that picks them. Only simulated values count."""
+        table = self.simulated_objectives(measure)
+        if table.empty:
+            return {}
+        objectives = table.to_numpy()
+        rows = {"Knee": choosing.knee(objectives)}
+        rows |= {
+            f"Best for {output.label.lower()}": int(column.argmin())
+            for output, column in zip(self.run.outputs, objectives.T, strict=True)
+        }
+        rows["Best under your weights"] = choosing.best_weighted(objectives, weights)
+        return {rule: int(table.index[row]) for rule, row in rows.items()}

@@ -1,0 +1,150 @@
+"""The calculations behind the lesson's steps. They are small, so that each answers at once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from crcdash.arrays import Floats
+from crcdash.runs.plan import plan_study
+from crcdash.search.convergence import miss_hypervolume
+from crcdash.search.correction import correct
+from crcdash.search.nsga2 import Search, first_generation, next_generation
+from crcdash.search.probes import SmoothProbe
+from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
+from crcdash.simulators.colon.studies import CONFLICTING
+from crcdash.study.criteria import misfit
+from crcdash.study.study import Study
+from crcdash.surrogate.covariance import Correlation
+from crcdash.surrogate.design import latin_hypercube
+from crcdash.surrogate.fit import Form, conditioned, fit_process, latent_deviation
+from crcdash.surrogate.gaussian_process import GaussianProcess
+from crcdash.surrogate.transforms import PercentLogit
+
+_DEFAULT, CONFLICT = plan_study(Study()), plan_study(CONFLICTING)
+_NOISELESS = PercentLogit(1e-6)
+
+SLICED = next(parameter for parameter in PARAMETERS if parameter.name == "early_risk_slope")
+SLICED_OUTPUT = 1
+POSITIONS = np.linspace(0, 1, 101)
+GENERATIONS = 30
+REPLAYED_POPULATION = 80
+
+
+def two_designs(points: int, seed: int) -> tuple[Floats, Floats]:
+    """Independent random points, and a Latin hypercube, in the unit square."""
+    rng = np.random.default_rng(seed)
+    return rng.random((points, 2)), latin_hypercube(points, 2, rng)
+
+
+def empty_slices(design: Floats) -> list[np.ndarray]:
+    """For each axis, the equal slices that hold no point."""
+    return [np.setdiff1d(range(len(design)), (axis * len(design)).astype(int)) for axis in design.T]
+
+
+@dataclass(frozen=True)
+class Slice:
+    """One output along one parameter, at each of `POSITIONS`."""
+
+    parameter: Floats
+    truth: Floats
+    mean: Floats
+    low: Floats
+    high: Floats
+    least_sure: int
+
+
+def learnt_slice(observed: Sequence[int]) -> Slice:
+    """A Gaussian process that has seen the simulator at these positions. Its prior is fixed."""
+    sets = np.tile(DEFAULTS, (len(POSITIONS), 1))
+    column = PARAMETERS.index(SLICED)
+    sets[:, column] = _DEFAULT.bounds.from_unit(POSITIONS[:, None])[:, column]
+    truth = _DEFAULT.simulator.exact(sets)[:, SLICED_OUTPUT]
+    prior = GaussianProcess(
+        _NOISELESS, Correlation(), np.array([0.45]), 2.0, 1e-6, np.array([-2.5]), np.empty(0)
+    )
+    inputs, outputs, queries = (
+        POSITIONS[list(observed), None],
+        truth[list(observed)],
+        POSITIONS[:, None],
+    )
+    mean = conditioned(prior, inputs, outputs).latent_mean(queries, inputs)
+    margin = 1.96 * latent_deviation(prior, inputs, outputs, queries)
+    curves = map(_NOISELESS.inverse, (mean, mean - margin, mean + margin))
+    return Slice(
+        sets[:, column], truth, next(curves), next(curves), next(curves), int(margin.argmax())
+    )
+
+
+class _TwoConflictingTargets:
+    """Early against advanced adenoma, on the exact engine."""
+
+    targets = CONFLICT.target_values[:2]
+
+    def outputs(self, genes: Floats) -> Floats:
+        return CONFLICT.simulator.exact(CONFLICT.bounds.from_free(genes))[:, :2]
+
+    def objectives(self, outputs: Floats) -> Floats:
+        return misfit("sse", outputs, self.targets)
+
+    def hypervolume(self, outputs: Floats) -> float:
+        return miss_hypervolume(outputs, self.targets)
+
+
+@cache
+def replay() -> list[Search]:
+    problem, free = _TwoConflictingTargets(), len(CONFLICT.free_names)
+    searches = [
+        first_generation(
+            problem, latin_hypercube(REPLAYED_POPULATION, free, np.random.default_rng(1))
+        )
+    ]
+    for _ in range(GENERATIONS):
+        searches.append(next_generation(problem, searches[-1], [1]))
+    return searches
+
+
+def misses_at(generation: int) -> Floats:
+    """Each member's distance from the two targets, in percentage points: (members, 2)."""
+    return np.abs(replay()[generation].outputs - _TwoConflictingTargets.targets)
+
+
+def dominance(misses: Floats, chosen: int) -> tuple[np.ndarray, np.ndarray]:
+    """Which members dominate the chosen one, and which it dominates."""
+    differs = (misses != misses[chosen]).any(axis=1)
+    return (misses <= misses[chosen]).all(axis=1) & differs, (misses >= misses[chosen]).all(
+        axis=1
+    ) & differs
+
+
+@dataclass(frozen=True)
+class Stage:
+    sets: Floats
+    outputs: Floats
+
+
+@cache
+def checked_fits() -> dict[str, Stage]:
+    """Sets that small surrogates put on the targets: as predicted, simulated, and corrected."""
+    box, aim, rng = _DEFAULT.bounds, _DEFAULT.aim, np.random.default_rng(2)
+    inputs = latin_hypercube(300, len(PARAMETERS), rng)
+
+    def simulate(genes: Floats) -> Floats:
+        return _DEFAULT.simulator.exact(box.from_unit(genes))
+
+    processes = [
+        fit_process(inputs, column, Form(PercentLogit(0.01))) for column in simulate(inputs).T
+    ]
+
+    def predict(genes: Floats) -> Floats:
+        return np.column_stack([process.predict(genes, inputs) for process in processes])
+
+    found = correct(SmoothProbe(predict), aim, inputs[:40])
+    promised = found.genes[found.was_judged]
+    corrected = correct(SmoothProbe(simulate), aim, promised)
+    return {
+        "predicted": Stage(box.from_unit(promised), predict(promised)),
+        "simulated": Stage(box.from_unit(promised), simulate(promised)),
+        "corrected": Stage(box.from_unit(corrected.genes), corrected.outputs),
+    }

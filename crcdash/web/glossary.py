@@ -1,0 +1,59 @@
+"""One line for each term of art, shown where the term appears."""
+
+import re
+from typing import Any
+
+from dash import html
+
+_TERMS = {
+    "adenoma": "A polyp that can grow into a cancer. It is advanced from about 1 cm.",
+    "basis": "The simple trend, constant or linear, that a surrogate starts from.",
+    "Bayesian optimisation": "A search that picks each trial from what the earlier ones showed.",
+    "criterion": "The formula that turns a miss into a number to minimise.",
+    "design": "A planned list of parameter sets to simulate.",
+    "dominate": "To be at least as good on every target, and better on one.",
+    "dwell time": "The years from an adenoma's onset to the cancer that it becomes.",
+    "exact engine": "Computes what the simulator would give on average, with no noise.",
+    "frontier": "The points that no other beats on both axes.",
+    "Gaussian process": "A curve fit that also says how unsure it is between observations.",
+    "generation": "One round of breeding new parameter sets and keeping the best.",
+    "hypervolume": "How much of the space of misses a front beats. Higher is better.",
+    "incidence": "New cases a year, among people who have not had one.",
+    "kernel": "How a surrogate's belief that two sets are alike fades with their distance.",
+    "knee": "The compromise nearest to being best on every target at once.",
+    "Kolmogorov–Smirnov": "The largest gap between two cumulative distributions, from 0 to 1.",
+    "Latin hypercube": "A sample with one point in every slice of every parameter's range.",
+    "logit": "log(p / (1 − p)), which stretches a share over all numbers.",
+    "microsimulation": "A run that samples individual people's lives, and so has noise.",
+    "NSGA-II": "A genetic algorithm that keeps a whole front of trade-offs.",
+    "Pareto front": "The sets that no other beats on every target.",
+    "Poisson deviance": "A misfit that weighs each miss against the size of its target.",
+    "prevalence": "The share of people who have a condition at a given age.",
+    "pseudo-count": "A number added to each count so that zero has a logit.",
+    "replication": "One search, from its own random seed.",
+    "RMSE": "Root mean square error.",
+    "Spearman": "Correlation of ranks: 1 if two parameters always rise together, −1 if opposed.",
+    "SSE": "Squared error: the miss times itself.",
+    "surrogate": "A fast statistical stand-in for the simulator. It can be wrong.",
+    "verified fit": "A set that met every target's limits when it was simulated.",
+    "worst miss": "A set's largest miss on any target, as a share of that target.",
+}
+_MEANINGS = {term.lower(): meaning for term, meaning in _TERMS.items()}
+_PATTERN = re.compile(rf"\b({'|'.join(_TERMS)})s?\b", re.IGNORECASE)
+
+
+def explained(text: Any) -> Any:
+    """Text whose terms explain themselves on hover or focus, at their first use."""
+    if not isinstance(text, str):
+        return text
+    parts, end, seen = [], 0, set()
+    for found in _PATTERN.finditer(text):
+        if (term := found[1].lower()) not in seen:
+            seen.add(term)
+            meaning: Any = {"data-meaning": _MEANINGS[term]}
+            parts += [
+                text[end : found.start()],
+                html.Span(found[0], className="term", tabIndex=0, **meaning),
+            ]
+            end = found.end()
+    return [*parts, text[end:]] if parts else text

@@ -1,0 +1,128 @@
+"""Two to four runs side by side."""
+
+from functools import reduce
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from crcdash.errors import InputError
+from crcdash.figures.front import MOST_DRAWN
+from crcdash.figures.histograms import parameter_histograms
+from crcdash.figures.overlay import fronts_overlaid, run_groups, shared_outputs
+from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
+from crcdash.figures.style import RUN_COLOURS
+from crcdash.runs.run import Run
+from crcdash.runs.verdict import limits_in_words, verdict_of
+from crcdash.study.parameters import Box
+from crcdash.web.address import address_of
+from crcdash.web.visit import Content, Page, Visit
+from crcdash.web.widgets import card, download, graph, link, muted, page_heading, table
+
+MOST_RUNS = len(RUN_COLOURS)
+
+
+def _runs(visit: Visit) -> dict[str, Run]:
+    """By title. Titles that repeat are told apart by the runs' numbers."""
+    ids = list(dict.fromkeys(visit.address["runs"].split(",")))
+    if not 2 <= len(ids) <= MOST_RUNS:
+        raise InputError({"runs": f"choose two to {MOST_RUNS} to compare"})
+    entries = [visit.library.finished(id) for id in ids]
+    titles = [entry.title for entry in entries]
+    return {
+        entry.title
+        if titles.count(entry.title) == 1
+        else f"{entry.title} (run {entry.number})": visit.library.run(entry.id)
+        for entry in entries
+    }
+
+
+def _settings(run: Run) -> dict[str, str]:
+    study = run.study
+    settings = {name: f"{value}" for name, value in study.settings} | {
+        "budget": f"{study.settings.simulation_budget}"
+    }
+    bounds = {
+        name: "{:g} to {:g}".format(*b) if isinstance(b, tuple) else f"fixed at {b:g}"
+        for name, b in study.bounds.items()
+    }
+    targets = {f"{o.label} target": f"{o.target:g}{o.unit}" for o in run.outputs}
+    limits = {f"{o.label} limits": limits_in_words(run, o) for o in run.outputs}
+    return (
+        {"criterion": study.criterion, "seed": f"{study.seed}"}
+        | targets
+        | limits
+        | settings
+        | bounds
+    )
+
+
+def differences(visit: Visit) -> pd.DataFrame:
+    """A row for each setting in which the runs differ, after one for what they found."""
+    runs = _runs(visit)
+    settings = pd.DataFrame({title: _settings(run) for title, run in runs.items()}).fillna("–")
+    results = pd.DataFrame(
+        {title: {"Result": verdict_of(run).headline} for title, run in runs.items()}
+    )
+    table = pd.concat([results, settings[settings.nunique(axis=1) > 1]])
+    return table.rename_axis("Setting ").reset_index()  # no title ends in a space
+
+
+def _layout(visit: Visit) -> list[Any]:
+    runs, rows = _runs(visit), differences(visit).to_numpy().tolist()
+    headers = ["Setting", *(link(title, address_of(run=run.id)) for title, run in runs.items())]
+    csv = download(
+        "CSV", visit.address.changed(run=next(iter(runs.values())).id), "differences.csv"
+    )
+    fronts = (
+        graph("front", "The runs' fronts", "520px")
+        if shared_outputs(runs)
+        else muted("These runs share no target.")
+    )
+    return [
+        page_heading(
+            f"Comparing {len(runs)} runs",
+            "Each is shown by its verified fits or, with none, by its front.",
+        ),
+        html.Div(
+            [
+                card(
+                    "What differs",
+                    table("Differences", headers, rows),
+                    beside=csv,
+                    about=None if rows[1:] else "Their settings are the same.",
+                ),
+                card(
+                    "Pareto fronts",
+                    fronts,
+                    about=f"Simulated values, against each run's own targets. Up to {MOST_DRAWN} "
+                    "points of each are drawn.",
+                ),
+                card(
+                    "Parameter values",
+                    graph("histograms", "Parameter histograms"),
+                    about="The bounds drawn are the widest of any run.",
+                ),
+                card("Risk factors", graph("risk-factors", "Risk-factor bands")),
+                card(
+                    "Effective chance of progressing",
+                    graph("effective-progression", "Effective progression"),
+                ),
+            ],
+            className="stack",
+        ),
+    ]
+
+
+def _content(visit: Visit) -> Content:
+    runs = _runs(visit)
+    groups, first = run_groups(runs), next(iter(runs.values()))
+    bounds = reduce(Box.widened, (run.bounds for run in runs.values()))
+    return ({"front": fronts_overlaid(runs)} if shared_outputs(runs) else {}) | {
+        "histograms": parameter_histograms(first.parameters, bounds, groups),
+        "risk-factors": risk_factor_bands(groups),
+        "effective-progression": effective_progression_bands(groups),
+    }
+
+
+PAGE = Page(_layout, _content)

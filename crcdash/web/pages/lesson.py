@@ -1,0 +1,229 @@
+"""The method in six steps, each a live figure with one thing to try."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from dash import html
+
+from crcdash.analysis.misses import worst_misses
+from crcdash.figures import lesson as figures
+from crcdash.figures.playground import prevalence_curves
+from crcdash.figures.style import Spec
+from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.teaching import lesson
+from crcdash.teaching.playground import TARGETS
+from crcdash.web.address import Address, address_of
+from crcdash.web.glossary import explained
+from crcdash.web.pages.playground import distances, parameter_slider, values_at
+from crcdash.web.visit import Content, Event, Page, Visit
+from crcdash.web.widgets import aria, graph, link, page_heading, slider, slot, start_button, switch
+from crcdash.wording import percent
+
+_FIRST_OBSERVATIONS = [15, 55]
+_STAGES = {
+    "predicted": "As predicted",
+    "simulated": "As simulated",
+    "corrected": "After correction",
+}
+
+
+@dataclass(frozen=True)
+class _Step:
+    title: str
+    text: str
+    task: str
+    show: Callable[[Address], tuple[Spec, Any]]
+    """The figure, and what to say or offer under it."""
+    control: Callable[[Address], Any] = lambda _: None
+
+
+def _labelled_slider(
+    label: str, name: str, default: int, least: int, most: int
+) -> Callable[[Address], Any]:
+    return lambda address: html.Div(
+        [html.Span(), label, slider(label, address, name, default, min=least, max=most, step=1)],
+        className="knob",
+    )
+
+
+def _why(address: Address) -> tuple[Spec, Any]:
+    values = values_at(address)
+    return prevalence_curves(values, figures.PIXELS - 50), html.Div(
+        distances(values), className="distances"
+    )
+
+
+def _hypercube(address: Address) -> tuple[Spec, Any]:
+    points, seed = int(address.number("points", 8, 3, 30)), int(address.number("draw", 1, 0, 1e6))
+    designs = lesson.two_designs(points, seed)
+    random, latin = (sum(map(len, lesson.empty_slices(design))) for design in designs)
+    words = (
+        f"Of the {2 * points} slices, the random points miss {random} and the Latin hypercube "
+        f"{latin}."
+    )
+    return figures.designs(*designs), [
+        html.B(words),
+        link("Draw again", address.changed(draw=seed + 1), "button"),
+    ]
+
+
+def _observed(address: Address) -> list[int]:
+    added = [each for each in address.whole_numbers("seen") if 0 <= each < len(lesson.POSITIONS)]
+    return sorted({*_FIRST_OBSERVATIONS, *added})
+
+
+def _observing(address: Address, position: int) -> Address:
+    return address.changed(seen=",".join(map(str, {*_observed(address), position})))
+
+
+def _process(address: Address) -> tuple[Spec, Any]:
+    observed = _observed(address)
+    learnt = lesson.learnt_slice(observed)
+    error = np.abs(learnt.mean - learnt.truth).max()
+    return figures.learning(learnt, observed), [
+        html.B(
+            f"With {len(observed)} observations, the prediction is off by up to {error:.2g} "
+            "percentage points."
+        ),
+        link("Observe where it is least sure", _observing(address, learnt.least_sure), "button"),
+        link("Start again", address.changed(seen=""), "button"),
+    ]
+
+
+def _dominance(address: Address) -> tuple[Spec, Any]:
+    misses = lesson.misses_at(0)
+    last = len(misses) - 1
+    chosen = int(address.number("set", last, 0, last))
+    better, worse = lesson.dominance(misses, chosen)
+    if better.any():
+        words = f"This set is dominated by {better.sum()}, and dominates {worse.sum()}."
+        step = link(
+            "Move to one that beats it", address.changed(set=np.flatnonzero(better)[-1]), "button"
+        )
+    else:
+        words = "Nothing dominates this set: it is on the Pareto front."
+        step = link("Start again", address.changed(set=""), "button")
+    return figures.dominance(misses, chosen), [html.B(words), step]
+
+
+def _replay(address: Address) -> tuple[Spec, Any]:
+    generation = int(address.number("generation", 0, 0, lesson.GENERATIONS))
+    found = len(lesson.replay()[generation].front_genes)
+    return figures.population(generation), html.B(
+        f"Generation {generation}: the search has kept {found} sets that nothing dominates."
+    )
+
+
+def _check(address: Address) -> tuple[Spec, Any]:
+    name = address.choice("stage", _STAGES)
+    stage = lesson.checked_fits()[name]
+    close = float(np.mean(worst_misses(stage.outputs, TARGETS) <= 0.01))
+    words = (
+        f"{_STAGES[name]}, {percent(close)} of these {len(stage.sets)} sets are within 1% of every "
+        "target."
+    )
+    return figures.check(name, stage), [
+        switch("Show", address, "stage", _STAGES, name),
+        html.B(words),
+    ]
+
+
+_STEPS = (
+    _Step(
+        "Why calibrate",
+        "Nobody can watch an adenoma grow, since one that is found is removed. So the model's "
+        "rates are unknown, and we look for values that give the prevalence that screening does "
+        "see.",
+        "Move the slider. Can this one parameter meet all three targets? The model has 19.",
+        _why,
+        lambda address: parameter_slider(PARAMETERS[0], address),
+    ),
+    _Step(
+        "Latin hypercube",
+        "A grid of just three values for each of 19 parameters has over a billion points. A Latin "
+        "hypercube covers every parameter's whole range with as few simulations as we can afford.",
+        "Change the number of points, and watch for slices that are never tried.",
+        _hypercube,
+        _labelled_slider("Points", "points", 8, 3, 30),
+    ),
+    _Step(
+        "Gaussian process",
+        "A Gaussian process learns the simulator from a few runs and then answers in its place, as "
+        "a surrogate. It is sure at what it has seen, and unsure in between.",
+        "Click the plot to run the simulator there. How few runs pin the curve down?",
+        _process,
+    ),
+    _Step(
+        "Dominance",
+        "In this study the targets conflict: more advanced adenomas leave fewer early ones. One "
+        "set dominates another if it is better on both. Those that nothing dominates form the "
+        "Pareto front.",
+        "Click a point. Find one whose shaded corner is empty.",
+        _dominance,
+    ),
+    _Step(
+        "The search",
+        "NSGA-II breeds new sets from good ones. In each generation it keeps those that are least "
+        "dominated and least crowded, so the population moves to the front and spreads along it.",
+        "Drag through the generations. When does the front stop moving?",
+        _replay,
+        _labelled_slider("Generation", "generation", 0, 0, lesson.GENERATIONS),
+    ),
+    _Step(
+        "Check the answer",
+        "A search on a surrogate finds the surrogate's errors too, so every answer must be "
+        "simulated and corrected. Even then, three targets cannot settle 19 parameters: many "
+        "different sets fit.",
+        "Step from predicted to simulated to corrected. Do the sets that fit agree about onset?",
+        _check,
+    ),
+)
+
+
+def _number(address: Address) -> int:
+    return int(address.number("step", 1, 1, len(_STEPS)))
+
+
+def _layout(visit: Visit) -> list[Any]:
+    number = _number(visit.address)
+    step = _STEPS[number - 1]
+    tabs = [
+        link(f"{n}. {each.title}", address_of(page="lesson", step=n), current=n == number)
+        for n, each in enumerate(_STEPS, start=1)
+    ]
+    onward: Any = start_button("Now run the real thing", "example", size="xs")
+    if number < len(_STEPS):
+        onward = link("Next step", address_of(page="lesson", step=number + 1), "button primary")
+    body = [
+        html.P(explained(step.text)),
+        html.Div(
+            [html.P([html.B("Try: "), step.task]), step.control(visit.address)], className="task"
+        ),
+        graph("lesson-figure", step.title),
+        html.Div(slot("reading", "row"), role="status"),
+    ]
+    return [
+        page_heading(
+            "Lesson", "How a calibration works. Every figure is computed as you watch.", onward
+        ),
+        html.Nav(tabs, className="tabs", **aria(label="Steps")),
+        html.Section(body, className="card lesson", key=str(number), **aria(label=step.title)),
+    ]
+
+
+def _content(visit: Visit) -> Content:
+    figure, reading = _STEPS[_number(visit.address) - 1].show(visit.address)
+    return {"lesson-figure": figure, "reading": reading}
+
+
+def _react(visit: Visit, event: Event) -> Address | None:
+    if event["kind"] != "click" or event.get("id") is None:
+        return None
+    if _STEPS[_number(visit.address) - 1].show is _process:
+        return _observing(visit.address, int(event["id"]))
+    return visit.address.changed(set=int(event["id"]))
+
+
+PAGE = Page(_layout, _content, _react)

@@ -1,0 +1,150 @@
+"""A run's title, and what can be done with the run as a whole."""
+
+import secrets
+from typing import Any
+
+import dash_mantine_components as dmc
+from dash import Dash, Input, Output, State, html, no_update, set_props
+
+from crcdash.errors import InputError
+from crcdash.exports import RUN_AGAIN
+from crcdash.runs.store import LONGEST_NOTE, Entry
+from crcdash.study.criteria import CRITERION_LABELS
+from crcdash.web.address import address_of
+from crcdash.web.library import Library
+from crcdash.web.setup.layout import study_form
+from crcdash.web.visit import Visit
+from crcdash.web.widgets import download, muted, page_heading, status_badge
+
+_EXPORTS = {
+    "report.html": "Figures, fits and methods, in one file that opens offline",
+    "fits.csv": "The verified fits",
+    "front.csv": "The front, as predicted and as simulated",
+    "summary.json": "The main figures",
+    "run.npz": "The whole run, for another crcdash to import",
+    "study.toml": ["The study. To run it again: ", html.Code(RUN_AGAIN)],
+}
+
+
+def layout(visit: Visit, entry: Entry) -> html.Div:
+    study = visit.library.store.study(entry.id)
+    sizes = study.settings
+    facts = [
+        " and ".join(CRITERION_LABELS[criterion] for criterion in study.criteria),
+        f"{sizes.training_sets:,} training sets of {sizes.cohort:,} people",
+        f"{sizes.replications} × {sizes.population:,} sets searched",
+        f"seed {study.seed}",
+    ]
+    actions = [_button("Name and note", "edit-run"), _button("Reuse settings", "reuse-run")]
+    if not entry.is_active:
+        actions.append(_button("Delete", "delete-run"))
+    if entry.status == "done":
+        files = [
+            html.Li([download(name, address_of(run=entry.id), name), muted(about)])
+            for name, about in _EXPORTS.items()
+        ]
+        actions.append(html.Details([html.Summary("Export"), html.Ul(files)], className="menu"))
+    title = html.Div([html.H1(entry.title), status_badge(entry)], className="row")
+    note = html.P(entry.note, className="note") if entry.note else None
+    return html.Div([page_heading(title, " · ".join(facts), *actions), note, *_dialogs(entry)])
+
+
+def _button(label: str, id: str) -> dmc.Button:
+    return dmc.Button(label, id=id, variant="default", size="xs")
+
+
+def _dialogs(entry: Entry) -> list[dmc.Modal]:
+    close: Any = {"aria-label": "Close"}
+    edit = [
+        dmc.TextInput(id="run-name", label="Name", value=entry.name, placeholder=entry.title),
+        dmc.Textarea(
+            id="run-note",
+            label="Note",
+            value=entry.note,
+            autosize=True,
+            minRows=3,
+            maxRows=12,
+            description=f"Up to {LONGEST_NOTE:,} characters",
+        ),
+        html.P(id="edit-error", className="error", role="alert"),
+        dmc.Button("Save", id="save-run"),
+    ]
+    delete = [
+        html.P(
+            [
+                "This removes ",
+                html.B(entry.title),
+                " and its results for everybody. It cannot be undone.",
+            ]
+        ),
+        dmc.Button("Delete this run", id="confirm-delete", color="red.9"),
+    ]
+    return [
+        dmc.Modal(
+            html.Div(edit, className="stack"),
+            id="edit-dialog",
+            title="Name and note",
+            closeButtonProps=close,
+        ),
+        dmc.Modal(
+            html.Div(delete, className="stack"),
+            id="delete-dialog",
+            title="Delete this run?",
+            closeButtonProps=close,
+        ),
+    ]
+
+
+def register(app: Dash, library: Library) -> None:
+    for button, dialog in (("edit-run", "edit-dialog"), ("delete-run", "delete-dialog")):
+        app.clientside_callback(
+            "clicks => Boolean(clicks)",
+            Output(dialog, "opened"),
+            Input(button, "n_clicks", allow_optional=True),
+            prevent_initial_call=True,
+        )
+
+    @app.callback(
+        Output("edit-error", "children"),
+        Input("save-run", "n_clicks"),
+        State("run-name", "value"),
+        State("run-note", "value"),
+        State("shown", "data"),
+        prevent_initial_call=True,
+    )
+    def save(clicks: int | None, name: str, note: str, shown: dict) -> Any:
+        if not clicks:
+            return no_update
+        try:
+            library.store.describe(shown["run"], name or "", note or "")
+        except InputError as error:
+            return str(error)
+        set_props("edit-dialog", {"opened": False})
+        set_props("poll", {"n_intervals": -clicks})
+        return None
+
+    @app.callback(
+        Output("address", "data", allow_duplicate=True),
+        Input("confirm-delete", "n_clicks"),
+        State("shown", "data"),
+        prevent_initial_call=True,
+    )
+    def delete(clicks: int | None, shown: dict) -> Any:
+        if not clicks:
+            return no_update
+        library.store.delete(shown["run"])
+        return address_of(page="runs").search
+
+    @app.callback(
+        Output("study-form", "children", allow_duplicate=True),
+        Output("address", "data", allow_duplicate=True),
+        Input("reuse-run", "n_clicks"),
+        State("shown", "data"),
+        prevent_initial_call=True,
+    )
+    def reuse(clicks: int | None, shown: dict) -> Any:
+        if not clicks:
+            return no_update
+        return study_form(
+            library.store.study(shown["run"]), key=secrets.token_hex(4)
+        ), address_of().search

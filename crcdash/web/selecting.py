@@ -1,0 +1,56 @@
+"""A selection as fields of the address, and as the events of figures that change it."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from crcdash.analysis.fronts import evenly_thinned
+from crcdash.analysis.selection import Range, Region, Selection
+from crcdash.runs.run import Run
+from crcdash.runs.selected import POOLS, Pool, Selected
+from crcdash.web.address import Address, finite_numbers
+
+RULES = ("criterion", "replication", "ranges", "region", "ids")
+_MOST_CORNERS = 60
+
+
+def selected_at(address: Address, run: Run, default_pool: Pool) -> Selected:
+    numeric = set(run.explorable.select_dtypes(float))
+    criteria: list[str] = ["", *run.study.criteria]
+    selection = Selection(
+        criterion=address.choice("criterion", criteria),
+        replication=int(address.number("replication", 0, 0, run.study.settings.replications)),
+        ranges=tuple(_ranges(address["ranges"], numeric)),
+        region=_region(address["region"], numeric),
+        ids=tuple(address.whole_numbers("ids")),
+    )
+    return Selected(run, address.choice("sets", POOLS, default_pool), selection)
+
+
+def _ranges(text: str, columns: set[str]) -> Iterable[Range]:
+    for column, _, ends in (part.partition(":") for part in text.split(";")[:100]):
+        if column in columns and len(numbers := finite_numbers(ends)) == 2:
+            yield Range(column, *sorted(numbers))
+
+
+def ranges_text(ranges: Iterable[Range]) -> str:
+    return ";".join(f"{r.column}:{r.low:.6g},{r.high:.6g}" for r in ranges)
+
+
+def _region(text: str, columns: set[str]) -> Region | None:
+    scale, names, across, up = [*text.split(";"), "", "", ""][:4]
+    named, xs, ys = names.split(","), finite_numbers(across), finite_numbers(up)
+    if len(named) not in (2, 4) or not columns.issuperset(named) or not 3 <= len(xs) == len(ys):
+        return None
+    return Region(
+        tuple(zip(named[::2], named[1::2], strict=True)), tuple(xs), tuple(ys), scale == "log"
+    )
+
+
+def region_text(event: dict[str, Any], planes: tuple[tuple[str, str], ...], log: bool) -> str:
+    """For a box or lasso whose corners a figure has reported."""
+    corners = evenly_thinned(np.array([event["xs"], event["ys"]], float).T, _MOST_CORNERS)
+    lists = [",".join(f"{value:.5g}" for value in axis) for axis in corners.T]
+    names = ",".join(name for plane in planes for name in plane)
+    return ";".join(["log" if log else "linear", names, *lists])

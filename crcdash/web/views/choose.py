@@ -1,0 +1,144 @@
+"""From many sets to one: the knee, the best for each target, a weighted sum, and pinned sets."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from dash import html
+
+from crcdash.analysis.choosing import reach_of_weights
+from crcdash.figures.front import FrontView
+from crcdash.figures.tables import sets_table
+from crcdash.web.address import Address
+from crcdash.web.selecting import region_text
+from crcdash.web.views.front import axis_scale, measure_switch
+from crcdash.web.views.set_details import pin
+from crcdash.web.visit import Content, Event, Page, Visit
+from crcdash.web.widgets import card, download, graph, muted, slider, slot, table
+
+_DECADES = 2
+_MOST_PINS = 8
+
+
+def _choices(visit: Visit) -> dict[str, int]:
+    powers = [
+        visit.address.number(f"weight{i}", 0, -_DECADES, _DECADES)
+        for i in range(len(visit.run.outputs))
+    ]
+    return visit.selected.choices(visit.measure, 10 ** np.array(powers, float))
+
+
+def chosen_sets(visit: Visit) -> pd.DataFrame:
+    choices = _choices(visit)
+    return visit.run.sets.loc[list(choices.values())].reset_index().assign(rule=list(choices))
+
+
+def pinned_sets(visit: Visit) -> pd.DataFrame:
+    known = visit.run.explorable.index
+    return visit.run.sets.loc[
+        [id for id in visit.address.whole_numbers("pins") if id in known][-_MOST_PINS:]
+    ]
+
+
+def _layout(visit: Visit) -> list[Any]:
+    weights = []
+    for index, output in enumerate(visit.run.outputs):
+        scale = {
+            "min": -_DECADES,
+            "max": _DECADES,
+            "step": 0.1,
+            "size": "sm",
+            "marks": [{"value": 0}],
+        }
+        control = slider(f"Weight on {output.label}", visit.address, f"weight{index}", 0, **scale)
+        control.label = {"function": "powerOfTen"}
+        weights.append(html.Div([html.Span(), output.label, control], className="knob"))
+    choices = card(
+        "Candidates",
+        slot("choices"),
+        beside=slot("choices-csv"),
+        about="Among the selected sets, by their simulated values. The knee needs no weights."
+        + " A verified fit meets every target, and so needs no compromise at all."
+        * bool(len(visit.run.fits)),
+    )
+    weighing = card(
+        "Your weights",
+        *weights,
+        slot("reach"),
+        about="A weighted sum of the misfits picks one set. Drag a weight, from 0.01× to 100×, to "
+        "see it move.",
+    )
+    return [
+        html.Div([choices, weighing], className="with-aside"),
+        card(
+            "Where they lie",
+            graph("projections", "The candidates among the selected sets"),
+            about="Simulated misfits. Click a point to pin it.",
+            beside=slot("measure"),
+        ),
+        card("Pinned sets", slot("pins"), beside=slot("pins-csv")),
+    ]
+
+
+def _view(visit: Visit, marks: dict[str, int]) -> FrontView:
+    return FrontView(
+        visit.selected, visit.measure, ("simulated",), axis_scale(visit) == "log", marks=marks
+    )
+
+
+def _content(visit: Visit) -> Content:
+    run, choices = visit.run, _choices(visit)
+    content = {
+        "projections": _view(visit, choices).projections(),
+        "measure": measure_switch(visit),
+        "pins": _pins(visit),
+        "choices-csv": download("CSV", visit.address, "choices.csv"),
+        "pins-csv": download("CSV", visit.address, "pinned.csv"),
+    }
+    if not choices:
+        return content | {"choices": muted("No simulated set is selected."), "reach": None}
+    listed, shown = (
+        sets_table(run, run.sets.loc[list(choices.values())], ("simulated",)),
+        2 + len(run.outputs),
+    )
+    rows = [
+        [rule, *row[:shown], pin(visit, id)]
+        for (rule, id), row in zip(choices.items(), listed.rows, strict=True)
+    ]
+    winners, undominated = reach_of_weights(
+        visit.selected.simulated_objectives(visit.measure).to_numpy()
+    )
+    reach = (
+        f"Weights from 0.01× to 100× led to {winners:,} of the {undominated:,} sets that nothing "
+        "dominates, in 300 random tries."
+    )
+    return content | {
+        "choices": table("Candidates", ["Rule", *listed.headers[:shown], "Compare"], rows),
+        "reach": muted(reach),
+    }
+
+
+def _pins(visit: Visit) -> Any:
+    pinned = pinned_sets(visit)
+    if pinned.empty:
+        return muted(
+            f"Pin up to {_MOST_PINS} sets, here or beside the front, to compare them side by side."
+        )
+    listed = sets_table(visit.run, pinned)
+    names = {p.symbol: f"{p.symbol} {p.label}" for p in visit.run.parameters}
+    headers = ["Quantity", *([f"Set {id} · ", pin(visit, id)] for id in pinned.index)]
+    rows = [
+        [names.get(name, name), *cells]
+        for name, *cells in zip(listed.headers, *listed.rows, strict=True)
+    ]
+    return table("Pinned sets", headers, rows[1:])
+
+
+def _react(visit: Visit, event: Event) -> Address | None:
+    if event["kind"] == "region":
+        view = _view(visit, {})
+        return visit.selecting(region=region_text(event, view.planes(event["panel"]), view.log))
+    return visit.address.toggled("pins", int(event["id"])) if event.get("id") is not None else None
+
+
+VIEW = Page(_layout, _content, _react)

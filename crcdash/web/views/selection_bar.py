@@ -1,0 +1,64 @@
+"""The filters above each view, and what they leave selected."""
+
+from typing import Any
+
+from dash import html
+
+from crcdash.runs.selected import POOLS
+from crcdash.study.criteria import CRITERION_LABELS
+from crcdash.web.selecting import RULES, ranges_text
+from crcdash.web.visit import Content, Visit
+from crcdash.web.widgets import aria, download, link, select, slot, switch
+
+
+def layout(visit: Visit) -> html.Section:
+    numbers = range(1, visit.run.study.settings.replications + 1)
+    replications = {"0": "All"} | {str(number): str(number) for number in numbers}
+    replication = select("Replication", visit.address, "replication", replications, "0", w=72)
+    parts = [slot("filters", "row controls"), replication, slot("selection", "row")]
+    return html.Section(parts, className="selection-bar", **aria(label="Selection"))
+
+
+def content(visit: Visit) -> Content:
+    address, selected, run = visit.address, visit.selected, visit.run
+    criteria: dict[str, str] = {c: CRITERION_LABELS[c] for c in run.study.criteria}
+    filters = [
+        switch("Sets", address, "sets", POOLS if len(run.fits) else {}, selected.pool),
+        switch(
+            "Criterion",
+            address,
+            "criterion",
+            {"": "All"} | criteria if len(criteria) > 1 else {},
+            selected.selection.criterion,
+        ),
+    ]
+    words = html.Span(selected.in_words, className="count", role="status")
+    clear = (
+        link("Clear", address.changed(**dict.fromkeys(RULES, "")))
+        if any(address[rule] for rule in RULES)
+        else None
+    )
+    return {
+        "filters": filters,
+        "selection": [words, *_chips(visit), clear, download("CSV", address, "selection.csv")],
+    }
+
+
+def _chips(visit: Visit) -> list[Any]:
+    """Each rule that has no control of its own, as a link that removes it."""
+    selection, symbols = visit.selected.selection, {p.name: p.symbol for p in visit.run.parameters}
+    rules = [
+        (
+            f"{symbols.get(r.column, r.column)} {r.low:.3g} to {r.high:.3g}",
+            {"ranges": ranges_text(o for o in selection.ranges if o != r)},
+        )
+        for r in selection.ranges
+    ]
+    if selection.region:
+        rules.append(("Drawn region", {"region": ""}))
+    if selection.ids:
+        rules.append((f"{len(selection.ids)} ticked", {"ids": ""}))
+    return [
+        link(f"{text} ×", visit.address.changed(**without), "chip", **aria(label=f"Remove {text}"))
+        for text, without in rules
+    ]

@@ -1,0 +1,72 @@
+"""The sets as a table to sort, page through and tick."""
+
+from typing import Any
+
+from dash import html
+
+from crcdash.figures.tables import set_columns, sets_table, with_worst_miss
+from crcdash.runs.run import VALUES, Values
+from crcdash.study.criteria import CRITERION_LABELS
+from crcdash.web.visit import Visit
+from crcdash.web.widgets import aria, link, muted, table
+
+_ROWS = 10
+
+
+def paged_sets(visit: Visit, kinds: tuple[Values, ...] = VALUES) -> list[Any]:
+    """Ticking a row selects it, so the rows are those that pass every other rule."""
+    run, address = visit.run, visit.address
+    sets = visit.selected.ignoring(ids=()).sets
+    if sets.empty:
+        return [muted("No set passes these filters.")]
+    columns = set_columns(run, kinds)
+    sort = address.choice("sort", [*columns, *(f"-{column}" for column in columns)])
+    key = (
+        with_worst_miss(run, sets[run.columns("simulated")])["worst_miss"]
+        if "worst_miss" in sort
+        else sets[sort.lstrip("-")]
+    )
+    first = int(address.number("first", 0, 0, (len(sets) - 1) // _ROWS * _ROWS))
+    page = sets.loc[
+        key.sort_values(ascending=sort[0] != "-", kind="stable").index[first : first + _ROWS]
+    ]
+
+    def header(column: str, text: str) -> html.A:
+        arrow = {column: " ↑", f"-{column}": " ↓"}.get(sort, "")
+        return link(
+            text + arrow,
+            address.changed(sort=f"-{column}" if sort == column else column, first=""),
+            title=column,
+        )
+
+    rows = []
+    for (name, *cells), row in zip(
+        sets_table(run, page, kinds).rows, page.itertuples(), strict=True
+    ):
+        ticked = row.Index in visit.selected.selection.ids
+        tick = link(
+            "☑" if ticked else "☐",
+            visit.selecting().toggled("ids", name),
+            "tick",
+            ticked,
+            **aria(label=f"Select set {name}"),
+        )
+        origin = (
+            "Verified fit"
+            if row.source == "fit"
+            else f"{CRITERION_LABELS[row.criterion]} {row.replication}"
+        )
+        rows.append(
+            [[tick, link(name, address.changed(view="front", set=name), "to-top")], origin, *cells]
+        )
+    pager = [
+        link("‹ Previous", address.changed(first=max(first - _ROWS, 0)), "button"),
+        html.Span(f"{first + 1:,}–{first + len(page):,} of {len(sets):,}", className="muted"),
+        link(
+            "Next ›",
+            address.changed(first=first + _ROWS if first + _ROWS < len(sets) else first),
+            "button",
+        ),
+    ]
+    headers = ["Set", "From", *(header(*each) for each in columns.items())]
+    return [table("Parameter sets", headers, rows), html.Div(pager, className="row")]

@@ -1,0 +1,30 @@
+from pathlib import Path
+
+import nbformat
+from nbclient import NotebookClient
+
+import crcdash
+from tests.studies import SMALL
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def test_the_notebook_runs_and_shows_tables_and_figures(tmp_path):
+    notebook = nbformat.read(EXAMPLES / "tour.ipynb", as_version=4)
+    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    shown = [
+        output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])
+    ]
+    figures = [
+        data["application/vnd.plotly.v1+json"]
+        for data in shown
+        if "application/vnd.plotly.v1+json" in data
+    ]
+    assert len(figures) == 4
+    assert all(figure["config"]["showSendToCloud"] is False for figure in figures)
+    assert any("simulated_crc" in data.get("text/html", "") for data in shown)
+
+
+def test_the_example_study_has_fits():
+    study = crcdash.Study.from_toml(EXAMPLES / "by-sex.toml").changed(settings=SMALL)
+    assert len(crcdash.calibrate(study).fits) == SMALL["fits"]

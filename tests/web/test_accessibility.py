@@ -1,0 +1,62 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+AXE = Path(sys.prefix) / "node_modules/axe-core/axe.min.js"
+VIEWS = ("front", "fits", "choose", "parameters", "pairs", "disease", "search", "surrogates")
+
+
+def serious_findings(page):
+    page.evaluate(AXE.read_text())
+    found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+    return [
+        (rule["id"], node["html"][:120], node["failureSummary"][:200])
+        for rule in found
+        for node in rule["nodes"][:2]
+        if rule["impact"] in ("serious", "critical")
+    ]
+
+
+@pytest.mark.skipif(
+    not AXE.exists() and not os.environ.get("CI"),
+    reason="needs axe-core, which `make test` gets with npm",
+)
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_axe_finds_nothing_serious(page, server, result, theme):
+    page.emulate_media(color_scheme=theme)
+    places = {"": "#readiness p", "page=runs": "#runs table", "page=playground": "#lives .trace"}
+    places |= {f"page=lesson&step={step}": "#reading b" for step in (2, 6)}
+    places |= {
+        f"run={result.id}&view={view}&pins=200&ranges=onset_max:0,1": ".tabs" for view in VIEWS
+    }
+    findings = {}
+    for place, ready in places.items():
+        page.goto(f"{server.url}/?{place}")
+        expect(page.locator(ready).first).to_be_attached()
+        expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", theme)
+        page.wait_for_timeout(300)  # for colours to finish fading
+        findings[place] = serious_findings(page)
+    assert {place: found for place, found in findings.items() if found} == {}
+
+
+def test_the_theme_reaches_the_figures_and_is_remembered(page, server):
+    page.goto(f"{server.url}/?page=playground")
+    plot = page.locator("#curves .main-svg").first
+    expect(plot).to_have_css("background-color", "rgb(255, 255, 255)")
+    page.get_by_text("Dark theme").click()
+    expect(plot).to_have_css("background-color", "rgb(29, 35, 44)")
+    page.reload()
+    expect(plot).to_have_css("background-color", "rgb(29, 35, 44)")
+
+
+@pytest.mark.parametrize(
+    "place", ["", "page=playground", "page=lesson", "run={}", "run={}&view=choose"]
+)
+def test_nothing_overflows_a_tablet(page, server, result, place):
+    page.set_viewport_size({"width": 768, "height": 1024})
+    page.goto(f"{server.url}/?{place.format(result.id)}")
+    expect(page.locator("#readiness p:visible, .legend").first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 768
