@@ -23,16 +23,6 @@
     report(plot, "region", { panel: Number(across.slice(1) || 1) - 1, xs, ys });
   };
 
-  const reportRanges = (plot, changes) => {
-    for (const key of Object.keys(changes)) {
-      const axis = key.match(/^dimensions\[(\d+)\]\.constraintrange$/)?.[1];
-      if (axis === undefined) continue;
-      const ends = (changes[key] ?? []).flat(2).filter(Number.isFinite);
-      const ranges = ends.flatMap((end, i) => (i % 2 ? [] : [[end, ends[i + 1]]]));
-      report(plot, "ranges", { axis: Number(axis), ranges });
-    }
-  };
-
   document.addEventListener("pointerover", (event) => {
     const plot = event.target.closest?.("figure .js-plotly-plot");
     if (!plot || watched.has(plot)) return;
@@ -40,7 +30,6 @@
     plot.on("plotly_hover", ({ points }) => (hovered = idOf(points?.[0])));
     plot.on("plotly_unhover", () => (hovered = null));
     plot.on("plotly_selected", (selection) => selection && reportRegion(plot, selection));
-    plot.on("plotly_restyle", ([changes]) => reportRanges(plot, changes));
     plot.on("plotly_click", ({ points: [point] }) => {
       if (!isSpace(plot)) report(plot, "click", { id: idOf(point), x: point.x, y: point.y });
     });
@@ -64,6 +53,8 @@
     const figure = button.closest("figure");
     const plot = figure.querySelector(".js-plotly-plot");
     const size = { width: plot.clientWidth, height: plot.clientHeight, scale: button.value === "png" ? 3 : 1 };
-    window.Plotly.downloadImage(plot, { format: button.value, filename: figure.id, ...size });
+    // WebGL points would be saved as a bitmap.
+    const data = plot.data.map((trace) => (trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace));
+    window.Plotly.downloadImage(isSpace(plot) ? plot : { data, layout: plot.layout }, { format: button.value, filename: figure.id, ...size });
   });
 })();

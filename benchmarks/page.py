@@ -2,41 +2,98 @@
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from urllib.request import Request, urlopen
+from statistics import median
 
-from playwright.sync_api import Page, sync_playwright
-from playwright.sync_api import Request as Sent
+from playwright.sync_api import Page, Request, sync_playwright
 
 from benchmarks.harness import Row, empty_home, timed
+from crcdash import Calibration, calibrate
+from crcdash.simulators.colon.studies import CONFLICTING
 from tests.web.server import Server
 
+_REDRAW = """async ([graphs, search]) => {
+    const drawn = graphs.map((id) => new Promise((done) =>
+        document.querySelector(`#${id} .js-plotly-plot`).once("plotly_react", done)));
+    const start = performance.now();
+    dash_clientside.set_props("address", { data: search });
+    await Promise.all(drawn);
+    await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+    return performance.now() - start;
+}"""
 
-def _post(call: Sent) -> int:
-    with urlopen(
-        Request(call.url, call.post_data_buffer, {"Content-Type": "application/json"})
-    ) as response:
-        return len(response.read())
+
+def _at_server(page: Page, action: Callable[[], object]) -> tuple[float, float]:
+    """The seconds that the server took over all of an action's callbacks, and their megabytes."""
+    calls: list[Request] = []
+
+    def note(call: Request) -> None:
+        if call.method == "POST" and "poll.n_intervals" not in (call.post_data or ""):
+            calls.append(call)
+
+    page.on("requestfinished", note)
+    action()
+    page.wait_for_timeout(2_500)
+    page.remove_listener("requestfinished", note)
+    waits = (call.timing["responseStart"] - call.timing["requestStart"] for call in calls)
+    return sum(waits) / 1e3, sum(call.sizes()["responseBodySize"] for call in calls) / 1e6
+
+
+def _in_browser(page: Page, graphs: list[str], search: str) -> float:
+    """Seconds from a change of selection until a frame has been painted with every graph
+    redrawn."""
+    page.wait_for_timeout(1_000)
+    return page.evaluate(_REDRAW, [graphs, search]) / 1e3
 
 
 def view_rows(page: Page, run: str) -> Iterator[Row]:
-    """Open each view of the run on show, then replay its callbacks one by one to time them."""
-    calls: list[Sent] = []
-    page.on("request", lambda request: calls.append(request))
-    tabs = page.locator(".tabs a").all_inner_texts()
+    """For the run on show: each change of view, and selections in each linked view."""
+    tabs, changes, selections = page.locator(".tabs a").all_inner_texts(), {}, {}
     for tab in [*tabs[1:], tabs[0]]:
-        calls.clear()
-        page.get_by_role("link", name=tab, exact=True).click()
-        page.wait_for_timeout(4_000)
-        replays = [timed(partial(_post, call)) for call in list(calls) if call.method == "POST"]
-        seconds, size = map(sum, zip(*replays, strict=True))
-        yield Row(
-            f"{run}, change of view to {tab}",
-            f"{seconds * 1e3:.0f} ms at the server, {size / 1e6:.2f} MB",
-            "300 ms",
-            seconds <= 0.3,
-        )
+        link = page.locator(".tabs").get_by_role("link", name=tab, exact=True)
+        changes[tab] = _at_server(page, link.click)
+        if page.locator(".selection-bar").count():
+            graphs = page.eval_on_selector_all("#page figure", "all => all.map(f => f.id)")
+            graphs, here = (
+                [g for g in graphs if g != "compromises"],
+                page.evaluate("location.search"),
+            )
+            ranges = (
+                f"{here}&ranges=progression_2:{0.17 + 0.03 * step:.2f},0.55" for step in range(5)
+            )
+            selections[tab] = median(_in_browser(page, graphs, search) for search in ranges)
+            page.get_by_role("link", name="Clear").click()
+            page.wait_for_timeout(1_000)
+    slowest, largest = (max(figures) for figures in zip(*changes.values(), strict=True))
+    times = ", ".join(f"{tab} {seconds * 1e3:.0f}" for tab, (seconds, _) in changes.items())
+    yield Row(f"{run}, change of view at the server", f"{times} ms", "300 ms", slowest <= 0.3)
+    yield Row(f"{run}, the largest view", f"{largest:.2f} MB", "2 MB", largest <= 2)
+    times = ", ".join(f"{tab} {seconds * 1e3:.0f}" for tab, seconds in selections.items())
+    yield Row(
+        f"{run}, a selection in the browser",
+        f"{times} ms",
+        "500 ms",
+        max(selections.values()) <= 0.5,
+    )
+
+
+def open_run(page: Page, url: str, run: Calibration) -> None:
+    page.goto(f"{url}/?run={run.id}")
+    page.wait_for_selector("#front canvas")
+
+
+def _playground_row(page: Page) -> Row:
+    page.get_by_role("link", name="Playground").click()
+    page.wait_for_selector("#noise .trace", state="attached")
+    sliders = page.get_by_role("slider").all()[:5]
+    seconds = max(_at_server(page, partial(slider.press, "End"))[0] for slider in sliders)
+    return Row(
+        "A playground slider, slowest of five",
+        f"{seconds * 1e3:.0f} ms at the server",
+        "100 ms",
+        seconds <= 0.1,
+    )
 
 
 def rows() -> Iterator[Row]:
@@ -55,3 +112,9 @@ def rows() -> Iterator[Row]:
             what = "From Run to a 3-D front: both criteria, empty cache, nothing compiled"
             yield Row(what, f"{seconds:.0f} s", "60 s", seconds <= 60)
             yield from view_rows(page, "Quick run")
+            yield _playground_row(page)
+
+            sizes = {"population": 5_000, "replications": 5, "generations": 25}
+            large = calibrate(CONFLICTING.changed(criterion="both", settings=sizes), progress=False)
+            open_run(page, server.url, large)
+            yield from view_rows(page, f"Conflicting targets, {len(large.front):,} front points")

@@ -12,7 +12,7 @@ from pymoo.optimize import minimize
 
 import crcdash
 from benchmarks.harness import Row, empty_home, timed, whole_process
-from benchmarks.page import view_rows
+from benchmarks.page import open_run, view_rows
 from crcdash import Calibration
 from crcdash.arrays import Floats
 from crcdash.runs.plan import plan_study
@@ -45,8 +45,7 @@ def rows() -> Iterator[Row]:
         yield from _against_stock_search(run)
         with sync_playwright() as playwright, Server(folder / "home") as server:
             page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-            page.goto(f"{server.url}/?run={run.id}")
-            page.wait_for_selector("#front canvas")
+            open_run(page, server.url, run)
             page.wait_for_timeout(10_000)  # for the workers to start
             yield from view_rows(page, f"Paper's study ({len(run.front):,} front points)")
 

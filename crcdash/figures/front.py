@@ -18,7 +18,7 @@ from crcdash.runs.run import VALUES, Output, Values, objective_column
 from crcdash.runs.selected import Selected
 from crcdash.study.criteria import Criterion
 
-MOST_DRAWN = 400
+MOST_DRAWN = 250
 """Of each group."""
 _MARK_SYMBOLS = ("star", "triangle-up", "triangle-down", "square", "x", "cross", "hexagon")
 

@@ -1,63 +1,112 @@
-"""Parallel coordinates of the free parameters and the simulated objectives."""
+"""Parallel coordinates of the free parameters and the simulated objectives.
+
+These are plain lines: Plotly's own trace for this has no log axes, and is slow to redraw.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from crcdash.analysis.fronts import evenly_thinned
+from crcdash.arrays import Floats
 from crcdash.figures.groups import groups_of
-from crcdash.figures.style import BACKDROP, MUTED, Spec, figure, plain, tint
-from crcdash.runs.run import Run, objective_column
+from crcdash.figures.style import INK, MUTED, Spec, figure, plain, translucent
+from crcdash.runs.run import objective_column
 from crcdash.runs.selected import Selected
 from crcdash.study.criteria import Criterion
 
-MOST_DRAWN = 250
+MOST_DRAWN = 150
 """Of each group."""
+_MOST_OBJECTIVES = 5
 
 
-def parallel_axes(run: Run, measure: Criterion) -> dict[str, str]:
-    """Each axis's column and label, from left to right. Every axis is in log10."""
-    axes = {parameter.name: parameter.symbol for parameter in run.free_parameters}
-    return axes | {
-        objective_column(measure, "simulated", o): o.label.split()[0] for o in run.outputs[:5]
-    }
+@dataclass(frozen=True)
+class Axis:
+    """A log axis, with heights from 0 to 1."""
+
+    column: str
+    label: str
+    low: float
+    high: float
+
+    def height(self, values: ArrayLike) -> Floats:
+        return np.log(np.maximum(values, 1e-300) / self.low) / np.log(self.high / self.low)
+
+    def value(self, height: float) -> float:
+        return self.low * (self.high / self.low) ** height
+
+
+def parallel_axes(selected: Selected, measure: Criterion) -> list[Axis]:
+    """From left to right, at 0, 1, 2 and so on."""
+    run = selected.run
+    axes = [Axis(p.name, p.symbol, *run.ends(p)) for p in run.free_parameters]
+    for output in run.outputs[:_MOST_OBJECTIVES]:
+        values = selected.whole[objective_column(measure, "simulated", output)]
+        ends = (values.min() / 1.1, values.max() * 1.1) if values.count() else (0.1, 1)
+        axes.append(Axis(values.name, output.label.split()[0], *ends))
+    return axes
 
 
 def parallel_coordinates(selected: Selected, measure: Criterion) -> Spec:
-    # Plotly itself greys the lines outside the ranges, which are therefore not applied here.
-    groups = groups_of(selected.ignoring(ranges=()))
-    drawn = [evenly_thinned(group.sets, MOST_DRAWN) for group in groups]
-    dimensions = []
-    for column, label in parallel_axes(selected.run, measure).items():
-        everything = np.log10(selected.whole[column].to_numpy())
-        ends = np.ma.masked_invalid(everything)
-        ticks = np.linspace(ends.min(), ends.max(), 2) if ends.count() else np.zeros(1)
-        values = np.log10(np.concatenate([[], *(sets[column] for sets in drawn)])).round(4)
-        ranges = [r for r in selected.selection.ranges if r.column == column]
-        dimensions.append(
+    axes = parallel_axes(selected, measure)
+    places, traces = np.arange(len(axes)), []
+    for group in groups_of(selected):
+        sets = evenly_thinned(group.sets, MOST_DRAWN)
+        heights = [axis.height(sets[axis.column].to_numpy()) for axis in axes]
+        traces.append(
             {
-                "label": plain(label),
-                "values": values,
-                "range": [ticks[0], ticks[-1]],
-                "tickvals": ticks,
-                "ticktext": [f"{10**tick:.2g}" for tick in ticks],
-                "constraintrange": [
-                    np.log10(np.maximum([r.low, r.high], 1e-300)).tolist() for r in ranges
-                ]
-                or None,
+                "type": "scatter",
+                "mode": "lines",
+                "name": group.label,
+                # A gap after each set lets one trace hold them all.
+                "x": np.tile(np.append(places, np.nan), len(sets)),
+                "y": np.column_stack([*heights, np.full(len(sets), np.nan)]).ravel().round(3),
+                "line": {"color": translucent(group.colour, 0.4), "width": 1},
+                "hoverinfo": "skip",
             }
         )
-    colours = [tint(group.colour) for group in groups] or [BACKDROP]
-    line = {
-        "color": np.repeat(np.arange(len(drawn)), [len(sets) for sets in drawn]),
-        "colorscale": [[i / len(colours), c] for i, c in enumerate([*colours, colours[-1]])],
-        "cmin": 0,
-        "cmax": len(colours),
+    ends: Spec = {
+        "type": "scatter",
+        "mode": "markers+text",
+        "x": places.repeat(2),
+        "y": [0, 1] * len(axes),
+        "text": [f"{end:.2g}" for axis in axes for end in (axis.low, axis.high)],
+        "textposition": ["bottom center", "top center"] * len(axes),
+        "textfont": {"size": 10, "color": MUTED},
+        "marker": {"size": 3, "color": MUTED},
+        "hoverinfo": "none",
+        "showlegend": False,
     }
-    trace = {
-        "type": "parcoords",
-        "dimensions": dimensions,
-        "line": line,
-        "unselected": {"line": {"color": BACKDROP, "opacity": 0.3}},
-        "rangefont": {"size": 1, "color": "rgba(0,0,0,0)"},
-        "tickfont": {"size": 10, "color": MUTED},
-    }
-    return figure([trace], {"height": 260, "margin": {"l": 40, "r": 30, "t": 44, "b": 12}})
+    ranges = [
+        {"type": "rect", "x0": place - 0.12, "x1": place + 0.12, "line": {"color": INK, "width": 2}}
+        | dict(zip(("y0", "y1"), np.clip(axis.height([r.low, r.high]), 0, 1), strict=True))
+        for place, axis in enumerate(axes)
+        for r in selected.selection.ranges
+        if r.column == axis.column
+    ]
+    line = {"color": MUTED, "width": 1}
+    rules = [
+        {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "line": line} for x in range(len(axes))
+    ]
+    labels = [plain(axis.label) for axis in axes]
+    return figure(
+        [*traces, ends],
+        {
+            "xaxis": {
+                "tickvals": places,
+                "ticktext": labels,
+                "tickangle": 0,
+                "showgrid": False,
+                "showline": False,
+                "range": [-0.5, len(axes) - 0.4],
+            },
+            "yaxis": {"visible": False, "range": [-0.1, 1.1]},
+            "shapes": [*rules, *ranges],
+            "showlegend": True,
+            "dragmode": "select",
+            "selectdirection": "d",
+            "height": 290,
+            "margin": {"l": 0, "r": 0, "t": 34, "b": 26},
+        },
+    )

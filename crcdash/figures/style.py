@@ -76,6 +76,11 @@ def figure(traces: Sequence[Spec], layout: Spec) -> Spec:
     return {"data": list(traces), "layout": {"template": _TEMPLATE} | tools | layout}
 
 
+def on_webgl(spec: Spec) -> Spec:
+    """The same figure, for a page that redraws its thousands of points on every selection."""
+    return spec | {"data": [trace | {"type": "scattergl"} for trace in spec["data"]]}
+
+
 def plain(text: str) -> str:
     """Text that Plotly will show as it is, taking nothing in it for markup or a template."""
     return html.escape(text, quote=False).replace("%{", "%\u200b{")

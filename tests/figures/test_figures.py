@@ -88,7 +88,7 @@ def test_any_number_of_targets_can_be_drawn(count):
     assert result.plot_front().data[0].type == ("scatter3d" if count > 2 else "scatter")
     assert named(result.plot_projections(), "SSE, simulated")
     assert len(named(result.plot_surrogate_check(), "Test sets")) == count
-    assert len(result.plot_parallel().data[0].dimensions) == 19 + count
+    assert len(result.plot_parallel().layout.xaxis.ticktext) == 19 + count
 
 
 def test_some_rows_are_drawn_against_the_rest_in_grey(result):

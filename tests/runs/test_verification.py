@@ -75,7 +75,7 @@ def test_a_cancer_target_below_direct_cancers_is_named(tmp_path):
     assert "cannot be met" not in str(verdict)
     assert pd.read_csv(tmp_path / "out/fits.csv").shape == (0, 22)
     assert read_run(tmp_path / "out/run.npz").verification == run.verification
-    assert len(run.plot_fits().data[0].x) == len(run.compromises) > 0
+    assert len(run.plot_fits().data[-1].x) == len(run.compromises) > 0
 
 
 def test_conflicting_targets_are_named_in_pairs_with_the_bounds_that_bind():

@@ -46,7 +46,7 @@ def test_the_theme_reaches_the_figures_and_is_remembered(page, server):
     page.goto(f"{server.url}/?page=playground")
     plot = page.locator("#curves .main-svg").first
     expect(plot).to_have_css("background-color", "rgb(255, 255, 255)")
-    page.get_by_text("Dark theme").click()
+    page.get_by_label("Dark theme").check()
     expect(plot).to_have_css("background-color", "rgb(29, 35, 44)")
     page.reload()
     expect(plot).to_have_css("background-color", "rgb(29, 35, 44)")

@@ -80,16 +80,18 @@ def test_ranges_rows_and_filters_select_and_a_link_and_back_restore_them(opened,
     page = opened
     tab(page, "Parameters")
     traces(page, "parallel")
+    second_of_21_axes = 1.5 / 21.1
     drag(
         page,
-        inside(page.locator("#parallel .axis-brush .background").nth(1), (0.5, 0.02), (0.5, 0.5)),
+        inside(
+            page.locator("#parallel .nsewdrag"), (second_of_21_axes, 0.03), (second_of_21_axes, 0.5)
+        ),
     )
     expect_partial(page)
     slopes, chosen = result.fits["onset_slope"], selection(page)
-    middle = np.sqrt(slopes.min() * slopes.max())
     assert 3 < len(chosen) < len(slopes)
-    assert chosen["onset_slope"].min() > 0.9 * middle
-    assert (slopes.drop(chosen.index).nsmallest(len(slopes) - len(chosen) - 2) < 1.1 * middle).all()
+    assert chosen["onset_slope"].min() > 0.99 * 0.1016
+    assert slopes.drop(chosen.index).max() < 1.01 * 0.1016
 
     tab(page, "Fits")
     ticks = page.locator("#sets .tick")
@@ -156,7 +158,8 @@ def test_every_table_figure_and_file_can_be_taken_away(opened, result, tmp_path)
             .read_bytes()
             .startswith(b"\x89PNG")
         )
-    assert "Frontier" in downloaded(page, page.locator("#projections [value=svg]")).read_text()
+    svg = downloaded(page, page.locator("#projections [value=svg]")).read_text()
+    assert svg.count('class="point"') > len(result.front)
     for view in ("Choose", "Pairs", "Search", "Surrogate check"):
         tab(page, view)
         for control in page.locator(".card .download").all():
@@ -206,6 +209,7 @@ def test_runs_are_named_found_compared_reused_and_deleted(page, server, another_
 
     page.goto(f"{server.url}/?run={second.id}")
     page.click("#reuse-run")
+    expect(page.locator("#run")).to_be_visible()
     expect(page.get_by_label("Search seed")).to_have_value("7")
     expect(page.get_by_label("θ1 Highest onset rate, fixed at")).to_have_value("0.02")
     page.go_back()

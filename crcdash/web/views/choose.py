@@ -8,6 +8,7 @@ from dash import html
 
 from crcdash.analysis.choosing import reach_of_weights
 from crcdash.figures.front import FrontView
+from crcdash.figures.style import on_webgl
 from crcdash.figures.tables import sets_table
 from crcdash.web.address import Address
 from crcdash.web.selecting import region_text
@@ -89,7 +90,7 @@ def _view(visit: Visit, marks: dict[str, int]) -> FrontView:
 def _content(visit: Visit) -> Content:
     run, choices = visit.run, _choices(visit)
     content = {
-        "projections": _view(visit, choices).projections(),
+        "projections": on_webgl(_view(visit, choices).projections()),
         "measure": measure_switch(visit),
         "pins": _pins(visit),
         "choices-csv": download("CSV", visit.address, "choices.csv"),

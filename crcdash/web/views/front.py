@@ -7,6 +7,7 @@ from dash import html
 
 from crcdash.analysis.misses import closeness, worst_misses
 from crcdash.figures.front import MOST_DRAWN, FrontView, kinds_of
+from crcdash.figures.style import on_webgl
 from crcdash.runs.plan import plan_study
 from crcdash.runs.run import VALUES, Run
 from crcdash.runs.verdict import verdict_of
@@ -144,7 +145,7 @@ def _content(visit: Visit) -> Content:
     return {
         "front-options": options,
         "front": view.in_space(),
-        "projections": view.projections(),
+        "projections": on_webgl(view.projections()),
         "thinning": f"Thinned to {MOST_DRAWN} sets of each colour. Lines and figures use them all."
         if view.is_thinned
         else "",

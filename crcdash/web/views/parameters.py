@@ -1,5 +1,6 @@
 """The parameters: in parallel coordinates, and as histograms."""
 
+from statistics import mean
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -18,12 +19,12 @@ from crcdash.web.widgets import aria, card, graph, slot
 
 
 def _layout(visit: Visit) -> list[Any]:
-    axes = parallel_axes(visit.run, visit.measure)
+    axes = parallel_axes(visit.selected, visit.measure)
     typed = [
         dmc.Select(
             id="range-axis",
-            data=[{"value": k, "label": v} for k, v in axes.items()],
-            value=next(iter(axes)),
+            data=[{"value": axis.column, "label": axis.label} for axis in axes],
+            value=axes[0].column,
             allowDeselect=False,
             size="xs",
             w=110,
@@ -43,7 +44,7 @@ def _layout(visit: Visit) -> list[Any]:
             html.P(id="range-error", className="error", role="alert"),
             graph("parallel", "Parallel coordinates"),
             about="Drag along an axis to select a range in every view. The axes are the free "
-            f"parameters, then each target's simulated misfit, on log scales. Up to {MOST_DRAWN} "
+            f"parameters and each target's simulated misfit, on log scales. Up to {MOST_DRAWN} "
             "sets of each colour are drawn.",
             beside=html.Div(typed, className="row"),
         ),
@@ -65,16 +66,19 @@ def _content(visit: Visit) -> Content:
     }
 
 
-def _with_ranges(visit: Visit, column: str, ends: list[tuple[float, float]]) -> Address:
-    others = [each for each in visit.selected.selection.ranges if each.column != column]
-    return visit.selecting(ranges=ranges_text([*others, *(Range(column, *pair) for pair in ends)]))
+def _with_range(visit: Visit, added: Range) -> Address:
+    others = [each for each in visit.selected.selection.ranges if each.column != added.column]
+    return visit.selecting(ranges=ranges_text([*others, added]))
 
 
 def _react(visit: Visit, event: Event) -> Address | None:
-    if event["kind"] != "ranges":
+    """A drag sets the range of the axis nearest to its middle."""
+    if event["kind"] != "region":
         return None
-    column = list(parallel_axes(visit.run, visit.measure))[event["axis"]]
-    return _with_ranges(visit, column, [(10**low, 10**high) for low, high in event["ranges"]])
+    axes = parallel_axes(visit.selected, visit.measure)
+    axis = axes[min(max(round(mean(event["xs"])), 0), len(axes) - 1)]
+    ends = axis.value(min(event["ys"])), axis.value(max(event["ys"]))
+    return _with_range(visit, Range(axis.column, *ends))
 
 
 VIEW = Page(_layout, _content, _react)
@@ -100,4 +104,4 @@ def register(app: Dash, library: Library) -> None:
             ends = parse_number(low or ""), parse_number(high or "")
         except ValueError as error:
             return no_update, f"An end of the range: {error}."
-        return _with_ranges(Visit(library, Address.parse(search)), column, [ends]).search, None
+        return _with_range(Visit(library, Address.parse(search)), Range(column, *ends)).search, None
