@@ -47,4 +47,5 @@ requirements: .venv/.dev
 # numba notices a change to a compiled function's own file, but not to what it takes from others.
 .venv/.compiled: crcdash/vectormath.py $(wildcard crcdash/simulators/colon/*.py) | .venv/.installed
 	find crcdash -name '*.nb[ic]' -delete
+	$(BIN)/python -c "from crcdash.runs.warm_up import warm_up; warm_up()"
 	touch $@

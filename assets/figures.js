@@ -12,7 +12,7 @@
     });
 
   const idOf = (point) => point?.customdata?.[0] ?? null;
-  const isSpace = (plot) => Boolean(plot.querySelector(".gl-container canvas:not(.gl-canvas)"));
+  const isSpace = (plot) => plot.data.some((trace) => trace.type === "scatter3d");
 
   const reportRegion = (plot, { range, lassoPoints }) => {
     const drawn = lassoPoints ?? range;

@@ -11,7 +11,7 @@ import pandas as pd
 from crcdash.analysis.misses import Closeness, closeness
 from crcdash.arrays import Floats
 from crcdash.runs.verification import Verification
-from crcdash.study.criteria import Criterion, misfit
+from crcdash.study.criteria import CRITERIA, Criterion, misfit
 from crcdash.study.parameters import Box, Parameter
 from crcdash.study.study import Study
 from crcdash.surrogate.surrogates import Surrogates
@@ -122,11 +122,14 @@ class Run:
 
     @cached_property
     def explorable(self) -> pd.DataFrame:
-        """The front and the fits, with an `objective_column` for each way of placing them."""
+        """The front and the fits, with an `objective_column` for each way of placing them.
+
+        Squared error is always among them, as runs are compared by it.
+        """
         table = self.sets[self.sets["source"].isin(["front", "fit"])]
         columns = {
             objective_column(measure, kind, output): column
-            for measure in self.study.criteria
+            for measure in (CRITERIA if "poisson" in self.study.criteria else CRITERIA[:1])
             for kind in VALUES
             for output, column in zip(
                 self.outputs,

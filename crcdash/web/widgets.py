@@ -19,6 +19,7 @@ _HIDDEN = {"visible": False}
 _BLANK = figure(
     [],
     {
+        "annotations": [{"text": "Computing…", "showarrow": False, "font": {"color": "#7D8794"}}],
         "xaxis": _HIDDEN,
         "yaxis": _HIDDEN,
         "paper_bgcolor": "rgba(0,0,0,0)",

@@ -159,7 +159,7 @@ def test_every_table_figure_and_file_can_be_taken_away(opened, result, tmp_path)
             .startswith(b"\x89PNG")
         )
     svg = downloaded(page, page.locator("#projections [value=svg]")).read_text()
-    assert svg.count('class="point"') > len(result.front)
+    assert svg.count('class="point') > len(result.front)
     for view in ("Choose", "Pairs", "Search", "Surrogate check"):
         tab(page, view)
         for control in page.locator(".card .download").all():
@@ -182,7 +182,10 @@ def test_every_table_figure_and_file_can_be_taken_away(opened, result, tmp_path)
 
 
 def test_runs_are_named_found_compared_reused_and_deleted(page, server, another_run, tmp_path):
-    first, second = another_run(name="=1+1"), another_run(seed=7, bounds={"onset_max": 0.02})
+    first, second = (
+        another_run(name="=1+1"),
+        another_run(criterion="poisson", seed=7, bounds={"onset_max": 0.02}),
+    )
     page.goto(f"{server.url}/?run={second.id}")
     page.click("#edit-run")
     page.get_by_role("dialog").get_by_label("Name", exact=True).fill(HOSTILE)
@@ -201,7 +204,9 @@ def test_runs_are_named_found_compared_reused_and_deleted(page, server, another_
     expect(page.locator("#runs tbody tr")).to_have_count(1)
     page.get_by_label(f"Compare {HOSTILE}").click()
     page.get_by_role("link", name="Compare 2 runs").click()
-    expect(page.locator("#page tbody th")).to_have_text(["Result", "seed", "onset_max"])
+    expect(page.locator("#page tbody th")).to_have_text(
+        ["Result", "criterion", "seed", "onset_max"]
+    )
     for graph in ("front", "histograms", "risk-factors"):
         expect(page.locator(f"#{graph} .legend")).to_contain_text(HOSTILE)
     differences = downloaded(page, page.locator("#page .download")).read_text()

@@ -146,7 +146,8 @@ def _content(visit: Visit) -> Content:
         "front-options": options,
         "front": view.in_space(),
         "projections": on_webgl(view.projections()),
-        "thinning": f"Thinned to {MOST_DRAWN} sets of each colour. Lines and figures use them all."
+        "thinning": f"Thinned to {MOST_DRAWN} sets of each colour. Frontiers and tables use them "
+        "all."
         if view.is_thinned
         else "",
         "gap": _gap(visit),
