@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import crcdash
 from crcdash.errors import InputError, RunCancelledError, RunFailedError
-from crcdash.wording import percent
+from crcdash.wording import counted, percent
 
 if TYPE_CHECKING:
     from crcdash.results import Calibration
@@ -136,8 +136,9 @@ def _print_outcome(result: "Calibration") -> None:
             percent(result.closeness(criterion, kind).share_within_2_percent)
             for kind in ("predicted", "simulated")
         )
+        points = counted(len(result.fronts[criterion]), "front point")
         typer.echo(
-            f"{CRITERION_LABELS[criterion]}: {len(result.fronts[criterion]):,} front points. "
+            f"{CRITERION_LABELS[criterion]}: {points}. "
             f"Within 2% of every target: {predicted} as predicted, {simulated} when simulated."
         )
     verdict = verdict_of(result)

@@ -25,6 +25,10 @@ def percent(share: float, signed: bool = False) -> str:
     return f"{share:{'+' if signed else ''},.{digits}%}".replace("-", "\u2212")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 

@@ -10,9 +10,8 @@ CLOSE = 0.02
 
 
 def relative_misses(outputs: Floats, targets: Floats) -> Floats:
-    """Signed misses as shares of each target: (sets, targets). A target of 0 is missed by inf."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(outputs == targets, 0.0, (outputs - targets) / np.abs(targets))
+    """Signed misses as shares of each target, or of 1 for a target of 0: (sets, targets)."""
+    return (outputs - targets) / np.where(targets == 0, 1, np.abs(targets))
 
 
 def worst_misses(outputs: Floats, targets: Floats) -> Floats:

@@ -12,6 +12,7 @@ from crcdash.analysis.selection import Selection
 from crcdash.arrays import Floats
 from crcdash.runs.run import Run, objective_column
 from crcdash.study.criteria import Criterion
+from crcdash.wording import counted
 
 Pool = Literal["all", "fits", "front"]
 POOLS: dict[Pool, str] = {"all": "All", "fits": "Verified fits", "front": "Front points"}
@@ -49,9 +50,11 @@ class Selected:
     @property
     def in_words(self) -> str:
         fits = int((self.whole["source"] == "fit").sum())
-        kinds = [(fits, "verified fits"), (len(self.whole) - fits, "unverified front points")]
-        whole = " and ".join(f"{count:,} {kind}" for count, kind in kinds if count) or "0 sets"
-        return f"{len(self.sets):,} selected of {whole}" if self.is_partial else f"All {whole}"
+        kinds = [(fits, "verified fit"), (len(self.whole) - fits, "unverified front point")]
+        whole = " and ".join(counted(count, kind) for count, kind in kinds if count) or "0 sets"
+        if self.is_partial:
+            return f"{len(self.sets):,} selected of {whole}"
+        return f"All {whole}" if len(self.whole) > 1 else whole
 
     @cached_property
     def correlations(self) -> pd.DataFrame:

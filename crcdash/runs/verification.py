@@ -24,9 +24,11 @@ class Diagnosis(_Record):
     """What the corrections found when none of them met every target. It proves nothing."""
 
     unmet_alone: dict[str, float]
-    """Targets that were missed even with the others ignored, and the closest value simulated."""
+    """Targets that were missed even with the others ignored, and the value reached."""
     conflicts: list[tuple[str, str]]
     """Pairs of targets that were each met alone, but not together."""
+    is_complete: bool
+    """False if the budget did not cover every target and pair that was to be tried."""
     pressed: dict[str, Literal["lower", "upper"]]
     """Parameters that most of the best compromises hold against a bound."""
     compromises: list[int]

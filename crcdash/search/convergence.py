@@ -3,6 +3,7 @@
 import numpy as np
 from moocore import hv_approx, hypervolume
 
+from crcdash.analysis.misses import relative_misses
 from crcdash.arrays import Floats
 
 STALL_GENERATIONS = 40
@@ -36,7 +37,7 @@ def miss_hypervolume(outputs: Floats, targets: Floats) -> float:
 
     It is 1 once a point is within 0.01% of every target, and means the same under any criterion.
     """
-    misses = np.abs(outputs - targets) / np.where(targets == 0, 1, np.abs(targets))
+    misses = np.abs(relative_misses(outputs, targets))
     decades = np.log10(np.clip(misses, 10.0**_FINEST_DECADE, 10.0**_COARSEST_DECADE))
     points = (decades - _FINEST_DECADE) / (_COARSEST_DECADE - _FINEST_DECADE)
     corner = np.ones(len(targets))

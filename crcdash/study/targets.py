@@ -65,7 +65,7 @@ class Target(Subgroup):
         """Its own 95% interval where it has one, and otherwise a share of its value either way."""
         if self.lb is not None and self.ub is not None:
             return self.lb, self.ub
-        margin = 1.96 * self.se if self.se else tolerance * abs(self.value)
+        margin = 1.96 * self.se if self.se else tolerance * (abs(self.value) or 1)
         return self.value - margin, self.value + margin
 
     @property

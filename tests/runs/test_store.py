@@ -2,12 +2,15 @@ import json
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+import crcdash
 from crcdash import InputError, Study
+from crcdash.figures.report import report_html
 from crcdash.runs import store as store_module
 from crcdash.runs.coordinator import Coordinator
 from crcdash.runs.jobs import Workers
@@ -114,6 +117,15 @@ def test_a_stored_run_comes_back_whole(result, tmp_path):
         assert getattr(back, field) == getattr(result, field)
     sets = result.front[result.parameter_names].to_numpy()
     np.testing.assert_allclose(back.surrogates.predict(sets), result.surrogates.predict(sets))
+
+
+def test_a_run_stored_in_format_1_opens_whole():
+    run = crcdash.load_run(Path(__file__).with_name("format-1.npz"))
+    assert run.sets["source"].value_counts()[["training", "test", "fit"]].tolist() == [50, 10, 3]
+    assert (run.study.name, len(run.tuning), len(run.comparison)) == ("Format 1", 6, 20)
+    predicted = run.surrogates.predict(run.front[run.parameter_names].to_numpy())
+    np.testing.assert_allclose(predicted, run.values(run.front, "predicted"), rtol=1e-6)
+    assert "3 verified fits" in report_html(run)
 
 
 def test_a_damaged_newer_or_pickled_run_is_refused(result, tmp_path):

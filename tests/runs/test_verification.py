@@ -60,7 +60,7 @@ def test_the_budget_is_never_overspent(monkeypatch):
     run = crcdash.calibrate(small_study({"budget": 1500}))
     assert sum(sizes) - len(run.front) == run.verification.simulations <= 1500
     assert run.verification.ended_by == "budget"
-    assert "budget ran out" in run.summary["verdict"]["findings"][0]
+    assert "Raise it" in run.summary["verdict"]["findings"][0]
 
 
 def test_a_cancer_target_below_direct_cancers_is_named(tmp_path):
@@ -76,6 +76,24 @@ def test_a_cancer_target_below_direct_cancers_is_named(tmp_path):
     assert pd.read_csv(tmp_path / "out/fits.csv").shape == (0, 22)
     assert read_run(tmp_path / "out/run.npz").verification == run.verification
     assert len(run.plot_fits().data[-1].x) == len(run.compromises) > 0
+
+
+def test_a_diagnosis_that_the_budget_cut_short_says_so():
+    targets = {"early_adenoma": 2, "advanced_adenoma": 40, "crc": 0.01}
+    run = crcdash.calibrate(small_study({"budget": 1000}, targets=targets))
+    assert run.verification.simulations <= 1000
+    assert not run.verification.diagnosis.is_complete
+    findings = " ".join(run.summary["verdict"]["findings"])
+    assert "too small to try each target" in findings
+    assert "stand in the way" not in findings
+
+
+def test_a_noisy_diagnosis_does_not_report_its_luckiest_run():
+    settings = {"engine": "micro", "cohort": 5000, "budget": 3000}
+    run = crcdash.calibrate(small_study(settings, targets={"early_adenoma": 17.88, "crc": 0}))
+    reached = run.verification.diagnosis.unmet_alone["crc"]
+    assert run.sets.query("source == 'candidate'")["simulated_crc"].min() < 0.15 < reached < 0.25
+    assert np.isfinite(run.closeness("sse", "predicted").median_worst_miss)
 
 
 def test_conflicting_targets_are_named_in_pairs_with_the_bounds_that_bind():

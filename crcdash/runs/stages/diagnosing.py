@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from crcdash.analysis.misses import worst_misses
-from crcdash.arrays import Floats
+from crcdash.arrays import Floats, Ints
 from crcdash.runs.plan import Plan
 from crcdash.runs.stages.corrector import Corrector
 from crcdash.runs.stages.starts import nearest_first
@@ -35,40 +35,49 @@ def diagnose(
     suspects = sorted(worst_first[:_MOST_SUSPECTS].tolist())
     starts = tried.genes[best][farthest_first(tried.genes[best], _STARTS_A_QUESTION)]
 
-    def ask(
-        questions: list[tuple[int, ...]], known: Corrected
-    ) -> tuple[Corrected, list[tuple[int, ...]]]:
-        """More sets, and the questions that the budget let us put."""
-        each = min(len(starts), corrector.affordable // max(len(questions), 1))
-        if not each:
-            return known, []
-        answers = corrector.correct([(aim.only(targets), starts[:each]) for targets in questions])
-        return Corrected.joined([known, *answers]), questions
+    is_noisy = corrector.probe.repeats > 1
+    answers: dict[tuple[int, ...], Corrected] = {}
 
-    def was_met(targets: tuple[int, ...], known: Corrected) -> bool:
-        return bool(aim.only(targets).is_met(known.outputs).any())
+    def ask(questions: list[tuple[int, ...]]) -> Corrected:
+        """Put as many of the questions as the budget allows. Gives every set so far."""
+        while questions and corrector.affordable:
+            now, questions = questions[: corrector.affordable], questions[corrector.affordable :]
+            each = starts[: corrector.affordable // len(now)]
+            found = corrector.correct([(aim.only(targets), each) for targets in now])
+            answers.update(zip(now, found, strict=True))
+        return Corrected.joined([tried, *answers.values()])
 
-    known, singles = ask([(target,) for target in suspects], tried)
-    reachable = [target for target in suspects if was_met((target,), known)]
-    known, pairs = ask(list(combinations(reachable, 2)), known)
+    def meeting(targets: tuple[int, ...], known: Corrected) -> Ints:
+        # Among many noisy runs some are lucky, so only verdicts count there.
+        return np.flatnonzero(
+            aim.only(targets).is_met(known.outputs) & (known.was_judged | (not is_noisy))
+        )
+
+    singles: list[tuple[int, ...]] = [(target,) for target in suspects]
+    known = ask(singles)
+    reachable = [target for target in suspects if len(meeting((target,), known))]
+    pairs: list[tuple[int, ...]] = list(combinations(reachable, 2))
+    known = ask(pairs)
+    unmet = [targets for targets in answers if not len(meeting(targets, known))]
 
     def closest(targets: tuple[int, ...]) -> int:
         """Of the sets that meet these targets, the best overall; or else the nearest to them."""
-        meeting = np.flatnonzero(aim.only(targets).is_met(known.outputs))
-        if len(meeting):
-            return int(meeting[nearest_first(aim, known.outputs[meeting])[0]])
+        if len(rows := meeting(targets, known)):
+            return int(rows[nearest_first(aim, known.outputs[rows])[0]])
         return int(nearest_first(aim.only(targets), known.outputs)[0])
+
+    def reached(target: int) -> float:
+        if is_noisy:
+            return float(np.median(answers[target,].outputs[:, target]))
+        return known.outputs[closest((target,)), target]
 
     keys = [output.key for output in plan.outputs]
     least_worst = np.argsort(worst_misses(np.vstack([front, known.outputs]), aim.values))[0]
     compromises = [least_worst, *(len(front) + closest(targets) for targets in pairs + singles)]
     return known, Diagnosis(
-        unmet_alone={
-            keys[target]: known.outputs[closest((target,)), target]
-            for (target,) in singles
-            if not was_met((target,), known)
-        },
-        conflicts=[(keys[a], keys[b]) for a, b in pairs if not was_met((a, b), known)],
+        unmet_alone={keys[each[0]]: reached(each[0]) for each in unmet if len(each) == 1},
+        conflicts=[(keys[each[0]], keys[each[1]]) for each in unmet if len(each) == 2],
+        is_complete=len(answers) == len(singles + pairs),
         pressed=_pressed(plan, tried.genes[best]),
         compromises=[first_id + int(row) for row in dict.fromkeys(compromises)],
     )

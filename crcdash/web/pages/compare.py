@@ -37,7 +37,7 @@ def _runs(visit: Visit) -> dict[str, Run]:
     }
 
 
-def _settings(run: Run) -> dict[str, str]:
+def _settings(run: Run) -> list[dict[str, str]]:
     study = run.study
     settings = {name: f"{value}" for name, value in study.settings} | {
         "budget": f"{study.settings.simulation_budget}"
@@ -48,19 +48,15 @@ def _settings(run: Run) -> dict[str, str]:
     }
     targets = {f"{o.label} target": f"{o.target:g}{o.unit}" for o in run.outputs}
     limits = {f"{o.label} limits": limits_in_words(run, o) for o in run.outputs}
-    return (
-        {"criterion": study.criterion, "seed": f"{study.seed}"}
-        | targets
-        | limits
-        | settings
-        | bounds
-    )
+    search = {"criterion": study.criterion, "seed": f"{study.seed}"}
+    return [search, targets, limits, settings, bounds]
 
 
 def differences(visit: Visit) -> pd.DataFrame:
     """A row for each setting in which the runs differ, after one for what they found."""
     runs = _runs(visit)
-    settings = pd.DataFrame({title: _settings(run) for title, run in runs.items()}).fillna("–")
+    sections = zip(*map(_settings, runs.values()), strict=True)
+    settings = pd.concat([pd.DataFrame(list(each), list(runs)).T for each in sections]).fillna("–")
     results = pd.DataFrame(
         {title: {"Result": verdict_of(run).headline} for title, run in runs.items()}
     )

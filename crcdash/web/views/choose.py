@@ -16,6 +16,7 @@ from crcdash.web.views.front import axis_scale, measure_switch
 from crcdash.web.views.set_details import pin
 from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import card, download, graph, muted, slider, slot, table
+from crcdash.wording import counted
 
 _DECADES = 2
 _MOST_PINS = 8
@@ -110,8 +111,8 @@ def _content(visit: Visit) -> Content:
         visit.selected.simulated_objectives(visit.measure).to_numpy()
     )
     reach = (
-        f"Weights from 0.01× to 100× led to {winners:,} of the {undominated:,} sets that nothing "
-        "dominates, in 300 random tries."
+        f"Nothing dominates {counted(undominated, 'set')}. In 300 random tries, weights from "
+        f"0.01× to 100× led to {winners:,} of them."
     )
     return content | {
         "choices": table("Candidates", ["Rule", *listed.headers[:shown], "Compare"], rows),

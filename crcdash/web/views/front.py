@@ -20,7 +20,7 @@ from crcdash.web.views.set_details import set_details
 from crcdash.web.views.sets_table import paged_sets
 from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import card, graph, link, muted, slot, start_button, switch, table
-from crcdash.wording import percent
+from crcdash.wording import counted, percent
 
 MEASURES = {"sse": "Squared error", "poisson": "Deviance"}
 _VALUES = {"both": "Both", "predicted": "Predicted", "simulated": "Simulated"}
@@ -70,6 +70,8 @@ def _reading(run: Run) -> list[Any]:
             "one target costs another, and the front is a real surface."
         ]
     meaning = "Lower is better on every axis."
+    if len(run.outputs) == 1:
+        return ["With one target there is no trade-off, and both axes show the same misfit."]
     if len(run.fits):
         meaning += (
             " These targets can all be met at once, so what is drawn is the search's remaining "
@@ -125,7 +127,7 @@ def _gap(visit: Visit) -> list[Any]:
     )
     outcome = link(verdict_of(run).headline.lower(), visit.address.changed(view="fits"))
     return [
-        html.Header([html.H2("Does the front hold?"), muted(f"{len(front):,} points")]),
+        html.Header([html.H2("Does the front hold?"), muted(counted(len(front), "point"))]),
         table(
             "The front as predicted and simulated",
             ["Of the front", "Predicted", "Simulated"],

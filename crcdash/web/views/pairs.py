@@ -9,7 +9,7 @@ from crcdash.study.parameters import Parameter
 from crcdash.web.address import Address
 from crcdash.web.selecting import region_text
 from crcdash.web.visit import Content, Event, Page, Visit
-from crcdash.web.widgets import card, download, graph, select, slot
+from crcdash.web.widgets import card, download, graph, message, select, slot
 
 
 def _defaults(visit: Visit) -> dict[str, str]:
@@ -26,6 +26,8 @@ def _pair(visit: Visit) -> list[Parameter]:
 
 
 def _layout(visit: Visit) -> list[Any]:
+    if len(visit.run.free_parameters) < 2:
+        return [message("No pairs to show", "Only one parameter was free in this run.")]
     options = {p.name: f"{p.symbol} {p.label}" for p in visit.run.free_parameters}
     axes = [
         select(axis.capitalize(), visit.address, axis, options, default, w=200)
