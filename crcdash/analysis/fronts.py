@@ -19,7 +19,10 @@ def evenly_thinned(rows: Rows, most: int) -> Rows:
 
 def frontier(x: Floats, y: Floats) -> Ints:
     """The points that none beats on both of two objectives, from left to right."""
-    order = np.lexsort((y, x))
-    order = order[~np.isnan(x + y)[order]]
+    # A plain sort is far quicker than one on two keys, and leaves few points for that.
+    order = np.flatnonzero(~np.isnan(x + y))
+    order = order[np.argsort(x[order])]
+    order = order[y[order] <= np.minimum.accumulate(y[order])]
+    order = order[np.lexsort((y[order], x[order]))]
     lowest_before = np.minimum.accumulate(np.append(np.inf, y[order]))[:-1]
     return order[y[order] < lowest_before]

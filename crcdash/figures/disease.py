@@ -1,6 +1,7 @@
 """What groups of sets mean for the disease."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -31,8 +32,12 @@ def _remembered(sets: bytes, sex: str) -> Outcomes:
 
 
 def outcomes(sets: pd.DataFrame, sex: str) -> Outcomes:
-    """Of at most `MOST_SETS` of the sets, evenly spaced."""
-    return _remembered(evenly_thinned(sets[_NAMES], MOST_SETS).to_numpy().tobytes(), sex)
+    return _remembered(sets[_NAMES].to_numpy().tobytes(), sex)
+
+
+def thinned(groups: Sequence[Group]) -> list[Group]:
+    """The groups share `MOST_SETS` evenly spaced sets, as each costs four runs of the engine."""
+    return [replace(g, sets=evenly_thinned(g.sets, MOST_SETS // len(groups))) for g in groups]
 
 
 def add_targets(grid: Grid, targets: Sequence[Target], name: str, sex: str) -> None:
@@ -49,7 +54,7 @@ def add_targets(grid: Grid, targets: Sequence[Target], name: str, sex: str) -> N
 
 
 def prevalence_bands(groups: Sequence[Group], targets: Sequence[Target]) -> Spec:
-    grid = Grid(len(SEXES) * len(OUTPUTS), len(OUTPUTS), row_pixels=250)
+    grid, groups = Grid(len(SEXES) * len(OUTPUTS), len(OUTPUTS), row_pixels=250), thinned(groups)
     for sex, people in SEXES.items():
         for column, (name, label) in enumerate(OUTPUTS.items()):
             grid.panel(f"<b>{label}</b>, {people}", AGE_AXIS, axis_title("Prevalence (%)"))
@@ -66,7 +71,7 @@ def prevalence_bands(groups: Sequence[Group], targets: Sequence[Target]) -> Spec
 
 def cancer_bands(groups: Sequence[Group]) -> Spec:
     """Incidence by age, then lifetime risk and dwell time as a box for each group."""
-    grid = Grid(6, 3, row_pixels=250)
+    grid, groups = Grid(6, 3, row_pixels=250), thinned(groups)
     for sex, people in SEXES.items():
         default = outcomes(_DEFAULT, sex)
         y_axis = axis_title("Per 100,000 a year")

@@ -18,7 +18,7 @@ from crcdash.runs.run import VALUES, Output, Values, objective_column
 from crcdash.runs.selected import Selected
 from crcdash.study.criteria import Criterion
 
-MOST_DRAWN = 250
+MOST_DRAWN = 200
 """Of each group."""
 _MARK_SYMBOLS = ("star", "triangle-up", "triangle-down", "square", "x", "cross", "hexagon")
 
@@ -59,7 +59,7 @@ class FrontView:
 
     @property
     def is_thinned(self) -> bool:
-        return any(len(group.sets) > MOST_DRAWN for group in groups_of(self.selected))
+        return any(len(group.sets) > MOST_DRAWN for group in self._groups)
 
     def in_space(self) -> Spec:
         traces = [points(objectives) | look for objectives, look in self._layers(size=3.5)]
@@ -97,10 +97,12 @@ class FrontView:
         return self._of_every_kind(self.selected.whole)
 
     @cached_property
+    def _groups(self) -> list[Group]:
+        return groups_of(self.selected)
+
+    @cached_property
     def _drawn(self) -> list[Group]:
-        return [
-            replace(g, sets=evenly_thinned(g.sets, MOST_DRAWN)) for g in groups_of(self.selected)
-        ]
+        return [replace(g, sets=evenly_thinned(g.sets, MOST_DRAWN)) for g in self._groups]
 
     def _layers(self, size: float) -> Iterator[tuple[Floats, Spec]]:
         for group in self._drawn:

@@ -23,9 +23,14 @@ class Group:
 def groups_of(selected: Selected) -> list[Group]:
     """Each criterion's front points and the fits, after the whole in grey if they are only part."""
     sets = selected.sets
-    keys = sets["criterion"].where(sets["source"] == "front", "fits").to_numpy()
+    is_fit = sets["source"] == "fit"
     groups = [
-        Group(GROUP_LABELS[key], colour, sets[keys == key]) for key, colour in GROUP_COLOURS.items()
+        Group(
+            GROUP_LABELS[key],
+            colour,
+            sets[is_fit if key == "fits" else ~is_fit & (sets["criterion"] == key)],
+        )
+        for key, colour in GROUP_COLOURS.items()
     ]
     backdrop = [Group("All sets", BACKDROP, selected.whole)] if selected.is_partial else []
     return backdrop + [group for group in groups if len(group.sets)]

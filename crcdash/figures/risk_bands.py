@@ -16,8 +16,9 @@ from crcdash.figures.style import (
 from crcdash.simulators.colon import factors
 from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
 
-_AGES = np.linspace(0, 100, 26)
-_PERCENTILES = np.linspace(0, 1, 11)
+# Single precision is plenty for a plot, and makes bands of many sets much quicker.
+_AGES = np.linspace(0, 100, 26, dtype=np.float32)
+_PERCENTILES = np.linspace(0, 1, 11, dtype=np.float32)
 _STAGES = np.arange(1.0, len(factors.STAGES) + 1)
 
 _AGE_AXIS = axis_title("Age (years)")
@@ -93,7 +94,7 @@ _EFFECTIVE_PANELS = (
         _STAGES,
         _STAGE_AXIS,
         _CHANCE | _LOG,
-        _effective(range(6), np.array([65.0])),
+        _effective(range(6), np.array([65], np.float32)),
     ),
     _Panel("Stage IV to V: becoming advanced", _AGES, _AGE_AXIS, _CHANCE, _effective([3], _AGES)),
     _Panel("Stage VI to cancer", _AGES, _AGE_AXIS, _CHANCE, _effective([5], _AGES)),
@@ -112,7 +113,7 @@ def effective_progression_bands(groups: Sequence[Group]) -> Spec:
 
 def _bands(panels: tuple[_Panel, ...], groups: Sequence[Group]) -> Spec:
     names = [parameter.name for parameter in PARAMETERS]
-    sets = [group.sets[names].to_numpy() for group in groups]
+    sets = [group.sets[names].to_numpy(np.float32) for group in groups]
     grid = Grid(len(panels), 3, row_pixels=265)
     for panel in panels:
         grid.panel(f"<b>{panel.title}</b>", panel.x_axis, panel.y_axis | {"exponentformat": "none"})

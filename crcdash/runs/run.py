@@ -127,6 +127,7 @@ class Run:
         Squared error is always among them, as runs are compared by it.
         """
         table = self.sets[self.sets["source"].isin(["front", "fit"])]
+        table = table.astype(dict.fromkeys(("source", "criterion", "origin"), "category"))
         columns = {
             objective_column(measure, kind, output): column
             for measure in (CRITERIA if "poisson" in self.study.criteria else CRITERIA[:1])

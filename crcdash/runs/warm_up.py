@@ -3,7 +3,6 @@
 import numpy as np
 
 from crcdash.runs.plan import plan_study
-from crcdash.simulators.colon.outcomes import outcomes_of
 from crcdash.simulators.protocol import row_streams
 from crcdash.study.study import Study
 from crcdash.surrogate.fit import Form, fit_process
@@ -15,7 +14,6 @@ def warm_up() -> None:
     plan = plan_study(Study(settings={"cohort": 100}))
     inputs = np.random.default_rng(0).random((8, len(plan.simulator.parameters)))
     sets = plan.bounds.from_unit(inputs)
-    outcomes_of(sets, "male")
     plan.simulator.experiments[0].simulate(sets, row_streams([0], len(sets)))
     outputs = plan.simulator.exact(sets)[:, 0]
     process = fit_process(inputs, outputs, Form(PercentLogit(0.1)))

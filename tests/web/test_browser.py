@@ -5,6 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 import crcdash
+from crcdash.analysis.fronts import evenly_thinned
+from crcdash.figures.front import MOST_DRAWN
 from crcdash.runs.store import RunStore
 from tests.studies import small_study
 from tests.web.actions import run_id, tab, traces, type_in
@@ -30,7 +32,7 @@ def test_the_main_job(page, home):
         predicted = traces(page, "front")[0]
         assert predicted["type"] == "scatter3d"
         assert predicted["z"] == pytest.approx(
-            run.fronts["sse"]["objective_crc"].tolist(), abs=1e-15
+            evenly_thinned(run.fronts["sse"], MOST_DRAWN)["objective_crc"].tolist(), abs=1e-15
         )
         expect(page.locator("#front-reading")).to_contain_text("single point")
 

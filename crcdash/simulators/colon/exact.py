@@ -6,6 +6,7 @@ chance of having none is E[exp(-R x)].
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,31 +21,34 @@ _PANELS_PER_UNIT_OF_SLOPE = 2
 _SETS_A_BATCH = 256
 
 
+class Expectation(NamedTuple):
+    shares: Floats
+    """(sets, years, 4): the share of a birth cohort present in each state after each age-year."""
+    cancers: Floats
+    """(sets, quarters): cancers formed by adenomas so far, for each unit of personal risk."""
+    no_cancer: Floats
+    """(sets, quarters): the chance that adenomas have formed none so far."""
+
+
+def expectation(rates: Rates, first_age: int = 0) -> Expectation:
+    sets, years = rates.onset.shape
+    cancers, no_cancer = np.empty((2, sets, 4 * years))
+    result = Expectation(np.empty((sets, years - first_age, len(STATES))), cancers, no_cancer)
+    _fill(rates, result)
+    return result
+
+
 def expected_shares(sets: Floats, sex: str, first_age: int, last_age: int) -> Floats:
-    """The share of a birth cohort present in each state after each age-year: (sets, years, 4)."""
-    shares = np.empty((len(sets), last_age - first_age + 1, len(STATES)))
-    for start in range(0, len(sets), _SETS_A_BATCH):
-        batch = slice(start, start + _SETS_A_BATCH)
-        _fill_shares(rates_for(sets[batch], sex, last_age), shares[batch])
-    return shares
+    """`Expectation.shares`, for any number of parameter sets."""
+    batches = (sets[start : start + _SETS_A_BATCH] for start in range(0, len(sets), _SETS_A_BATCH))
+    return np.concatenate(
+        [expectation(rates_for(batch, sex, last_age), first_age).shares for batch in batches]
+    )
 
 
 @compiled
-def adenoma_cancers(rates: Rates) -> tuple[Floats, Floats]:
-    """By the end of each quarter (sets, quarters): the cancers that adenomas have formed for each
-    unit of personal risk, and the chance that they have formed none."""
-    formed = np.empty((len(rates.onset), 4 * len(rates.survival)))
-    none = np.empty_like(formed)
-    for row in range(len(formed)):
-        cancers = _expected_lesions(rates, row)[0]
-        chances = _chance_of_none(rates, cancers)
-        for quarter in range(len(cancers)):
-            formed[row, quarter], none[row, quarter] = cancers[quarter], chances[quarter]
-    return formed, none
-
-
-@compiled
-def _fill_shares(rates: Rates, shares: Floats) -> None:
+def _fill(rates: Rates, result: Expectation) -> None:
+    shares = result.shares
     years = len(rates.survival)
     first_age = years - shares.shape[1]
     for row in range(len(shares)):
@@ -59,6 +63,8 @@ def _fill_shares(rates: Rates, shares: Floats) -> None:
                 still_free = no_direct * no_cancer[quarter]
                 with_cancer = with_cancer * (1 - rates.leaving) + max(cancer_free - still_free, 0.0)
                 cancer_free = still_free
+                result.cancers[row, quarter] = cancers[quarter]
+                result.no_cancer[row, quarter] = no_cancer[quarter]
             if year >= first_age:
                 weight = rates.survival[year] * no_direct
                 share = shares[row, year - first_age]

@@ -53,7 +53,8 @@ def effective_progression(sets: Floats, stage: int, ages: Floats, percentile: fl
     """
     phase = PHASE_OF_STAGE[stage]
     fixed = (
-        base_progression(sets)[:, [stage]] * adenoma_risk(sets, np.array([percentile]))[:, phase]
+        base_progression(sets)[:, [stage]]
+        * adenoma_risk(sets, np.array([percentile], sets.dtype))[:, phase]
     )
     return np.minimum(fixed * age_risk(sets, ages)[:, phase], 1)
 

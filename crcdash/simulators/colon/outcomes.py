@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crcdash.arrays import Floats
-from crcdash.simulators.colon.exact import adenoma_cancers, expected_shares
+from crcdash.simulators.colon.exact import expectation, expected_shares
 from crcdash.simulators.colon.rates import OLDEST_AGE, rates_for
 
 
@@ -24,17 +24,19 @@ class Outcomes:
 
 
 def prevalence_by_age(sets: Floats, sex: str) -> Floats:
-    shares = expected_shares(sets, sex, 0, OLDEST_AGE)
+    return _in_percent(expected_shares(sets, sex, 0, OLDEST_AGE))
+
+
+def _in_percent(shares: Floats) -> Floats:
     return 100 * shares[..., 1:] / np.maximum(shares.sum(axis=2, keepdims=True), 1e-300)
 
 
 def outcomes_of(sets: Floats, sex: str) -> Outcomes:
     rates = rates_for(sets, sex, OLDEST_AGE)
-    formed, no_adenoma_cancer = adenoma_cancers(rates)
+    shares, formed, no_adenoma_cancer = expectation(rates)
     # Cancers are linear in onset, so weighting onset by age gives their summed ages at onset.
-    onset_ages, _ = adenoma_cancers(
-        rates._replace(onset=rates.onset * (np.arange(OLDEST_AGE + 1) + 0.5))
-    )
+    ages = np.arange(OLDEST_AGE + 1) + 0.5
+    onset_ages = expectation(rates._replace(onset=rates.onset * ages)).cancers
 
     no_direct = np.cumprod(1 - rates.direct_cancer.repeat(4))
     cancer_free = no_adenoma_cancer * no_direct
@@ -50,7 +52,7 @@ def outcomes_of(sets: Floats, sex: str) -> Outcomes:
     age_at_onset = np.diff(onset_ages, prepend=0) / np.maximum(np.diff(formed, prepend=0), 1e-300)
     dwell = (np.arange(len(alive)) + 0.5) / 4 - age_at_onset
     return Outcomes(
-        prevalence=prevalence_by_age(sets, sex),
+        prevalence=_in_percent(shares),
         incidence=1e5 * by_year(new_cancers) / np.maximum(by_year(at_risk), 1e-300),
         lifetime_risk=100 * new_cancers.sum(axis=1),
         dwell_time=(from_adenomas * dwell).sum(axis=1)

@@ -29,9 +29,8 @@ def _layout(_: Visit) -> list[Any]:
 
 def _content(visit: Visit) -> Content:
     groups = groups_of(visit.selected)
-    thinned = f", thinned to {MOST_SETS} of each colour" * any(
-        len(g.sets) > MOST_SETS for g in groups
-    )
+    each = MOST_SETS // max(len(groups), 1)
+    thinned = f", thinned to {each} of each colour" * any(len(g.sets) > each for g in groups)
     return {
         "prevalence": prevalence_bands(groups, visit.run.study.targets or ()),
         "cancer": cancer_bands(groups),
