@@ -11,7 +11,7 @@ from crcdash.runs.execution import describe_failure, execute, new_owner
 from crcdash.runs.jobs import Workers, WorkersLostError
 from crcdash.runs.progress import Progress
 from crcdash.runs.store import RunStore
-from crcdash.runs.warm_up import warm_up
+from crcdash.runs.warm_up import load_exact_engine, warm_up
 
 log = logging.getLogger(__name__)
 
@@ -55,11 +55,14 @@ class Coordinator:
                 self._stopping.wait(2)
 
     def _serve_queue(self, workers: Workers) -> None:
-        # Compile while the user is still setting bounds. Held, or Dask would drop them.
-        _warming = [workers.executor.submit(warm_up) for _ in range(workers.count)]
+        # Compile while the user is still setting bounds.
+        warming = [workers.executor.submit(warm_up) for _ in range(workers.count)]
         while not self._stopping.is_set():
             if run_id := self._store.claim(self._owner):
                 self._carry_out(run_id, workers)
+            elif warming and all(future.done() for future in warming):
+                warming.clear()
+                load_exact_engine()
             else:
                 self._stopping.wait(_SECONDS_BETWEEN_LOOKS)
 

@@ -18,3 +18,9 @@ def warm_up() -> None:
     outputs = plan.simulator.exact(sets)[:, 0]
     process = fit_process(inputs, outputs, Form(PercentLogit(0.1)))
     process.predict(inputs, inputs)
+
+
+def load_exact_engine() -> None:
+    """For the server's own process, whose pages call it. Quick once a worker has compiled it."""
+    plan = plan_study(Study())
+    plan.simulator.exact(plan.bounds.low[None])
