@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from pathlib import Path
 
@@ -17,10 +17,23 @@ from charset_normalizer import from_bytes
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
 from crcdash.numerals import DecimalMark, decimal_mark_of, parse_number
+from crcdash.workbooks import WORKBOOK_SUFFIXES, sheet_as_text
 
 LARGEST_FILE_BYTES = 100_000_000
 _SEPARATORS = ",;\t|"
 _LINES_ABOVE_HEADER = 50
+_NUMBER = re.compile(r"[\d.,;+-]+[eE][\d.,;eE+-]+")
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that came from a browser. It is never on disk."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
 
 
 @dataclass(frozen=True)
@@ -60,22 +73,29 @@ def column_name(header: object) -> str:
     return re.sub(r"[\s_-]+", "_", str(header).strip().lower())
 
 
-def read_text(path: Path) -> str:
-    """A user's text file, in whichever encoding it was saved."""
+def read_bytes(file: Path | Upload) -> bytes:
     try:
-        if path.stat().st_size > LARGEST_FILE_BYTES:
-            raise InputError({str(path): f"is over the limit of {LARGEST_FILE_BYTES // 10**6} MB"})
-        decoded = from_bytes(path.read_bytes()).best()
+        size = len(file.content) if isinstance(file, Upload) else file.stat().st_size
+        if size > LARGEST_FILE_BYTES:
+            raise InputError({str(file): f"is over the limit of {LARGEST_FILE_BYTES // 10**6} MB"})
+        return file.content if isinstance(file, Upload) else file.read_bytes()
     except OSError as error:
-        raise InputError({str(path): f"cannot be read: {error.strerror}"}) from None
+        raise InputError({str(file): f"cannot be read: {error.strerror}"}) from None
+
+
+def read_text(file: Path | Upload) -> str:
+    """A user's text file, in whichever encoding it was saved."""
+    decoded = from_bytes(read_bytes(file)).best()
     if decoded is None:
-        raise InputError({str(path): "is not a text file; save it as CSV or plain text"})
+        raise InputError({str(file): "is not a text file; save it as CSV or plain text"})
     return str(decoded).lstrip("\ufeff")
 
 
-def read_table(path: Path, known: Collection[str]) -> Table:
-    """Read a delimited file whose header row has some of the `known` column names."""
-    source, text = str(path), read_text(path)
+def read_table(file: Path | Upload, known: Collection[str] = ()) -> Table:
+    """Read a delimited file or a workbook. Its header row has some of the `known` column names,
+    if any are given."""
+    source, is_workbook = str(file), file.name.lower().endswith(WORKBOOK_SUFFIXES)
+    text = sheet_as_text(source, read_bytes(file)) if is_workbook else read_text(file)
     try:
         separator, header_line = _find_header(source, text, known)
         rows = {line: row for line, row in _rows(text, separator) if line >= header_line}
@@ -103,8 +123,10 @@ def read_table(path: Path, known: Collection[str]) -> Table:
     cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=headers, dtype=object)
     cells = cells.loc[:, [bool(h) or any(cells.iloc[:, i]) for i, h in enumerate(headers)]]
     check_distinct_headers(source, cells.columns)
-    of_known = (cells[header] for header in cells if column_name(header) in known)
-    return Table(source, cells, decimal_mark_of(chain.from_iterable(of_known)))
+    of_known = (cells[header] for header in cells if not known or column_name(header) in known)
+    mark = decimal_mark_of(chain.from_iterable(of_known))
+    # A workbook's numbers are written out with points, so 1.234 there is no thousand.
+    return Table(source, cells, ".", "row") if is_workbook else Table(source, cells, mark)
 
 
 def check_distinct_headers(source: str, headers: Collection[object]) -> None:
@@ -120,18 +142,24 @@ def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _find_header(source: str, text: str, known: Collection[str]) -> tuple[str, int]:
-    """The separator and the line that show the most known column names."""
-    start = text[:100_000]
+    """The separator and the line that show the most known column names, or else the most names."""
+
+    def names(row: list[str]) -> int:
+        if known:
+            return len({column_name(cell) for cell in row} & set(known))
+        return sum(any(map(str.isalpha, cell)) and not _NUMBER.fullmatch(cell) for cell in row)
+
     matches, _, line, separator = max(
         (
-            (len({column_name(cell) for cell in row} & set(known)), len(row), -line, separator)
+            (names(row), len(row) if known else 0, -line, separator)
             for separator in _SEPARATORS
-            for line, row in islice(_rows(start, separator), _LINES_ABOVE_HEADER)
+            for line, row in islice(_rows(text[:100_000], separator), _LINES_ABOVE_HEADER)
         ),
         default=(0, 0, 0, ""),
     )
     if not matches:
-        raise InputError({source: f"has no header row with any of: {', '.join(known)}"})
+        wanted = f" with any of: {', '.join(islice(known, 12))}" if known else ""
+        raise InputError({source: f"has no header row{wanted}"})
     return separator, -line
 
 

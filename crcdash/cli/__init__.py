@@ -1,0 +1,80 @@
+"""The `crcdash` command. Heavy imports wait until a command needs them."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Option
+
+import crcdash
+from crcdash.cli.calibrate import Scheduler, calibrate
+from crcdash.cli.failures import plain_failures
+
+app = typer.Typer(
+    help="Calibrate disease simulation models with Gaussian-process surrogates and NSGA-II.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"crcdash {crcdash.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def serve(
+    host: Annotated[str, Option(metavar="H", help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="P", min=0, max=65535, help="0 picks a free port.")] = 8050,
+    scheduler: Scheduler = None,
+    study: Annotated[
+        list[Path] | None,
+        Option(metavar="STUDY.toml", help="Offer this study on the page. May be repeated."),
+    ] = None,
+    browser: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
+) -> None:
+    """Start the dashboard."""
+    from crcdash.web.server import serve
+
+    with plain_failures():
+        serve(host, port, scheduler, study or [], browser)
+
+
+@app.command()
+def simulate(
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
+    params: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="A row a set, a column a parameter. Absent ones are default."),
+    ] = None,
+    engine: Annotated[str, Option(metavar="micro|exact", help="Sampled, or noise-free.")] = "micro",
+    cohort: Annotated[int, Option(metavar="N", help="People born.")] = 100_000,
+    sex: Annotated[str, Option(metavar="male|female")] = "male",
+    ages: Annotated[str, Option(metavar="FROM-TO", help="Ages counted, 0 to 99.")] = "55-79",
+    seed: Annotated[int, Option(metavar="S")] = 1,
+) -> None:
+    """Run the colorectal model, and write each set's prevalences in percent."""
+    from crcdash.tables import check_output_file, write_table
+
+    with plain_failures():
+        check_output_file(out)
+        table = crcdash.simulate(
+            params, engine=engine, cohort=cohort, sex=sex, ages=ages, seed=seed
+        )
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_table(table, out)
+
+
+app.command()(calibrate)

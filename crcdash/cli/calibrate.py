@@ -1,0 +1,66 @@
+"""`crcdash calibrate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+import crcdash
+from crcdash.cli.failures import plain_failures
+from crcdash.wording import counted, percent
+
+if TYPE_CHECKING:
+    from crcdash.results import Calibration
+
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+]
+
+
+def calibrate(
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for the results.")],
+    study: Annotated[
+        Path | None, Argument(metavar="[STUDY.toml]", help="Options replace its settings.")
+    ] = None,
+    preset: Annotated[str | None, Option(metavar="quick|paper", help="Default: quick.")] = None,
+    targets: Annotated[
+        Path | None, Option(metavar="FILE", help="A table with the columns name and value.")
+    ] = None,
+    criterion: Annotated[
+        str | None, Option(metavar="sse|poisson|both", help="Default: sse.")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="S", help="The search seed. Default: 1.")] = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Search for parameter sets that fit the targets, and check them on the simulator."""
+    with plain_failures():
+        result = crcdash.calibrate(
+            study,
+            preset=preset,
+            targets=targets,
+            criterion=criterion,
+            seed=seed,
+            scheduler=scheduler,
+            out=out,
+        )
+    _print_outcome(result)
+    typer.echo(f"Run {result.id} is in {out}")
+
+
+def _print_outcome(result: "Calibration") -> None:
+    from crcdash.runs.verdict import verdict_of
+    from crcdash.study.criteria import CRITERION_LABELS
+
+    for criterion in result.study.criteria:
+        predicted, simulated = (
+            percent(result.closeness(criterion, kind).share_within_2_percent)
+            for kind in ("predicted", "simulated")
+        )
+        points = counted(len(result.fronts[criterion]), "front point")
+        typer.echo(
+            f"{CRITERION_LABELS[criterion]}: {points}. "
+            f"Within 2% of every target: {predicted} as predicted, {simulated} when simulated."
+        )
+    verdict = verdict_of(result)
+    typer.echo("\n".join([f"{verdict.headline}.", *verdict.findings, verdict.method]))
