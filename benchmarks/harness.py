@@ -7,21 +7,26 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import psutil
 
 from crcdash import Study
 from crcdash.arrays import Floats
 from crcdash.runs.plan import plan_study
+from crcdash.simulators.colon.model import OUTPUTS, ColonSimulator
+from crcdash.study.targets import Target
 from crcdash.surrogate.design import latin_hypercube
 
 Value = TypeVar("Value")
 CRCDASH = [sys.executable, "-m", "crcdash"]
+SAMPLES = Path(__file__).parents[2] / "shared" / "samples"
 
 
 @dataclass(frozen=True)
@@ -53,6 +58,17 @@ def design(sets: int, seed: int) -> tuple[Floats, Floats]:
     """A Latin hypercube over the default bounds: in the unit cube, and as parameter sets."""
     unit = latin_hypercube(sets, 19, np.random.default_rng(seed))
     return unit, plan_study(Study()).bounds.from_unit(unit)
+
+
+def thirty_targets(hidden: Floats) -> tuple[ColonSimulator, pd.DataFrame]:
+    """Three outputs, two sexes and five age bands, at a set's exact values."""
+    targets = tuple(
+        Target(name=name, value=1, sex=sex, age_from=age, age_to=age + 4)
+        for name, sex, age in product(OUTPUTS, ("male", "female"), range(55, 80, 5))
+    )
+    model = ColonSimulator(targets, 100)
+    table = pd.DataFrame(map(dict, targets))[["name", "sex", "age_from", "age_to"]]
+    return model, table.assign(value=model.exact(hidden[None])[0], unit="%")
 
 
 @contextmanager

@@ -70,9 +70,7 @@ class _StockProblem(Problem):
 
 def _against_stock_search(run: Calibration) -> Iterator[Row]:
     plan, start = plan_study(run.study), run.surrogates.training_inputs
-    problem = CalibrationProblem(
-        Space(plan.bounds, plan.simulator, run.surrogates, len(start)), run.targets, "sse"
-    )
+    problem = CalibrationProblem(Space(plan.bounds, run.surrogates, len(start)), run.goals, "sse")
 
     def search() -> None:
         state = first_generation(problem, start)

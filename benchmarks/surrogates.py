@@ -15,7 +15,7 @@ from sklearn.gaussian_process.kernels import (
 from benchmarks.harness import Row, design, timed
 from crcdash import Study
 from crcdash.arrays import Floats
-from crcdash.runs.plan import plan_study
+from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator
 from crcdash.simulators.protocol import row_streams
 from crcdash.surrogate import regressor
 from crcdash.surrogate.covariance import Correlation
@@ -28,7 +28,7 @@ _CANCER = 2
 
 
 def rows() -> Iterator[Row]:
-    model = plan_study(Study()).simulator
+    model = ColonSimulator(DEFAULT_TARGETS, Study().settings.cohort)
     (inputs, sets), (queries, test_sets) = design(5_000, seed=21), design(5_000, seed=22)
     counts = [model.experiments[0].simulate(sets, row_streams([0], len(sets)))]
     outputs = model.outputs(counts)[:, _CANCER]

@@ -1,5 +1,6 @@
 """The Python interface. The command line calls these same functions."""
 
+from collections.abc import Callable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,14 +11,16 @@ from crcdash.errors import InputError
 from crcdash.exports import check_output_folder
 from crcdash.progress_bar import progress_bar
 from crcdash.results import Calibration
+from crcdash.runs.batches import first_design
 from crcdash.runs.execution import execute, new_owner
 from crcdash.runs.jobs import WorkersLostError
-from crcdash.runs.plan import plan_study, read_study
+from crcdash.runs.plan import plan_study, read_plan
 from crcdash.runs.run_file import RUN_FILE, read_run
 from crcdash.runs.simulation import Simulation, simulate_table
 from crcdash.runs.store import RunStore
 from crcdash.runs.workers import workers_for
 from crcdash.study.fields import plain_errors
+from crcdash.study.life_table import read_life_table
 from crcdash.study.parameter_sets import SetsSource
 from crcdash.study.study import Study
 from crcdash.study.targets import age_band
@@ -33,6 +36,7 @@ def simulate(
     sex: str = "male",
     ages: tuple[int, int] | str = (55, 79),
     seed: int = 1,
+    life_table: AnyPath | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
     """Run the colorectal model.
@@ -45,6 +49,7 @@ def simulate(
         sex: "male" or "female".
         ages: The first and last age counted, from 0 to 99.
         seed: The same seed gives the same result, on any number of threads.
+        life_table: The path of a table of deaths from other causes, to replace the US one.
         progress: Whether to show a progress bar.
 
     Returns:
@@ -52,14 +57,18 @@ def simulate(
     """
     with plain_errors():
         given = {"engine": engine, "cohort": cohort, "sex": sex, "seed": seed} | age_band(ages)
-        simulation = Simulation.model_validate(given)
+        simulation = Simulation.model_validate(
+            given | {"life_table": life_table and read_life_table(Path(life_table))}
+        )
     with progress_bar(progress) as sink:
         return simulate_table(params, simulation, sink)
 
 
 def calibrate(
-    study: Study | AnyPath | None = None,
+    study: Study | AnyPath | Callable[..., Any] | None = None,
     *,
+    bounds: Mapping[str, Any] | None = None,
+    budget: int | None = None,
     preset: str | None = None,
     targets: Any = None,
     criterion: str | None = None,
@@ -68,11 +77,14 @@ def calibrate(
     out: AnyPath | None = None,
     progress: bool = True,
 ) -> Calibration:
-    """Calibrate the model. The run also appears in the dashboard's list.
+    """Calibrate a model. The run also appears in the dashboard's list.
 
     Args:
-        study: A `Study` or a study file's path. The default is the paper's targets and bounds.
-        preset, targets, criterion, seed: Each replaces the study's own.
+        study: A `Study`, a study file's path, or your own model as a function
+            `simulate(params: dict, seed: int) -> dict`. The default is the bundled model, with the
+            paper's targets and bounds.
+        budget: The most simulations to spend.
+        bounds, preset, targets, criterion, seed: Each replaces the study's own.
         scheduler: A Dask scheduler's address. Without one, the work runs on threads.
         out: A folder for the result's files.
         progress: Whether to show a progress bar.
@@ -80,25 +92,41 @@ def calibrate(
     Raises:
         InputError: Before any work starts, if anything given is wrong.
     """
-    given = {"preset": preset, "targets": targets, "criterion": criterion, "seed": seed}
+    given = {
+        "preset": preset,
+        "targets": targets,
+        "criterion": criterion,
+        "seed": seed,
+        "bounds": bounds,
+    }
     changes = {field: value for field, value in given.items() if value is not None}
     if isinstance(study, str | PathLike):
-        study = read_study(Path(study), **changes)
+        plan = read_plan(Path(study), budget, **changes)
     else:
-        study = plan_study((study or Study()).changed(**changes)).study
+        whole = (
+            Study(model=study, **changes)
+            if callable(study)
+            else (study or Study()).changed(**changes)
+        )
+        plan = plan_study(whole.with_budget(budget))
     if out is not None:
-        check_output_folder(Path(out))
+        check_output_folder(Path(out), plan.study)
     store, owner = RunStore(), new_owner()
     with workers_for(scheduler) as workers, progress_bar(progress) as sink:
-        run_id = store.add(study, owner)
+        run_id = store.add(plan.study, owner)
         try:
-            result = Calibration.of(execute(store, run_id, owner, workers, sink))
+            result = Calibration.of(execute(store, run_id, owner, workers, sink, plan))
         except WorkersLostError as error:
             store.end(run_id, owner, "failed", str(error))
             raise
     if out is not None:
         result.save(out)
     return result
+
+
+def design(study: Study | AnyPath) -> pd.DataFrame:
+    """The first sets to simulate, for a model that runs elsewhere: a row for each simulation."""
+    return first_design(study if isinstance(study, Study) else Study.from_toml(study))
 
 
 def load_run(run: AnyPath) -> Calibration:

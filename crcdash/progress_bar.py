@@ -20,7 +20,12 @@ def progress_bar(shown: bool) -> Iterator[ProgressSink]:
     display = Display(*columns, "{task.fields[left]}", console=console, transient=True)
     task = display.add_task("Starting", total=1.0, left="")
 
+    notes = {""}
+
     def draw(progress: Progress) -> None:
+        if progress.note not in notes:
+            notes.add(progress.note)
+            console.print(progress.note, markup=False, highlight=False, soft_wrap=True)
         if not animated and progress.stage != display.tasks[0].description:
             console.print(progress.stage)
         left = time_left(progress.seconds_left)

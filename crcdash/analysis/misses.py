@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crcdash.arrays import Floats
+from crcdash.arrays import Flags, Floats
 
 CLOSE = 0.02
 
@@ -14,9 +14,9 @@ def relative_misses(outputs: Floats, targets: Floats) -> Floats:
     return (outputs - targets) / np.where(targets == 0, 1, np.abs(targets))
 
 
-def worst_misses(outputs: Floats, targets: Floats) -> Floats:
+def worst_misses(outputs: Floats, targets: Floats, counted: Flags | bool = True) -> Floats:
     """Each set's largest relative miss: (sets,)."""
-    return np.abs(relative_misses(outputs, targets)).max(axis=1)
+    return np.abs(relative_misses(outputs, targets)).max(axis=1, where=counted, initial=0)
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,8 @@ class Closeness:
     best_worst_miss: float
 
 
-def closeness(outputs: Floats, targets: Floats) -> Closeness:
-    """Sets that were not simulated, and so hold NaN, are left out."""
-    worst = worst_misses(outputs, targets)
+def closeness(worst: Floats) -> Closeness:
+    """From each set's worst miss. Sets that were not simulated, and so hold NaN, are left out."""
     worst = worst[~np.isnan(worst)]
     if not len(worst):
         return Closeness(0, np.nan, np.nan, np.nan)

@@ -1,4 +1,4 @@
-"""`crcdash calibrate`."""
+"""`crcdash calibrate` and `crcdash design`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 import crcdash
 from crcdash.cli.failures import plain_failures
+from crcdash.errors import InputError
 from crcdash.wording import counted, percent
 
 if TYPE_CHECKING:
@@ -28,9 +29,12 @@ def calibrate(
         Path | None, Option(metavar="FILE", help="A table with the columns name and value.")
     ] = None,
     criterion: Annotated[
-        str | None, Option(metavar="sse|poisson|both", help="Default: sse.")
+        str | None, Option(metavar="sse|poisson|both|chi-square", help="Default: sse.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="S", help="The search seed. Default: 1.")] = None,
+    budget: Annotated[
+        int | None, Option(metavar="N", help="The most simulations to spend.")
+    ] = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Search for parameter sets that fit the targets, and check them on the simulator."""
@@ -41,11 +45,30 @@ def calibrate(
             targets=targets,
             criterion=criterion,
             seed=seed,
+            budget=budget,
             scheduler=scheduler,
             out=out,
         )
     _print_outcome(result)
     typer.echo(f"Run {result.id} is in {out}")
+
+
+def design(
+    study: Annotated[Path, Argument(metavar="STUDY.toml", help="Its bounds name the parameters.")],
+    out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
+) -> None:
+    """Write the first sets to simulate, for a model that runs elsewhere."""
+    from crcdash import api
+    from crcdash.tables import check_output_file, write_table
+
+    with plain_failures():
+        check_output_file(out)
+        if out.exists():
+            raise InputError({str(out): "exists, and may have been simulated; choose another name"})
+        table = api.design(study)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        write_table(table, out)
+    typer.echo(f"{counted(len(table), 'simulation')} to run are in {out}")
 
 
 def _print_outcome(result: "Calibration") -> None:
@@ -60,7 +83,14 @@ def _print_outcome(result: "Calibration") -> None:
         points = counted(len(result.fronts[criterion]), "front point")
         typer.echo(
             f"{CRITERION_LABELS[criterion]}: {points}. "
-            f"Within 2% of every target: {predicted} as predicted, {simulated} when simulated."
+            f"Within 2% of every target: {predicted} as predicted, "
+            + (
+                f"{simulated} when simulated."
+                if result.closeness(criterion, "simulated").sets
+                else "and none simulated."
+            )
         )
     verdict = verdict_of(result)
-    typer.echo("\n".join([f"{verdict.headline}.", *verdict.findings, verdict.method]))
+    typer.echo(
+        "\n".join([f"{verdict.headline}.", *verdict.findings, *verdict.cautions, verdict.method])
+    )

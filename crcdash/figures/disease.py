@@ -15,7 +15,8 @@ from crcdash.figures.groups import Group
 from crcdash.figures.style import DEFAULT_LINE, TARGET_LINE, Spec, axis_title
 from crcdash.simulators.colon.model import OUTPUTS
 from crcdash.simulators.colon.outcomes import Outcomes, outcomes_of
-from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
+from crcdash.simulators.colon.parameters import ALL_PARAMETERS, DEFAULTS, PARAMETERS, completed
+from crcdash.study.life_table import LifeTable
 from crcdash.study.targets import Target
 
 MOST_SETS = 250
@@ -27,12 +28,14 @@ _DEFAULT = pd.DataFrame([DEFAULTS], columns=_NAMES)
 
 
 @lru_cache(64)
-def _remembered(sets: bytes, sex: str) -> Outcomes:
-    return outcomes_of(np.frombuffer(sets).reshape(-1, len(_NAMES)), sex)
+def _remembered(sets: bytes, sex: str, life_table: LifeTable | None) -> Outcomes:
+    return outcomes_of(np.frombuffer(sets).reshape(-1, len(ALL_PARAMETERS)), sex, life_table)
 
 
-def outcomes(sets: pd.DataFrame, sex: str) -> Outcomes:
-    return _remembered(sets[_NAMES].to_numpy().tobytes(), sex)
+def outcomes(sets: pd.DataFrame, sex: str, life_table: LifeTable | None = None) -> Outcomes:
+    given = [parameter for parameter in ALL_PARAMETERS if parameter.name in sets]
+    values = completed(sets[[parameter.name for parameter in given]].to_numpy(), given)
+    return _remembered(values.tobytes(), sex, life_table)
 
 
 def thinned(groups: Sequence[Group]) -> list[Group]:
@@ -69,15 +72,17 @@ def prevalence_bands(groups: Sequence[Group], targets: Sequence[Target]) -> Spec
     return grid.figure()
 
 
-def cancer_bands(groups: Sequence[Group]) -> Spec:
+def cancer_bands(groups: Sequence[Group], life_table: LifeTable | None = None) -> Spec:
     """Incidence by age, then lifetime risk and dwell time as a box for each group."""
     grid, groups = Grid(6, 3, row_pixels=250), thinned(groups)
     for sex, people in SEXES.items():
-        default = outcomes(_DEFAULT, sex)
+        default = outcomes(_DEFAULT, sex, life_table)
         y_axis = axis_title("Per 100,000 a year")
         grid.panel(f"<b>Cancer incidence</b>, {people}", AGE_AXIS, y_axis)
         for group in groups:
-            add_band(grid, group, _AGES + 0.5, outcomes(group.sets, sex).incidence[:, _AGES])
+            add_band(
+                grid, group, _AGES + 0.5, outcomes(group.sets, sex, life_table).incidence[:, _AGES]
+            )
         add_default_and_key(grid, _AGES + 0.5, default.incidence[0, _AGES])
         for field, title, unit in (
             ("lifetime_risk", "Lifetime cancer risk", "Percent"),
@@ -89,7 +94,7 @@ def cancer_bands(groups: Sequence[Group]) -> Spec:
                 axis_title(unit) | {"rangemode": "tozero"},
             )
             for group in groups:
-                grid.add(_box(group, getattr(outcomes(group.sets, sex), field)))
+                grid.add(_box(group, getattr(outcomes(group.sets, sex, life_table), field)))
             grid.line_at("y", float(getattr(default, field)[0]), DEFAULT_LINE)
     return grid.figure(left_margin=68)
 

@@ -4,13 +4,16 @@ import numpy as np
 
 from crcdash.analysis.misses import relative_misses
 from crcdash.figures.grid import Grid
-from crcdash.figures.groups import groups_of
+from crcdash.figures.groups import Group, groups_of
 from crcdash.figures.histograms import histogram
-from crcdash.figures.style import INK, LIMIT_LINE, TARGET_LINE, Spec, axis_title, plain
-from crcdash.runs.run import Output, Run
+from crcdash.figures.style import INK, LIMIT_LINE, TARGET_LINE, Spec, axis_title, plain, with_unit
+from crcdash.figures.targets import against_limits
+from crcdash.runs.run import Run
 from crcdash.runs.selected import Selected
+from crcdash.study.goals import Output
 
 _BINS = 41
+_MOST_PANELS = 6
 
 
 def _grid(run: Run) -> Grid:
@@ -19,8 +22,11 @@ def _grid(run: Run) -> Grid:
 
 def _panel(grid: Grid, run: Run, output: Output, y_axis: Spec) -> None:
     unit, limits = plain(output.unit), run.verification.limits[output.key]
-    title = f"<b>{plain(output.label)}</b>, target {output.target:g}{unit}"
-    grid.panel(title, axis_title(f"Simulated ({unit})") | {"nticks": 6}, y_axis)
+    title = (
+        f"<b>{plain(output.label)}</b>, {'target' if output.group else 'validation'} "
+        f"{output.target:g}{unit}"
+    )
+    grid.panel(title, axis_title(with_unit("Simulated", output.unit)) | {"nticks": 6}, y_axis)
     grid.add_key("Target", TARGET_LINE)
     grid.add_key("Limits", LIMIT_LINE)
     grid.line_at("x", output.target, TARGET_LINE)
@@ -29,9 +35,13 @@ def _panel(grid: Grid, run: Run, output: Output, y_axis: Spec) -> None:
 
 
 def fit_spread(selected: Selected) -> Spec:
-    """A panel for each target, with a histogram for each group of sets."""
+    """A panel for each target, with a histogram for each group of sets; or a row each for many."""
     run = selected.run
     grid, groups = _grid(run), groups_of(selected)
+    if not selected.whole[run.columns("simulated")].notna().any(axis=None):
+        return against_limits(run, groups, "predicted")
+    if len(run.outputs) > _MOST_PANELS:
+        return against_limits(run, groups)
     for output in run.outputs:
         limits, column = run.verification.limits[output.key], f"simulated_{output.key}"
         _panel(grid, run, output, axis_title("Share of sets (%)") | {"rangemode": "tozero"})
@@ -45,6 +55,8 @@ def fit_spread(selected: Selected) -> Spec:
 
 
 def compromises(run: Run) -> Spec:
+    if len(run.outputs) > _MOST_PANELS:
+        return against_limits(run, [Group("Compromises", INK, run.compromises)])
     grid = _grid(run)
     for output in run.outputs:
         _panel(grid, run, output, {"type": "category", "autorange": "reversed"})

@@ -12,12 +12,16 @@ from crcdash.analysis.fronts import evenly_thinned, frontier
 from crcdash.arrays import Floats
 from crcdash.figures.grid import Grid
 from crcdash.figures.groups import Group, groups_of
-from crcdash.figures.space import marker, objective_title, points, scale, space_figure
-from crcdash.figures.style import INK, Spec, axis_title, plain
-from crcdash.runs.run import VALUES, Output, Values, objective_column
+from crcdash.figures.histograms import parameter_axis
+from crcdash.figures.space import marker, objective_axes, points, space_figure
+from crcdash.figures.style import INK, Spec, plain
+from crcdash.runs.run import VALUES, Run, Values, objective_column
 from crcdash.runs.selected import Selected
 from crcdash.study.criteria import Criterion
+from crcdash.study.goals import Objective
+from crcdash.study.parameters import Parameter
 
+_MOST_TARGETS_ON_HOVER = 4
 MOST_DRAWN = 200
 """Of each group."""
 _MARK_SYMBOLS = ("star", "triangle-up", "triangle-down", "square", "x", "cross", "hexagon")
@@ -26,6 +30,13 @@ _MARK_SYMBOLS = ("star", "triangle-up", "triangle-down", "square", "x", "cross",
 def kinds_of(choice: str) -> tuple[Values, ...]:
     """The values that "predicted", "simulated" or "both" stands for."""
     return tuple(kind for kind in VALUES if choice in (kind, "both"))
+
+
+def axis_choices(run: Run) -> dict[str, str]:
+    """What `FrontView.chosen` picks from: labels by name."""
+    if len(run.objectives) == 1:
+        return {parameter.name: parameter.title for parameter in run.free_parameters}
+    return {objective.key: objective.label for objective in run.objectives}
 
 
 @dataclass(frozen=True)
@@ -42,15 +53,28 @@ class FrontView:
     focus: int | None = None
     marks: Mapping[str, int] = field(default_factory=dict)
     """Sets to mark in the projections, by label."""
+    chosen: tuple[int, ...] = (0, 1, 2)
+    """The objectives on the axes or, where there is only one, the free parameters beside it."""
 
     @property
-    def outputs(self) -> tuple[Output, ...]:
-        return self.selected.run.outputs[:3]
+    def objectives(self) -> list[Objective]:
+        every = self.selected.run.objectives
+        return [every[i] for i in self.chosen] if len(every) > 3 else list(every)
+
+    @property
+    def parameters(self) -> list[Parameter]:
+        """One objective makes no front, so it is drawn against parameters instead."""
+        free = self.selected.run.free_parameters
+        if len(self.objectives) > 1:
+            return []
+        return [free[i] for i in self.chosen] if len(free) > 3 else free
 
     @property
     def pairs(self) -> list[tuple[int, int]]:
-        """The targets across and up each projection."""
-        return list(combinations(range(len(self.outputs)), 2)) or [(0, 0)]
+        """The axes across and up each projection. The parameters come before the objectives."""
+        if count := len(self.parameters):
+            return [(i, count) for i in range(count)]
+        return list(combinations(range(len(self.objectives)), 2))
 
     def planes(self, panel: int) -> tuple[tuple[str, str], ...]:
         """The columns that a projection plots against each other."""
@@ -58,33 +82,47 @@ class FrontView:
         return tuple((self._columns(kind)[across], self._columns(kind)[up]) for kind in self.kinds)
 
     @property
+    def is_log_log(self) -> bool:
+        return self.log and all(parameter.log for parameter in self.parameters)
+
+    @property
     def is_thinned(self) -> bool:
         return any(len(group.sets) > MOST_DRAWN for group in self._groups)
 
     def in_space(self) -> Spec:
-        traces = [points(objectives) | look for objectives, look in self._layers(size=3.5)]
-        return space_figure(traces, self.measure, self.outputs, self._extent, self.log)
+        """In three dimensions or, with fewer objectives, the first projection on its own."""
+        axes = list(self.pairs[0]) if len(self.objectives) < 3 else [0, 1, 2]
+        traces = [
+            points(placed[:, axes]) | look
+            for placed, look in self._layers(size=3.5 if len(axes) == 3 else 7)
+        ]
+        every = self._axes("<br>" if len(axes) == 3 else ", ")
+        return space_figure(traces, [every[i] for i in axes])
 
     def projections(self) -> Spec:
         grid = Grid(len(self.pairs), len(self.pairs), row_pixels=340)
         layers = [*self._layers(size=5), *self._marks()]
         front = self.selected.sets[self.selected.sets["source"] == "front"]
+        axes = self._axes(", ")
         for panel, pair in enumerate(self.pairs):
-            axes = (
-                axis_title(objective_title(self.measure, self.outputs[i]))
-                | scale(self._extent[:, i], self.log)
-                for i in pair
-            )
-            grid.panel("", *axes)
+            grid.panel("", *(axes[i] for i in pair))
             for objectives, look in layers:
                 grid.add(points(objectives[:, pair]) | look)
-            for kind in self.kinds:
+            for kind in () if self.parameters else self.kinds:
                 grid.add(_frontier(kind, self._objectives(front, kind)[:, pair]))
             grid.outline(self.selected.selection.region, self.planes(panel))
         return grid.figure(dragmode="select")
 
+    def _axes(self, joint: str) -> list[Spec]:
+        extent = self._extent[:, len(self.parameters) :]
+        return [
+            *(parameter_axis(p, *self.selected.run.ends(p)) for p in self.parameters),
+            *objective_axes(self.measure, self.objectives, extent, self.log, joint),
+        ]
+
     def _columns(self, kind: Values) -> list[str]:
-        return [objective_column(self.measure, kind, output) for output in self.outputs]
+        misfits = [objective_column(self.measure, kind, each) for each in self.objectives]
+        return [parameter.name for parameter in self.parameters] + misfits
 
     def _objectives(self, sets: pd.DataFrame, kind: Values) -> Floats:
         return sets[self._columns(kind)].to_numpy()
@@ -121,7 +159,8 @@ class FrontView:
                     "name": f"{group.label}, {kind}",
                     "marker": marker(group.colour, kind, size),
                 }
-                yield self._objectives(group.sets, kind), look | self._hover(group.sets)
+                if not np.isnan(placed := self._objectives(group.sets, kind))[:, -1].all():
+                    yield placed, look | self._hover(group.sets)
         if self.focus is not None:
             symbols = [marker(INK, kind, size)["symbol"] for kind in self.kinds]
             yield (
@@ -145,16 +184,18 @@ class FrontView:
             )
 
     def _hover(self, sets: pd.DataFrame) -> Spec:
-        count = len(self.outputs)
-        values = [self.selected.run.values(sets, kind)[:, :count] for kind in VALUES]
+        run = self.selected.run
+        shown = list(dict.fromkeys(i for objective in self.objectives for i in objective.members))
+        shown = shown if len(shown) <= _MOST_TARGETS_ON_HOVER else []
+        count, values = len(shown), [run.values(sets, kind)[:, shown] for kind in VALUES]
         lines = [
             f"{plain(o.label)}: predicted %{{customdata[{1 + i}]:.4~g}}, "
             f"simulated <b>%{{customdata[{1 + count + i}]:.4~g}}</b>, target "
             f"{o.target:g}{plain(o.unit)}"
-            for i, o in enumerate(self.outputs)
+            for i, o in enumerate(run.outputs[i] for i in shown)
         ]
         return {
-            "customdata": np.column_stack([sets.index, *values]).round(6),
+            "customdata": np.column_stack([sets.index, *values]).astype(np.float32),
             "hovertemplate": "<br>".join(["<b>Set %{customdata[0]}</b>", *lines])
             + "<extra></extra>",
         }

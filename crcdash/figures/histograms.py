@@ -13,6 +13,7 @@ from crcdash.figures.style import (
     axis_title,
     plain,
     translucent,
+    with_unit,
 )
 from crcdash.study.parameters import Box, Parameter
 
@@ -24,23 +25,28 @@ def parameter_histograms(
     parameters: Sequence[Parameter], bounds: Box, groups: Sequence[Group]
 ) -> Spec:
     """A panel for each parameter, with a histogram for each group of sets."""
-    grid = Grid(len(parameters), _COLUMNS, row_pixels=190, gap=0.055)
-    for index, (parameter, low, high) in enumerate(
-        zip(parameters, bounds.low, bounds.high, strict=True)
-    ):
+    shown = [
+        (parameter, low, high)
+        for parameter, low, high in zip(parameters, bounds.low, bounds.high, strict=True)
+        if parameter.has_default or low < high
+    ]
+    columns = min(max(len(shown), 2), _COLUMNS)
+    grid = Grid(len(shown), columns, row_pixels=190 if len(shown) > columns else 260, gap=0.055)
+    for index, (parameter, low, high) in enumerate(shown):
         y_axis = {"rangemode": "tozero", "nticks": 4, "showticklabels": bool(low < high)}
-        y_title = axis_title("Share of sets (%)" if index % _COLUMNS == 0 else "")
+        y_title = axis_title("Share of sets (%)" if index % columns == 0 else "")
         title = f"<b>{plain(parameter.symbol)}</b> {plain(parameter.label)}"
         grid.panel(title, parameter_axis(parameter, low, high), y_axis | y_title)
         if low < high:
-            edges = np.geomspace(low, high, _BINS + 1)
+            edges = parameter.edges(low, high, _BINS)
             for group in groups:
                 grid.add(histogram(group, parameter.name, edges))
         else:
             grid.note(f"Fixed at {low:g}")
-        grid.add_key("Default", DEFAULT_LINE)
+        if parameter.has_default:
+            grid.add_key("Default", DEFAULT_LINE)
+            grid.line_at("x", parameter.default, DEFAULT_LINE)
         grid.add_key("Bounds", LIMIT_LINE)
-        grid.line_at("x", parameter.default, DEFAULT_LINE)
         for bound in {low, high}:
             grid.line_at("x", bound, LIMIT_LINE)
     return grid.figure(left_margin=52)
@@ -49,10 +55,12 @@ def parameter_histograms(
 def parameter_axis(parameter: Parameter, low: float, high: float) -> Spec:
     least, most = min(low, parameter.default_bounds[0]), max(high, parameter.default_bounds[1])
     ticks = [least, parameter.default, most]
-    margin = 0.05 * np.log10(most / least)
-    return axis_title(plain(f"{parameter.name} ({parameter.unit or 'no unit'})")) | {
-        "type": "log",
-        "range": [np.log10(least) - margin, np.log10(most) + margin],
+    ends = np.log10([least, most]) if parameter.log else np.array([least, most])
+    margin = 0.05 * np.ptp(ends)
+    unit = parameter.unit or "no unit" * parameter.has_default
+    return axis_title(with_unit(parameter.name, unit)) | {
+        "type": "log" if parameter.log else "linear",
+        "range": [ends[0] - margin, ends[1] + margin],
         "tickvals": ticks,
         "ticktext": [f"{tick:.3g}" for tick in ticks],
         "showgrid": False,

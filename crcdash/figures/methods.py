@@ -2,16 +2,14 @@
 
 from crcdash.runs.run import Run
 from crcdash.runs.verdict import verdict_of
+from crcdash.search.survival import MOST_FOR_CROWDING
+from crcdash.study.criteria import MISFIT_NAMES
 from crcdash.study.settings import KERNEL_LABELS
-from crcdash.wording import listed
-
-_CRITERIA = {"sse": "squared error", "poisson": "Poisson deviance"}
+from crcdash.wording import counted, listed
 
 
 def methods_paragraph(run: Run) -> str:
     sizes, generations = run.study.settings, run.replications["generations"]
-    targets = [f"{o.label.lower()} {o.target:g}{o.unit}" for o in run.outputs]
-    people = {target.people for target in run.study.targets or ()}
     forms = dict.fromkeys(
         f"{KERNEL_LABELS[form.kernel]} kernel with a {form.basis} basis"
         for form in run.surrogate_forms.itertuples()
@@ -21,25 +19,22 @@ def methods_paragraph(run: Run) -> str:
         if sizes.tuning_trials
         else ""
     )
-    added = int((run.sets["source"] == "added").sum())
+    added = run.count("added")
+    grouped = "target" if len(run.objectives) == run.goals.fitted.sum() else "group"
     sentences = [
-        f"We calibrated {len(run.free_parameters)} of the {len(run.parameters)} parameters of a "
-        "colorectal adenoma-carcinoma microsimulation, adapted from CMOST (Prakash et al. 2017), "
-        "to the prevalence of "
-        f"{listed(targets)}{f' in {people.pop()}' if len(people) == 1 else ''}, following Sai et "
-        "al. (2019).",
-        f"One Gaussian process for each target ({'; '.join(forms)}{tuned}) was trained on a Latin "
-        f"hypercube of {sizes.training_sets:,} parameter sets and tested on another of "
-        f"{sizes.test_sets:,}, each simulated with {sizes.cohort:,} people (design seed "
-        f"{sizes.design_seed}).",
-        f"NSGA-II minimised each target's {listed([_CRITERIA[c] for c in run.study.criteria])} on "
+        _what_was_calibrated(run),
+        f"One Gaussian process for each target ({'; '.join(forms)}{tuned}) was trained "
+        f"{designs_in_words(run)}.",
+        f"NSGA-{'III' if len(run.objectives) > MOST_FOR_CROWDING else 'II'} minimised each "
+        f"{grouped}'s {listed([MISFIT_NAMES[c] for c in run.study.criteria])} on "
         f"these surrogates, with a population of {sizes.population:,}, in {sizes.replications} "
         f"replications for each criterion (search seed {run.study.seed}). They ran for "
         f"{generations.mean():.0f} generations on average, of at most {sizes.generations}.",
         f"Before the last search, {added} simulations were added by active learning."
         if added
         else "",
-        "Sets from the fronts and the design were then corrected by Newton steps on the simulator.",
+        "Sets from the fronts and the design were then corrected by Newton steps on the "
+        + ("surrogates." if run.verification.engine == "tables" else "simulator."),
         verdict_of(run).method,
         f"{len(run.fits):,} distinct sets were kept as fits.",
         "The software was "
@@ -47,3 +42,34 @@ def methods_paragraph(run: Run) -> str:
         + ".",
     ]
     return " ".join(filter(None, sentences))
+
+
+def _what_was_calibrated(run: Run) -> str:
+    fitted = [output for output in run.outputs if output.group]
+    people = {target.people for target in run.study.used_targets}
+    to = counted(len(fitted), "target")
+    if run.study.model:
+        model = f"a model ({run.study.model.in_words})"
+    else:
+        model = (
+            "a colorectal adenoma-carcinoma microsimulation, adapted from CMOST (Prakash et al. "
+            "2017),"
+        )
+        if len(fitted) <= 6:
+            values = listed([f"{o.label.lower()} {o.target:g}{o.unit}" for o in fitted])
+            to = f"the prevalence of {values}{f' in {people.pop()}' if len(people) == 1 else ''}"
+    return (
+        f"We calibrated {len(run.free_parameters)} of the {len(run.parameters)} parameters of "
+        f"{model} to {to}, following Sai et al. (2019)."
+    )
+
+
+def designs_in_words(run: Run) -> str:
+    training, test, sizes = run.count("training"), run.count("test"), run.study.settings
+    if run.verification.engine == "tables":
+        return f"on {training:,} parameter sets from the tables and tested on {test:,} others"
+    people = f", each simulated with {sizes.cohort:,} people" * run.is_bundled
+    return (
+        f"on a Latin hypercube of {training:,} parameter sets and tested on another of "
+        f"{test:,}{people} (design seed {sizes.design_seed})"
+    )

@@ -7,15 +7,21 @@ import numpy as np
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.figures.front import MOST_DRAWN
 from crcdash.figures.groups import Group
-from crcdash.figures.space import marker, points, space_figure
+from crcdash.figures.space import marker, objective_axes, points, space_figure
 from crcdash.figures.style import RUN_COLOURS, Spec, plain
-from crcdash.runs.run import Output, Run, objective_column
+from crcdash.runs.run import Run, objective_column
 from crcdash.runs.selected import Selected, summary_pool
+from crcdash.study.goals import Objective
 
 
-def shared_outputs(runs: Mapping[str, Run]) -> list[Output]:
-    first, *others = runs.values()
-    return [o for o in first.outputs if all(f"simulated_{o.key}" in run.sets for run in others)]
+def shared_objectives(runs: Mapping[str, Run]) -> list[Objective]:
+    """Those that every run has, over the same targets."""
+
+    def contents(run: Run) -> dict[tuple[str, ...], Objective]:
+        return {(o.key, *(run.outputs[i].key for i in o.members)): o for o in run.objectives}
+
+    first, *others = map(contents, runs.values())
+    return [objective for key, objective in first.items() if all(key in other for other in others)]
 
 
 def run_groups(runs: Mapping[str, Run]) -> list[Group]:
@@ -30,10 +36,10 @@ def run_groups(runs: Mapping[str, Run]) -> list[Group]:
 
 def fronts_overlaid(runs: Mapping[str, Run]) -> Spec:
     """Each front's simulated squared errors, against that run's own targets."""
-    outputs = shared_outputs(runs)[:3]
-    columns = [objective_column("sse", "simulated", output) for output in outputs]
+    objectives = shared_objectives(runs)[:3]
+    columns = [objective_column("sse", "simulated", objective) for objective in objectives]
     fronts = [
-        evenly_thinned(Selected(run, "front").sets[columns], MOST_DRAWN).to_numpy()
+        evenly_thinned(Selected(run, "front").sets[columns].dropna(), MOST_DRAWN).to_numpy()
         for run in runs.values()
     ]
     traces = [
@@ -41,4 +47,4 @@ def fronts_overlaid(runs: Mapping[str, Run]) -> Spec:
         | {"name": plain(title), "marker": marker(colour, "simulated", 3.5), "hoverinfo": "name"}
         for title, front, colour in zip(runs, fronts, RUN_COLOURS, strict=False)
     ]
-    return space_figure(traces, "sse", outputs, np.vstack(fronts), log=True)
+    return space_figure(traces, objective_axes("sse", objectives, np.vstack(fronts), True, "<br>"))

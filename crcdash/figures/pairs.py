@@ -20,7 +20,7 @@ def correlation_map(selected: Selected) -> Spec:
         "x": symbols,
         "y": symbols,
         "z": selected.correlations.to_numpy().round(3),
-        "text": [[f"{plain(a.label)}<br>{plain(b.label)}" for a in free] for b in free],
+        "text": [[f"{plain(a.title)}<br>{plain(b.title)}" for a in free] for b in free],
         "zmin": -1,
         "zmax": 1,
         "xgap": 1,
@@ -39,6 +39,7 @@ def correlation_map(selected: Selected) -> Spec:
         "showgrid": False,
         "showline": False,
         "fixedrange": True,
+        "automargin": True,
     }
     margin = {"l": 36, "r": 0, "t": 28, "b": 36}
     return figure(

@@ -23,28 +23,34 @@ _MOST_OBJECTIVES = 5
 
 @dataclass(frozen=True)
 class Axis:
-    """A log axis, with heights from 0 to 1."""
+    """Its heights run from 0 to 1."""
 
     column: str
     label: str
     low: float
     high: float
+    log: bool = True
 
     def height(self, values: ArrayLike) -> Floats:
+        if not self.log:
+            return (np.asarray(values) - self.low) / (self.high - self.low)
         return np.log(np.maximum(values, 1e-300) / self.low) / np.log(self.high / self.low)
 
     def value(self, height: float) -> float:
+        if not self.log:
+            return self.low + height * (self.high - self.low)
         return self.low * (self.high / self.low) ** height
 
 
 def parallel_axes(selected: Selected, measure: Criterion) -> list[Axis]:
     """From left to right, at 0, 1, 2 and so on."""
     run = selected.run
-    axes = [Axis(p.name, p.symbol, *run.ends(p)) for p in run.free_parameters]
-    for output in run.outputs[:_MOST_OBJECTIVES]:
-        values = selected.whole[objective_column(measure, "simulated", output)]
-        ends = (values.min() / 1.1, values.max() * 1.1) if values.count() else (0.1, 1)
-        axes.append(Axis(values.name, output.label.split()[0], *ends))
+    axes = [Axis(p.name, p.symbol, *run.ends(p), p.log) for p in run.free_parameters]
+    for objective in run.objectives[:_MOST_OBJECTIVES]:
+        values = selected.whole[objective_column(measure, "simulated", objective)]
+        if values.count():
+            label = objective.label if "," in objective.label else objective.label.split()[0]
+            axes.append(Axis(values.name, label, values.min() / 1.1, values.max() * 1.1))
     return axes
 
 
@@ -96,7 +102,8 @@ def parallel_coordinates(selected: Selected, measure: Criterion) -> Spec:
             "xaxis": {
                 "tickvals": places,
                 "ticktext": labels,
-                "tickangle": 0,
+                "tickangle": 0 if sum(map(len, labels)) < 100 else -35,
+                "automargin": True,
                 "showgrid": False,
                 "showline": False,
                 "range": [-0.5, len(axes) - 0.4],
@@ -106,7 +113,7 @@ def parallel_coordinates(selected: Selected, measure: Criterion) -> Spec:
             "showlegend": True,
             "dragmode": "select",
             "selectdirection": "d",
-            "height": 290,
+            "height": 290 if sum(map(len, labels)) < 100 else 370,
             "margin": {"l": 0, "r": 0, "t": 34, "b": 26},
         },
     )

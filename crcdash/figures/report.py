@@ -8,6 +8,7 @@ from plotly.offline import get_plotlyjs
 from crcdash.figures import fits, tables
 from crcdash.figures.convergence import convergence
 from crcdash.figures.disease import cancer_bands, prevalence_bands
+from crcdash.figures.failures import failure_map
 from crcdash.figures.front import FrontView
 from crcdash.figures.groups import groups_of
 from crcdash.figures.histograms import parameter_histograms
@@ -27,17 +28,22 @@ def report_html(run: Run) -> str:
     groups, front = groups_of(selected), FrontView(Selected(run, "all"), run.study.criteria[0])
     listed = run.fits if len(run.fits) else run.compromises
     figures = {
-        "fits": fits.fit_spread(selected) if len(run.fits) else fits.compromises(run),
+        "fits": fits.compromises(run) if len(run.compromises) else fits.fit_spread(selected),
         "front": front.in_space(),
         "projections": front.projections(),
         "histograms": parameter_histograms(run.parameters, run.bounds, groups),
-        "risk_factors": risk_factor_bands(groups),
-        "effective": effective_progression_bands(groups),
-        "prevalence": prevalence_bands(groups, run.study.targets or ()),
-        "cancer": cancer_bands(groups),
         "convergence": convergence(run),
         "surrogates": surrogate_check(run),
     }
+    if run.is_bundled:
+        figures |= {
+            "risk_factors": risk_factor_bands(groups),
+            "effective": effective_progression_bands(groups),
+            "prevalence": prevalence_bands(groups, run.study.used_targets),
+            "cancer": cancer_bands(groups, run.study.life_table),
+        }
+    if len(run.failures):
+        figures["failures"] = failure_map(run)
     templates = Environment(loader=PackageLoader("crcdash.figures", "."), autoescape=True)
     return templates.get_template("report.html.jinja").render(
         run=run,
@@ -49,6 +55,8 @@ def report_html(run: Run) -> str:
         figures={name: _embedded(name, spec) for name, spec in figures.items()},
         sets=tables.sets_table(run, listed.head(_MOST_ROWS), ("simulated",)),
         sets_left_out=max(len(listed) - _MOST_ROWS, 0),
+        targets=tables.targets_table(run),
+        reasons=len(run.failures) and tables.failure_reasons(run),
         bounds=tables.bounds_table(run),
         errors=tables.surrogate_errors(run),
         forms=tables.surrogate_forms(run),

@@ -1,19 +1,40 @@
-"""Objective space: its axes, and points in it. With fewer than three targets it is flat."""
+"""Objective space: its axes, and points in it. With fewer than three objectives it is flat."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from crcdash.arrays import Floats
-from crcdash.figures.style import GROUP_COLOURS, GROUP_LABELS, Spec, figure, log_ticks, plain, tint
+from crcdash.figures.style import (
+    GROUP_COLOURS,
+    GROUP_LABELS,
+    Spec,
+    axis_title,
+    figure,
+    log_ticks,
+    plain,
+    tint,
+    with_unit,
+)
 from crcdash.runs.progress import Preview
-from crcdash.runs.run import Output, Values, objectives_of
-from crcdash.study.criteria import Criterion
+from crcdash.runs.run import Values
+from crcdash.study.criteria import MISFIT_NAMES, Criterion
+from crcdash.study.goals import Goals, Objective
 
 
-def objective_title(measure: Criterion, output: Output, joint: str = ", ") -> str:
-    unit = f"squared error ({output.unit}²)" if measure == "sse" else f"deviance ({output.unit})"
-    return f"{plain(output.label)}{joint}{plain(unit)}"
+def objective_title(measure: Criterion, objective: Objective, joint: str = ", ") -> str:
+    units = {"sse": objective.unit and f"{objective.unit}²", "poisson": objective.unit}
+    name = MISFIT_NAMES[measure].removeprefix("Poisson ")
+    return f"{plain(objective.label[:40])}{joint}{with_unit(name, units.get(measure, ''))}"
+
+
+def objective_axes(
+    measure: Criterion, objectives: Sequence[Objective], extent: Floats, log: bool, joint: str
+) -> list[Spec]:
+    return [
+        axis_title(objective_title(measure, objective, joint)) | scale(column, log)
+        for objective, column in zip(objectives[:3], extent.T, strict=False)
+    ]
 
 
 def scale(objectives: Floats, log: bool) -> Spec:
@@ -27,7 +48,8 @@ def points(objectives: Floats) -> Spec:
         return {"type": "scatter3d", "mode": "markers"} | dict(
             zip("xyz", objectives.T, strict=False)
         )
-    return {"type": "scatter", "mode": "markers", "x": objectives[:, 0], "y": objectives[:, -1]}
+    across = objectives[:, 0] if objectives.shape[1] == 2 else np.arange(1, len(objectives) + 1)
+    return {"type": "scatter", "mode": "markers", "x": across, "y": objectives[:, -1]}
 
 
 def marker(colour: str, kind: Values, size: float) -> Spec:
@@ -36,20 +58,18 @@ def marker(colour: str, kind: Values, size: float) -> Spec:
     return {"symbol": "circle", "size": size, "color": colour}
 
 
-def space_figure(
-    traces: Sequence[Spec], measure: Criterion, outputs: Sequence[Output], extent: Floats, log: bool
-) -> Spec:
-    axes = [
-        {"title": {"text": objective_title(measure, output, "<br>")}} | scale(extent[:, i], log)
-        for i, output in enumerate(outputs[:3])
-    ]
+def space_figure(traces: Sequence[Spec], axes: Sequence[Spec]) -> Spec:
     layout: Spec = {"showlegend": True}
     if len(axes) < 3:
+        across = axes[0] if len(axes) == 2 else axis_title("Replication") | {"dtick": 1}
         return figure(
-            traces, layout | {"xaxis": axes[0], "yaxis": axes[-1], "margin": {"t": 40, "r": 16}}
+            traces, layout | {"xaxis": across, "yaxis": axes[-1], "margin": {"t": 40, "r": 16}}
         )
     camera = {"eye": {"x": 1.85, "y": 0.95, "z": 0.75}, "center": {"x": 0, "y": 0, "z": -0.14}}
-    scene = dict(zip(("xaxis", "yaxis", "zaxis"), axes, strict=True))
+    plain_axes = [
+        axis | {"title": {"text": axis["title"]["text"]}} for axis in axes
+    ]  # no standoff in 3-D
+    scene = dict(zip(("xaxis", "yaxis", "zaxis"), plain_axes, strict=True))
     # The revision keeps the user's camera when the points change.
     layout["scene"] = scene | {"aspectmode": "cube", "camera": camera, "uirevision": "kept"}
     return figure(
@@ -57,9 +77,11 @@ def space_figure(
     )
 
 
-def preview_figure(preview: Preview, outputs: Sequence[Output]) -> Spec:
+def preview_figure(preview: Preview, goals: Goals) -> Spec:
     """The fronts of a search that is under way. Nothing in them has been simulated."""
-    fronts = {name: objectives_of("sse", np.array(rows), outputs) for name, rows in preview.items()}
+    fronts = {
+        name: goals.plottable_misfits("sse", np.array(rows)) for name, rows in preview.items()
+    }
     traces = [
         points(objectives)
         | {
@@ -69,4 +91,7 @@ def preview_figure(preview: Preview, outputs: Sequence[Output]) -> Spec:
         }
         for name, objectives in sorted(fronts.items(), reverse=True)
     ]
-    return space_figure(traces, "sse", outputs, np.vstack(list(fronts.values())), log=True)
+    return space_figure(
+        traces,
+        objective_axes("sse", goals.objectives, np.vstack(list(fronts.values())), True, "<br>"),
+    )

@@ -13,13 +13,14 @@ from crcdash.study.criteria import CRITERION_LABELS
 
 Spec = dict[str, Any]
 
-GROUP_COLOURS = {"sse": "#0072B2", "poisson": "#D55E00", "fits": "#009E73"}
+GROUP_COLOURS = {"sse": "#0072B2", "poisson": "#D55E00", "chi-square": "#B0568A", "fits": "#009E73"}
 GROUP_LABELS = CRITERION_LABELS | {"fits": "Verified fits"}
 DESIGN_COLOURS = {"training": "#7D8794", "test": "#B0568A"}
 RUN_COLOURS = ("#332288", "#B39B1E", "#CC6677", "#44AA99")
 """For runs that are compared, from Paul Tol's muted scheme."""
 YOURS = "#7B5FD6"
 """What the user is moving, in the playground and the lesson."""
+FAILED = "#D55E00"
 BACKDROP = "#AEB6C2"
 PAPER, WASH, AXIS = "#FFFFFF", "#F6F8FA", "#B9C1CC"
 INK = "#1F2733"
@@ -99,6 +100,10 @@ def tint(colour: str, towards: str = PAPER) -> str:
 
 def axis_title(text: str) -> Spec:
     return {"title": {"text": text, "standoff": 6}}
+
+
+def with_unit(text: str, unit: str) -> str:
+    return plain(f"{text} ({unit})" if unit else text)
 
 
 def log_ticks(low: float, high: float) -> Spec:

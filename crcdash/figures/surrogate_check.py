@@ -12,38 +12,35 @@ from crcdash.figures.style import (
     Spec,
     axis_title,
     plain,
+    with_unit,
 )
 from crcdash.runs.run import Run
 
 MOST_DRAWN = 1_000
+TARGETS_A_PAGE = 3
 
 
-def surrogate_check(run: Run) -> Spec:
+def surrogate_check(run: Run, page: int = 0) -> Spec:
     """A column for each target, with its training design above its test design."""
-    columns = min(len(run.outputs), 3)
-    panels = [
-        (design, output)
-        for first in range(0, len(run.outputs), columns)
-        for design in DESIGN_COLOURS
-        for output in run.outputs[first : first + columns]
-    ]
-    grid = Grid(len(panels), columns, row_pixels=290)
+    outputs = run.outputs[page * TARGETS_A_PAGE :][:TARGETS_A_PAGE]
+    panels = [(design, output) for design in DESIGN_COLOURS for output in outputs]
+    grid = Grid(len(panels), len(outputs), row_pixels=290)
     for design, output in panels:
         sets = evenly_thinned(run.sets[run.sets["source"] == design], MOST_DRAWN)
         simulated = sets[f"simulated_{output.key}"].to_numpy()
         predicted = sets[f"predicted_{output.key}"].to_numpy()
         grid.panel(
-            f"<b>{plain(output.label)}</b>, {design} design",
-            axis_title(f"Simulated ({plain(output.unit)})"),
-            axis_title(f"Predicted ({plain(output.unit)})"),
+            f"<b>{plain(output.label)}</b>, {design}",
+            axis_title(with_unit("Simulated", output.unit)),
+            axis_title(with_unit("Predicted", output.unit)),
         )
         grid.add(
             {
                 "type": "scatter",
                 "mode": "markers",
                 "name": f"{design.capitalize()} sets",
-                "x": simulated.round(5),
-                "y": predicted.round(5),
+                "x": simulated.astype(np.float32),
+                "y": predicted.astype(np.float32),
                 "marker": {"color": DESIGN_COLOURS[design], "size": 4, "opacity": 0.55},
                 "hovertemplate": "Simulated %{x:.4g}<br>Predicted %{y:.4g}<extra></extra>",
             }

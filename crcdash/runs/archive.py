@@ -12,15 +12,16 @@ import pandas as pd
 from crcdash.errors import InputError
 from crcdash.runs.cache import DAMAGED_ARCHIVE
 from crcdash.runs.execution import new_owner
-from crcdash.runs.plan import plan_study
 from crcdash.runs.run import VALUES, Run
 from crcdash.runs.run_file import read_run, write_run
 from crcdash.runs.store import LONGEST_NOTE, RunStore
 from crcdash.runs.summary import summarise
+from crcdash.simulators.colon.model import OUTPUTS
+from crcdash.simulators.colon.parameters import ALL_PARAMETERS, PARAMETERS
 from crcdash.study.settings import KERNELS
 
 LARGEST_ARCHIVE_BYTES = 500_000_000
-_MOST_MEMBERS = 3_000
+_MOST_MEMBERS = 6_000
 _MEMBER_NAME = re.compile(r"[a-z_0-9]+(\.[a-z_0-9]+)?\.npy")
 _SOURCES = ("training", "test", "added", "front", "fit", "candidate")
 
@@ -67,24 +68,36 @@ def _check_members(archive: IO[bytes]) -> None:
 
 
 def _check_run(run: Run) -> None:
-    """Raise unless the parts agree with one another and with this model."""
-    plan = plan_study(run.study)
+    """Raise unless the parts agree with one another. No file that the run names is opened."""
     numbers = run.parameter_names + [name for kind in VALUES for name in run.columns(kind)]
     values = run.sets[run.parameter_names].to_numpy()
-    largest = [parameter.largest for parameter in run.parameters]
     is_sound = (
-        [p.name for p in run.parameters] == [p.name for p in plan.simulator.parameters]
-        and largest == [p.largest for p in plan.simulator.parameters]
-        and [(o.key, o.target) for o in run.outputs] == [(o.key, o.target) for o in plan.outputs]
+        run.parameter_names == list(run.study.bounds)
+        and [(o.key, o.target) for o in run.outputs]
+        == [(t.key, t.value) for t in run.study.used_targets]
         and all(map(pd.api.types.is_float_dtype, run.sets[numbers].dtypes))
-        and ((values > 0) & (values <= largest)).all()
+        and np.isfinite(values).all()
+        and (not run.is_bundled or _suits_bundled_model(run))
         and run.sets["source"].isin(_SOURCES).all()
         and run.convergence["criterion"].isin(run.study.criteria).all()
         and all(len(front) for front in run.fronts.values())
         and all(process.correlation.kernel in KERNELS for process in run.surrogates.processes)
-        and (run.values(run.fits, "simulated") >= 0).all()
+        and np.isfinite(run.worst_misses(run.fits)).all()
     )
     if not is_sound:
         raise ValueError("the run's parts disagree")
     # These read every other part, and raise if one is missing.
     _ = summarise(run), run.compromises, dict(run.provenance["versions"])
+
+
+def _suits_bundled_model(run: Run) -> bool:
+    """Pages hand its sets to compiled code, which trusts them."""
+    known = {parameter.name: parameter for parameter in ALL_PARAMETERS}
+    parameters = [known[name] for name in run.parameter_names]
+    values = run.sets[run.parameter_names].to_numpy()
+    return (
+        parameters[: len(PARAMETERS)] == list(PARAMETERS)
+        and all(target.name in OUTPUTS for target in run.study.used_targets)
+        and bool(((values >= 0) & (values <= [p.largest for p in parameters])).all())
+        and bool((values[:, : len(PARAMETERS)] > 0).all())
+    )

@@ -8,7 +8,7 @@ from crcdash.errors import InputError, RunCancelledError, RunFailedError
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.jobs import Workers, WorkersLostError
 from crcdash.runs.pipeline import run_pipeline
-from crcdash.runs.plan import plan_study
+from crcdash.runs.plan import Plan, plan_study
 from crcdash.runs.progress import Progress, ProgressSink
 from crcdash.runs.run import Run
 from crcdash.runs.run_file import write_run
@@ -21,8 +21,18 @@ def new_owner() -> str:
     return secrets.token_hex(8)
 
 
-def execute(store: RunStore, run_id: str, owner: str, workers: Workers, sink: ProgressSink) -> Run:
-    """Run the pipeline for a run that `owner` holds. Errors are recorded and raised again."""
+def execute(
+    store: RunStore,
+    run_id: str,
+    owner: str,
+    workers: Workers,
+    sink: ProgressSink,
+    plan: Plan | None = None,
+) -> Run:
+    """Run the pipeline for a run that `owner` holds. Errors are recorded and raised again.
+
+    A `plan` is for a study that its record cannot hold, as its model is a function in memory.
+    """
     last_heartbeat = 0.0
 
     def report(progress: Progress) -> None:
@@ -35,7 +45,7 @@ def execute(store: RunStore, run_id: str, owner: str, workers: Workers, sink: Pr
 
     checkpoints = store.folder(run_id) / "checkpoints"
     try:
-        plan = plan_study(store.study(run_id))
+        plan = plan or plan_study(store.study(run_id))
         run = run_pipeline(run_id, plan, workers, report, store.cache, ArrayCache(checkpoints))
         write_run(run, store.result_path(run_id))
         store.end(run_id, owner, "done")

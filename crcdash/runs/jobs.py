@@ -1,8 +1,10 @@
 """Running jobs side by side, each as a chain of short, stateless chunks."""
 
+import operator
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeVar
@@ -35,6 +37,8 @@ class Workers:
     count: int
     window: int
     """How many chunks to have submitted at once."""
+    everywhere: Callable[..., Any] = operator.call
+    """Calls a function, with arguments, in every process that runs chunks."""
 
 
 class WorkersLostError(RunFailedError):
@@ -93,6 +97,8 @@ def run_jobs(jobs: Iterable[Job[Result]], workers: Workers, tracker: Tracker) ->
         # Dask cancels the futures of a lost scheduler; nobody asked for that.
         raise WorkersLostError("The connection to the Dask scheduler was lost.") from error
     finally:
-        for future in running:
-            future.cancel()
+        for future, (index, job, _) in running.items():
+            if not future.cancel() and future.done() and not future.exception():
+                with suppress(Exception):
+                    step(index, job, future.result())  # so that a finished chunk is stored
     return [results[index] for index in sorted(results)]

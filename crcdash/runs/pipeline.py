@@ -1,5 +1,6 @@
 """The calibration itself, the same for the dashboard, the command line and Python."""
 
+from dataclasses import replace
 from importlib.metadata import version
 
 import pandas as pd
@@ -8,43 +9,40 @@ from crcdash.arrays import Floats
 from crcdash.runs import result_tables as tables
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.context import Context
+from crcdash.runs.engines.base import CHECKING, Engine
+from crcdash.runs.engines.bundled import ExactEngine, MicroEngine
+from crcdash.runs.engines.elsewhere import ElsewhereEngine
+from crcdash.runs.engines.program import ProgramEngine
 from crcdash.runs.jobs import Workers
 from crcdash.runs.plan import Plan
 from crcdash.runs.progress import ProgressSink, Tracker
 from crcdash.runs.run import Run
-from crcdash.runs.stages import (
-    corrector,
-    designs,
-    engines,
-    learning,
-    searching,
-    training,
-    verifying,
-)
-from crcdash.runs.stages.corrector import Budget
-from crcdash.runs.stages.designs import Design
-from crcdash.runs.stages.engines import ExactEngine, NoisyEngine
+from crcdash.runs.stages import corrector, designs, searching, training
+from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.search.space import Space
+from crcdash.simulators.colon.model import ColonSimulator
+from crcdash.simulators.own.model import Program
+from crcdash.simulators.own.run_tables import RunTables
 
-_SEARCHING_AGAIN = "Searching again"
 _LIBRARIES = ("crcdash", "numpy", "scipy", "numba", "scikit-learn", "pymoo", "optuna")
+
+
+def engine_for(plan: Plan) -> Engine:
+    match plan.simulator:
+        case ColonSimulator() as model:
+            return (MicroEngine if plan.study.settings.engine == "micro" else ExactEngine)(
+                plan, model
+            )
+        case Program() as program:
+            return ProgramEngine(plan, program)
+        case RunTables() as runs:
+            return ElsewhereEngine(plan, runs)
+    raise TypeError(plan.simulator)
 
 
 def estimate_seconds(plan: Plan, cache: ArrayCache) -> dict[str, float]:
     """Rough processor seconds for each stage, leaving out whatever the cache holds."""
-    train, test = Design(plan, "training"), Design(plan, "test")
-    estimates = {
-        designs.STAGE: train.seconds_left(cache) + test.seconds_left(cache),
-        training.STAGE: training.seconds_left(train, cache),
-        searching.STAGE: searching.seconds_left(plan),
-    }
-    if plan.study.settings.engine == "micro":
-        estimates[learning.STAGE] = learning.seconds_left(plan)
-        estimates[_SEARCHING_AGAIN] = searching.seconds_left(plan)
-    return estimates | {
-        engines.CHECKING: engines.seconds_left(plan),
-        corrector.STAGE: verifying.seconds_left(plan),
-    }
+    return engine_for(plan).estimates(cache)
 
 
 def is_trained(estimates: dict[str, float]) -> bool:
@@ -61,31 +59,40 @@ def run_pipeline(
     checkpoints: ArrayCache,
 ) -> Run:
     """The result depends on the plan alone: not on the workers, the cache or any interruption."""
-    settings, estimates = plan.study.settings, estimate_seconds(plan, cache)
+    engine = engine_for(plan)
+    estimates = engine.estimates(cache)
     context = Context(workers, Tracker(sink, estimates, workers.count), cache, checkpoints)
-    kind = NoisyEngine if settings.engine == "micro" else ExactEngine
-    engine = kind(context, plan, Budget(settings.simulation_budget))
+    with engine.working(context):
+        run = _calibrate(run_id, engine, context)
+    provenance = {
+        "versions": {library: version(library) for library in _LIBRARIES},
+        "surrogates_were_cached": is_trained(estimates),
+        "seconds": context.tracker.seconds_by_stage,
+    }
+    return replace(run, provenance=provenance)
 
-    design = Design(plan, "training")
-    train, test = designs.simulate_designs(context, design, Design(plan, "test"))
-    simulated = {"training": train, "test": test}
-    surrogates, tuning = training.train_surrogates(context, design, train)
-    space = Space(plan.bounds, plan.simulator, surrogates, settings.training_sets)
+
+def _calibrate(run_id: str, engine: Engine, context: Context) -> Run:
+    plan, simulated = engine.plan, engine.designs()
+    designs.check_units(plan, simulated)
+    learnt = SimulatedDesign.to_learn_from(simulated)
+    surrogates, tuning = training.train_surrogates(context, plan, learnt)
+    space = Space(plan.bounds, surrogates, len(simulated["training"].sets))
     replications = searching.search_fronts(context, searching.STAGE, plan, space)
-    if isinstance(engine, NoisyEngine):
-        space, simulated["added"] = learning.refine(engine, space, train, replications)
-        replications = searching.search_fronts(context, _SEARCHING_AGAIN, plan, space)
+    if refined := engine.refined(space, learnt, replications):
+        space, simulated["added"] = refined
+        replications = searching.search_fronts(context, searching.AGAIN, plan, space)
 
     def table(stage: str, labels: dict[str, object], sets: Floats, outputs: Floats) -> pd.DataFrame:
         model = space.surrogates
-        predicted = context.map(stage, model.predict, model.seconds_a_set, sets)
+        predicted = (
+            context.map(stage, model.predict, model.seconds_a_set, sets) if len(sets) else outputs
+        )
         return tables.sets_table(plan, labels, sets, predicted, outputs)
 
-    front = engine.simulate_front(space, replications)
-    parts = [
-        table(engines.CHECKING, {"source": k}, v.sets, v.outputs) for k, v in simulated.items()
-    ]
-    verified = verifying.verify(engine, space, replications, front, first_id=sum(map(len, parts)))
+    front = engine.simulate_front(replications)
+    parts = [table(CHECKING, {"source": k}, v.sets, v.outputs) for k, v in simulated.items()]
+    verified = engine.verify(space, replications, front, first_id=sum(map(len, parts)))
     parts.append(tables.front_table(plan, replications, front))
     parts.append(table(corrector.STAGE, verified.labels, verified.sets, verified.outputs))
     return Run(
@@ -93,16 +100,14 @@ def run_pipeline(
         study=plan.study,
         parameters=plan.simulator.parameters,
         outputs=plan.outputs,
-        sets=pd.concat(parts, ignore_index=True).rename_axis("id"),
+        sets=pd.concat(filter(len, parts), ignore_index=True).rename_axis("id"),
         convergence=tables.convergence_table(replications),
         history=tables.history_table(plan, replications),
         tuning=tuning,
         comparison=tables.comparison_table(plan, replications),
         verification=verified.record,
         surrogates=space.surrogates,
-        provenance={
-            "versions": {library: version(library) for library in _LIBRARIES},
-            "surrogates_were_cached": is_trained(estimates),
-            "seconds": context.tracker.seconds_by_stage,
-        },
+        provenance={},
+        failures=tables.failures_table(plan, engine.failures),
+        next_batch=verified.next_batch,
     )

@@ -18,6 +18,7 @@ class Progress:
     stages: tuple[str, ...] = ()
     preview: Preview = field(default_factory=dict)
     """By criterion, the predicted outputs of a thinned front, as it stands."""
+    note: str = ""
 
 
 ProgressSink = Callable[[Progress], None]
@@ -29,6 +30,7 @@ class Tracker:
 
     def __init__(self, sink: ProgressSink, estimates: Mapping[str, float], workers: int) -> None:
         self.preview: Preview = {}
+        self._note = ""
         self.seconds_by_stage: dict[str, float] = {}
         self._sink = sink
         self._workers = workers
@@ -43,15 +45,28 @@ class Tracker:
             self._stage, self._stage_started = stage, time.monotonic()
         self.advance(0.0)
 
+    def revise(self, estimates: Mapping[str, float], note: str) -> None:
+        """Start the count again from better estimates, with a word to the user."""
+        self._left, self._done, self._started, self._note = (
+            dict(estimates),
+            0.0,
+            time.monotonic(),
+            note,
+        )
+
     def advance(self, seconds: float) -> None:
         """Count work done, in the estimates' seconds, and tell the sink."""
         now = time.monotonic()
         self.seconds_by_stage[self._stage] = now - self._stage_started
         self._done += seconds
-        self._left[self._stage] = max(self._left[self._stage] - seconds, 0.0)
+        self._left[self._stage] = max(self._left.get(self._stage, 0.0) - seconds, 0.0)
         left = sum(self._left.values())
         pace = (now - self._started + _TRUST_IN_ESTIMATES) / (
             self._done + _TRUST_IN_ESTIMATES * self._workers
         )
         fraction = self._done / (self._done + left) if self._done else 0.0
-        self._sink(Progress(self._stage, fraction, left * pace, tuple(self._left), self.preview))
+        self._sink(
+            Progress(
+                self._stage, fraction, left * pace, tuple(self._left), self.preview, self._note
+            )
+        )

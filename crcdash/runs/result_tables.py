@@ -8,7 +8,7 @@ import pandas as pd
 from crcdash.analysis import comparison
 from crcdash.arrays import Floats
 from crcdash.runs.plan import Plan
-from crcdash.runs.stages.searching import Replication
+from crcdash.runs.stages.searching import Replication, front_outputs
 
 
 def sets_table(
@@ -32,8 +32,7 @@ def front_table(plan: Plan, replications: Sequence[Replication], simulated: Floa
         "replication": np.repeat([replication.number for replication in replications], sizes),
     }
     sets = np.vstack([replication.front_sets for replication in replications])
-    predicted = np.vstack([replication.search.front_outputs for replication in replications])
-    return sets_table(plan, labels, sets, predicted, simulated)
+    return sets_table(plan, labels, sets, front_outputs(replications), simulated)
 
 
 def convergence_table(replications: Sequence[Replication]) -> pd.DataFrame:
@@ -72,6 +71,14 @@ def comparison_table(plan: Plan, replications: Sequence[Replication]) -> pd.Data
         names = ["all", *plan.free_names]
     return pd.DataFrame(
         {"parameter": np.array(names, str)} | dict(zip(comparison.COLUMNS, rows.T, strict=True))
+    )
+
+
+def failures_table(plan: Plan, failures: Sequence[tuple[Floats, str]]) -> pd.DataFrame:
+    names = [parameter.name for parameter in plan.simulator.parameters]
+    sets = np.reshape([values for values, _ in failures], (-1, len(names)))
+    return pd.DataFrame(sets, columns=names).assign(
+        reason=np.array([why for _, why in failures], str)
     )
 
 

@@ -1,17 +1,17 @@
 """A finished run. It holds all that it needs, so the cache can be deleted at any time."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from crcdash.analysis.misses import Closeness, closeness
+from crcdash.analysis.misses import Closeness, closeness, worst_misses
 from crcdash.arrays import Floats
 from crcdash.runs.verification import Verification
-from crcdash.study.criteria import CRITERIA, Criterion, misfit
+from crcdash.study.criteria import CRITERIA, Criterion
+from crcdash.study.goals import Goals, Objective, Output
 from crcdash.study.parameters import Box, Parameter
 from crcdash.study.study import Study
 from crcdash.surrogate.surrogates import Surrogates
@@ -21,24 +21,9 @@ Values = Literal["predicted", "simulated"]
 VALUES: tuple[Values, ...] = ("predicted", "simulated")
 
 
-@dataclass(frozen=True)
-class Output:
-    """A target, as tables and figures name it."""
-
-    key: str
-    label: str
-    unit: str
-    target: float
-
-
-def objective_column(measure: Criterion, kind: Values, output: Output) -> str:
+def objective_column(measure: Criterion, kind: Values, objective: Objective) -> str:
     """A column of `Run.explorable`."""
-    return f"{measure}_{kind}_{output.key}"
-
-
-def objectives_of(measure: Criterion, values: Floats, outputs: Sequence[Output]) -> Floats:
-    """Misfits that can go on a log axis, which has no place for a perfect fit."""
-    return np.maximum(misfit(measure, values, np.array([o.target for o in outputs])), 1e-16)
+    return f"{measure}_{kind}_{objective.key}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -65,6 +50,10 @@ class Run:
     provenance: dict[str, Any]
     """Versions, timings, and whether the surrogates came from the cache."""
     note: str = ""
+    failures: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The parameters of each simulation that failed, and the `reason`."""
+    next_batch: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """For tables of runs made elsewhere, the simulations to make next."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id}: {len(self.fits):,} verified fits>"
@@ -86,8 +75,31 @@ class Run:
         return self.study.box(self.parameters)
 
     @property
+    def is_bundled(self) -> bool:
+        return self.study.model is None
+
+    @cached_property
+    def goals(self) -> Goals:
+        return Goals(self.outputs)
+
+    @property
+    def objectives(self) -> tuple[Objective, ...]:
+        return self.goals.objectives
+
+    @property
     def targets(self) -> Floats:
-        return np.array([output.target for output in self.outputs])
+        return self.goals.targets
+
+    def worst_misses(self, sets: pd.DataFrame, kind: Values = "simulated") -> Floats:
+        """Each set's largest relative miss of a fitted target."""
+        return worst_misses(self.values(sets, kind), self.targets, self.goals.fitted)
+
+    @cached_property
+    def designs(self) -> pd.DataFrame:
+        return self.sets[self.sets["source"].isin(["training", "test"])]
+
+    def count(self, source: str) -> int:
+        return int((self.sets["source"] == source).sum())
 
     def columns(self, prefix: str) -> list[str]:
         return [f"{prefix}_{output.key}" for output in self.outputs]
@@ -98,16 +110,15 @@ class Run:
 
     @cached_property
     def front(self) -> pd.DataFrame:
-        """Every replication's front. `objective_<target>` is what the search minimised, and so
+        """Every replication's front. `objective_<group>` is what the search minimised, and so
         comes from the predicted values."""
         front = self.sets[self.sets["source"] == "front"].drop(columns=["source", "origin"])
-        objectives = np.empty((len(front), len(self.outputs)))
+        objectives = np.empty((len(front), len(self.objectives)))
         for criterion in self.study.criteria:
             rows = (front["criterion"] == criterion).to_numpy()
-            objectives[rows] = misfit(
-                criterion, self.values(front, "predicted")[rows], self.targets
-            )
-        return front.assign(**dict(zip(self.columns("objective"), objectives.T, strict=True)))
+            objectives[rows] = self.goals.misfits(criterion, self.values(front, "predicted")[rows])
+        names = [f"objective_{objective.key}" for objective in self.objectives]
+        return front.join(pd.DataFrame(objectives, front.index, names))
 
     @cached_property
     def fronts(self) -> dict[Criterion, pd.DataFrame]:
@@ -129,12 +140,12 @@ class Run:
         table = self.sets[self.sets["source"].isin(["front", "fit"])]
         table = table.astype(dict.fromkeys(("source", "criterion", "origin"), "category"))
         columns = {
-            objective_column(measure, kind, output): column
-            for measure in (CRITERIA if "poisson" in self.study.criteria else CRITERIA[:1])
+            objective_column(measure, kind, objective): column
+            for measure in dict.fromkeys([CRITERIA[0], *self.study.criteria])
             for kind in VALUES
-            for output, column in zip(
-                self.outputs,
-                objectives_of(measure, self.values(table, kind), self.outputs).T,
+            for objective, column in zip(
+                self.objectives,
+                self.goals.plottable_misfits(measure, self.values(table, kind)).T,
                 strict=True,
             )
         }
@@ -154,7 +165,7 @@ class Run:
 
     @cached_property
     def surrogate_forms(self) -> pd.DataFrame:
-        """Each surrogate's settings (the paper's Table 3). Deviations are on the logit scale."""
+        """Each surrogate's settings (the paper's Table 3). Deviations are after the transform."""
         best = self.tuning[self.tuning["chosen"]].set_index("target")["validation_rmse"]
         return pd.DataFrame(
             {
@@ -162,7 +173,8 @@ class Run:
                 "basis": process.basis,
                 "kernel": (kernel := process.correlation.kernel),
                 "alpha": process.correlation.mixture if kernel == "rational_quadratic" else np.nan,
-                "pseudo_count": process.transform.pseudo_count,
+                "transform": process.transform.kind,
+                "pseudo_count": getattr(process.transform, "pseudo_count", np.nan),
                 "signal_sd": np.sqrt(process.variance),
                 "noise_sd": np.sqrt(process.noise),
                 "validation_rmse": best.get(output.key, np.nan),
@@ -171,15 +183,15 @@ class Run:
         )
 
     def closeness(self, criterion: Criterion, kind: Values) -> Closeness:
-        return closeness(self.values(self.fronts[criterion], kind), self.targets)
+        return closeness(self.worst_misses(self.fronts[criterion], kind))
 
     @cached_property
     def surrogate_errors(self) -> pd.DataFrame:
         """The surrogates' errors on each design, overall and near each target."""
+        designs = {name: self.sets[self.sets["source"] == name] for name in ("training", "test")}
         rows = []
         for output in self.outputs:
-            for design in ("training", "test"):
-                sets = self.sets[self.sets["source"] == design]
+            for design, sets in designs.items():
                 predicted, simulated = (sets[f"{kind}_{output.key}"].to_numpy() for kind in VALUES)
                 errors = asdict(accuracy(predicted, simulated, output.target))
                 rows.append({"target": output.key, "design": design} | errors)

@@ -12,16 +12,17 @@ import pandas as pd
 from crcdash.arrays import Arrays
 from crcdash.errors import InputError
 from crcdash.runs.cache import DAMAGED_ARCHIVE, read_arrays
-from crcdash.runs.run import Output, Run
+from crcdash.runs.run import Run
 from crcdash.runs.verification import Verification
+from crcdash.study.goals import Output
 from crcdash.study.parameters import Box, Parameter
 from crcdash.study.study import Study
 from crcdash.surrogate.gaussian_process import GaussianProcess
 from crcdash.surrogate.surrogates import Surrogates
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUN_FILE = "run.npz"
-_TABLES = ("sets", "convergence", "history", "tuning", "comparison")
+_TABLES = ("sets", "convergence", "history", "tuning", "comparison", "failures", "next_batch")
 
 
 def dump_run(run: Run, file: IO[bytes]) -> None:
@@ -42,8 +43,10 @@ def dump_run(run: Run, file: IO[bytes]) -> None:
         "design_bounds": np.array([run.surrogates.box.low, run.surrogates.box.high]),
         "training_inputs": run.surrogates.training_inputs,
     }
-    for number, process in enumerate(run.surrogates.processes):
-        arrays |= {f"surrogate{number}.{key}": value for key, value in process.to_arrays().items()}
+    processes = {f"surrogate{i}": process for i, process in enumerate(run.surrogates.processes)}
+    for name, process in (processes | {"failure": run.surrogates.failure}).items():
+        if process:
+            arrays |= {f"{name}.{key}": value for key, value in process.to_arrays().items()}
     for name, table in tables.items():
         for number, (_, column) in enumerate(table.items()):
             is_text = pd.api.types.is_string_dtype(column)
@@ -71,12 +74,20 @@ def read_run(path: Path | IO[bytes]) -> Run:
         arrays = read_arrays(path)
         about = json.loads(arrays["about"].item())
         if about["format"] <= FORMAT_VERSION:
-            return _run_from(about, arrays)
+            return _run_from(_upgraded(about), arrays)
     except OSError as error:
         raise InputError({str(path): f"cannot be read: {error.strerror}"}) from None
     except (*DAMAGED_ARCHIVE, KeyError, TypeError) as error:
         raise InputError({str(path): "is damaged, or is not a crcdash run"}) from error
     raise InputError({str(path): "was stored by a newer crcdash; upgrade to open it"})
+
+
+def _upgraded(about: dict) -> dict:
+    if about["format"] == 1:
+        # Each target was an objective of its own.
+        about["outputs"] = [output | {"group": output["key"]} for output in about["outputs"]]
+        about["provenance"]["intervals_were_widened"] = False
+    return about
 
 
 def _run_from(about: dict, arrays: Arrays) -> Run:
@@ -90,17 +101,22 @@ def _run_from(about: dict, arrays: Arrays) -> Run:
     }
     outputs = tuple(Output(**output) for output in about["outputs"])
     processes = (GaussianProcess.from_arrays(group(f"surrogate{i}")) for i in range(len(outputs)))
+    parameters = tuple(
+        Parameter(**given | {"default_bounds": tuple(given["default_bounds"])})
+        for given in about["parameters"]
+    )
+    low, high = arrays["design_bounds"]
     return Run(
         id=about["id"],
         note=str(about["note"]),
-        study=Study(**about["study"]),
-        parameters=tuple(
-            Parameter(**given | {"default_bounds": tuple(given["default_bounds"])})
-            for given in about["parameters"]
-        ),
+        study=Study.from_record(about["study"]),
+        parameters=parameters,
         outputs=outputs,
         surrogates=Surrogates(
-            Box(*arrays["design_bounds"]), arrays["training_inputs"], tuple(processes)
+            Box(low, high, np.array([parameter.log for parameter in parameters])),
+            arrays["training_inputs"],
+            tuple(processes),
+            GaussianProcess.from_arrays(group("failure")) if group("failure") else None,
         ),
         verification=Verification(**about["verification"]),
         provenance=about["provenance"],

@@ -64,7 +64,7 @@ class Selected:
 
     def simulated_objectives(self, measure: Criterion) -> pd.DataFrame:
         """Of the sets that were simulated."""
-        table = self.sets[[objective_column(measure, "simulated", o) for o in self.run.outputs]]
+        table = self.sets[[objective_column(measure, "simulated", o) for o in self.run.objectives]]
         return table[np.isfinite(table.to_numpy()).all(axis=1)]
 
     def choices(self, measure: Criterion, weights: Floats) -> dict[str, int]:
@@ -75,8 +75,10 @@ class Selected:
         objectives = table.to_numpy()
         rows = {"Knee": choosing.knee(objectives)}
         rows |= {
-            f"Best for {output.label.lower()}": int(column.argmin())
-            for output, column in zip(self.run.outputs, objectives.T, strict=True)
+            f"Best for {objective.label.lower() if self.run.is_bundled else objective.label}": int(
+                column.argmin()
+            )
+            for objective, column in zip(self.run.objectives, objectives.T, strict=True)
         }
         rows["Best under your weights"] = choosing.best_weighted(objectives, weights)
         return {rule: int(table.index[row]) for rule, row in rows.items()}

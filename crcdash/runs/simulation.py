@@ -11,9 +11,10 @@ from crcdash.runs.jobs import by_rows, run_jobs
 from crcdash.runs.progress import ProgressSink, Tracker
 from crcdash.runs.workers import thread_workers
 from crcdash.simulators.colon.model import EXACT_SECONDS_A_SET, OUTPUTS, BirthCohort, prevalence
-from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.simulators.colon.parameters import OPTIONAL_PARAMETERS, PARAMETERS
 from crcdash.simulators.protocol import Streams, row_streams
 from crcdash.study.fields import AnyCase, Seed
+from crcdash.study.life_table import LifeTable
 from crcdash.study.parameter_sets import SetsSource, read_parameter_sets
 from crcdash.study.settings import MOST_PEOPLE, Cohort, EngineName
 from crcdash.study.targets import Subgroup
@@ -25,16 +26,17 @@ class Simulation(Subgroup):
     engine: Annotated[EngineName, AnyCase]
     cohort: Cohort
     seed: Seed
+    life_table: LifeTable | None = None
 
     def prevalence(self, sets: Floats, streams: Streams) -> Floats:
-        cohort = BirthCohort(self, self.cohort)
+        cohort = BirthCohort(self, self.cohort, self.life_table)
         exact = self.engine == "exact"
         return prevalence(cohort.expect(sets) if exact else cohort.simulate(sets, streams))
 
 
 def simulate_table(source: SetsSource, simulation: Simulation, sink: ProgressSink) -> pd.DataFrame:
     """The table's columns, followed by each set's prevalences."""
-    frame, sets = read_parameter_sets(source, PARAMETERS, list(OUTPUTS))
+    frame, sets = read_parameter_sets(source, PARAMETERS, list(OUTPUTS), OPTIONAL_PARAMETERS)
     cost = EXACT_SECONDS_A_SET
     if simulation.engine == "micro":
         cost = BirthCohort(simulation, simulation.cohort).seconds_a_set

@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from crcdash.runs.cautions import target_checks
 from crcdash.runs.run import VALUES, Run
 from crcdash.runs.run_file import FORMAT_VERSION
 from crcdash.runs.verdict import verdict_of
@@ -17,6 +18,8 @@ def summarise(run: Run) -> dict[str, Any]:
         "verdict": asdict(verdict_of(run)),
         "verified_fits": len(run.fits),
         "verification": run.verification.model_dump(mode="json"),
+        "targets": target_checks(run).to_dict("records"),
+        "failed_simulations": len(run.failures),
         "fronts": {
             criterion: {"points": len(run.fronts[criterion])}
             | {kind: asdict(run.closeness(criterion, kind)) for kind in VALUES}

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
-from crcdash.runs.run import Output, Run
+from crcdash.runs.cautions import cautions_of
+from crcdash.runs.run import Run
 from crcdash.runs.verification import Diagnosis
+from crcdash.study.goals import Output
+from crcdash.study.targets import widening
 from crcdash.wording import counted, listed, percent
 
 
@@ -12,32 +15,92 @@ class Verdict:
     headline: str
     findings: list[str]
     method: str
+    cautions: list[str]
+
+
+_MOST_LIMITS_LISTED = 6
+_ENGINES = {"exact": "the exact engine", "micro": "the microsimulation", "program": "your model"}
+
+
+def headline_of(run: Run) -> str:
+    if len(run.fits):
+        return counted(len(run.fits), "verified fit")
+    return "No fit was found" if run.verification.diagnosis else "Nothing is verified yet"
 
 
 def verdict_of(run: Run) -> Verdict:
-    record, fits = run.verification, len(run.fits)
-    engine = "the exact engine" if record.engine == "exact" else "the microsimulation"
-    limits = "; ".join(f"{o.label} {limits_in_words(run, o)}" for o in run.outputs)
-    method = (
-        f"{record.passed:,} of {record.candidates:,} corrected candidates verified on {engine}, "
-        f"using {record.simulations:,} of a budget of {record.budget:,} simulations. "
-        f"The limits were: {limits}."
-    )
-    if record.engine == "micro":
-        method += (
-            f" Each verdict is the mean of {record.repeats} fresh runs, and no limit is nearer "
-            "than twice its standard error."
+    diagnosis = run.verification.diagnosis
+    findings = _findings(run, diagnosis) if diagnosis else _shortfall(run)
+    return Verdict(headline_of(run), findings, _method(run), cautions_of(run))
+
+
+def _method(run: Run) -> str:
+    record, fitted = run.verification, [output for output in run.outputs if output.group]
+    if record.engine == "tables":
+        method = (
+            f"Of {counted(record.simulations, 'run')} in the tables, only sets that crcdash asked "
+            f"for can be verified: {record.passed:,} of {record.candidates:,} were."
         )
-    if record.diagnosis:
-        return Verdict("No fit was found", _findings(run, record.diagnosis), method)
-    shortfall = {
-        "enough fits": [],
-        "budget": [
-            "What was left of the budget could not cover another start. Raise it for more fits."
-        ],
-        "no new fits": ["Further starts gave no fit that differs from these by more than 5%."],
-    }
-    return Verdict(counted(fits, "verified fit"), shortfall[record.ended_by], method)
+    else:
+        method = (
+            f"{record.passed:,} of {record.candidates:,} corrected candidates verified on "
+            f"{_ENGINES[record.engine]}, using {record.simulations:,} of a budget of "
+            f"{record.budget:,} simulations."
+        )
+    if len(fitted) <= _MOST_LIMITS_LISTED:
+        method += (
+            " The limits were: "
+            f"{'; '.join(f'{o.label} {limits_in_words(run, o)}' for o in fitted)}."
+        )
+    else:
+        groups = listed([f"{o.label} ({len(o.members)})" for o in run.objectives[:12]])
+        method += (
+            f" The {len(fitted)} targets made {counted(len(run.objectives), 'objective')}: "
+            f"{groups}."
+        )
+    return f"{method} {limits_explained(run)}".strip()
+
+
+def limits_explained(run: Run) -> str:
+    record, targets, sentences = run.verification, run.study.used_targets, []
+    limits = [record.limits[target.key] for target in targets]
+    if (factor := widening(targets)) > 1.001 and run.provenance.get("intervals_were_widened", True):
+        sentences.append(
+            f"Each 95% interval was widened {factor:.2f} times, so that the true parameters would "
+            "meet all of them 95% of the time."
+        )
+    if record.repeats > 1 and any(each.standard_error for each in limits):
+        which = (
+            "only hard limits are"
+            if any(t.rule == "hard limits" for t in targets)
+            else "no limit is"
+        )
+        sentences.append(
+            f"Each verdict is the mean of {record.repeats} fresh runs, and {which} nearer than "
+            "twice its standard error."
+        )
+    elif record.engine == "program":
+        sentences.append("Repeats with other seeds showed no noise.")
+    return " ".join(sentences)
+
+
+def _shortfall(run: Run) -> list[str]:
+    match run.verification.ended_by:
+        case "budget":
+            return [
+                "What was left of the budget could not cover another start. Raise it for more fits."
+            ]
+        case "no new fits":
+            gap = "5%" if run.is_bundled else "2% of a parameter's range"
+            return [f"Further starts gave no fit that differs from these by more than {gap}."]
+        case "next batch":
+            sets = len(run.next_batch.drop_duplicates(run.parameter_names))
+            return [
+                f"Simulate the {counted(len(run.next_batch), 'row')} of next_batch.csv "
+                f"({counted(sets, 'set')}), each with its seed. Then add that table and its "
+                "results to the study's tables, and run again."
+            ]
+    return []
 
 
 def limits_in_words(run: Run, output: Output) -> str:
@@ -45,7 +108,10 @@ def limits_in_words(run: Run, output: Output) -> str:
     below, above = output.target - limits.low, limits.high - output.target
     if output.target and abs(above - below) < 1e-9 * abs(output.target):
         return f"±{percent(above / abs(output.target))}"
-    return f"{max(limits.low, 0):.4g} to {limits.high:.4g}{output.unit}"
+    return (
+        f"{max(limits.low, 0) if run.is_bundled else limits.low:.4g} to "
+        f"{limits.high:.4g}{output.unit}"
+    )
 
 
 def _findings(run: Run, diagnosis: Diagnosis) -> list[str]:

@@ -1,10 +1,19 @@
 """The record of how a run's fits were verified."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from crcdash.study.settings import EngineName
+from crcdash.arrays import Floats
+from crcdash.search.aim import Aim
+from crcdash.study.goals import Output
+
+EngineName = Literal["exact", "micro", "program", "tables"]
+Ending = Literal["enough fits", "budget", "no new fits", "next batch"]
 
 
 class _Record(BaseModel):
@@ -45,5 +54,29 @@ class Verification(_Record):
     """Candidates that verified, near-copies of one another included."""
     simulations: int
     budget: int
-    ended_by: Literal["enough fits", "budget", "no new fits"]
+    ended_by: Ending
     diagnosis: Diagnosis | None
+
+
+def limits_of(outputs: Sequence[Output], aim: Aim, errors: Floats) -> dict[str, Limits]:
+    return {
+        output.key: Limits(low=low, high=high, standard_error=error)
+        for output, low, high, error in zip(outputs, aim.low, aim.high, errors, strict=True)
+    }
+
+
+@dataclass(frozen=True)
+class Verified:
+    """Every set that was judged: the fits, best first, and then the others."""
+
+    sets: Floats
+    outputs: Floats
+    origins: pd.DataFrame
+    fits: int
+    record: Verification
+    next_batch: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    @property
+    def labels(self) -> dict[str, object]:
+        is_fit = np.arange(len(self.sets)) < self.fits
+        return {"source": np.where(is_fit, "fit", "candidate")} | self.origins.to_dict("list")

@@ -2,15 +2,20 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
+from typing import TYPE_CHECKING
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from crcdash.errors import RunFailedError
 from crcdash.runs.jobs import Workers
+
+if TYPE_CHECKING:
+    from distributed import Client
 
 # Each worker may hold a covariance matrix, so more than this costs more memory than it saves time.
 _MOST_LOCAL_WORKERS = 8
@@ -66,7 +71,13 @@ def dask_workers(scheduler: str | None = None) -> Iterator[Workers]:
             client.run(os.nice, 5)  # the page stays quick while every core is busy
         count = max(sum(client.nthreads().values()), 1)
         # A spare chunk for each worker hides the trip through the scheduler.
-        yield Workers(client.get_executor(pure=False), count, window=2 * count)
+        everywhere = partial(_on_every_worker, client)
+        yield Workers(client.get_executor(pure=False), count, 2 * count, everywhere)
+
+
+def _on_every_worker(client: "Client", function: Callable[..., object], *arguments: object) -> None:
+    with suppress(Exception):  # a cluster that has gone has nothing left to tidy
+        client.run(function, *arguments, on_error="ignore")
 
 
 def workers_for(scheduler: str | None) -> AbstractContextManager[Workers]:

@@ -17,30 +17,38 @@ class Aim:
     high: Floats
     counted: Flags
     """The targets aimed at. The others may take any value."""
+    loose: Flags | bool = False
+    """Targets with limits of their own. Anywhere well inside will do, not only the value itself."""
+    hard: Flags | bool = False
+    """Limits that noise never widens."""
+    in_logs: bool = True
+    """Whether outputs are rates that multiply, whose misses are best taken as ratios."""
+
+    def inside(self, outputs: Floats) -> Flags:
+        return (outputs >= self.low) & (outputs <= self.high)
 
     def is_met(self, outputs: Floats) -> Flags:
-        inside = (outputs >= self.low) & (outputs <= self.high)
-        return np.asarray((inside | ~self.counted).all(axis=-1))
+        return np.asarray((self.inside(outputs) | ~self.counted).all(axis=-1))
 
     def residuals(self, outputs: Floats) -> Floats:
-        """Misses in units of the tolerance. In logs where possible, as rates multiply."""
-        half_width = (self._scaled(self.high) - self._scaled(self.low)) / 2
-        misses = (self._scaled(outputs) - self._scaled(self.values)) / np.maximum(half_width, 1e-4)
-        return np.where(self.counted, misses, 0.0)
+        """Misses in units of half the width of the limits."""
+        low, high = self._scaled(self.low), self._scaled(self.high)
+        centre = np.where(self.loose, (low + high) / 2, self._scaled(self.values))
+        return np.where(self.counted, (self._scaled(outputs) - centre) / ((high - low) / 2), 0.0)
 
     def _scaled(self, outputs: Floats) -> Floats:
-        positive = self.low > 0
-        floor = np.where(positive, self.low * 1e-12, 1.0)
-        return np.where(positive, np.log(np.maximum(outputs, floor)), outputs)
+        logged = self.in_logs & (self.low > self.high / 100)
+        floor = np.where(logged, self.low * 1e-12, 1.0)
+        return np.where(logged, np.log(np.maximum(outputs, floor)), outputs)
 
     def only(self, targets: tuple[int, ...]) -> Self:
         return replace(self, counted=np.isin(np.arange(len(self.values)), targets))
 
-    def narrowed(self, share: float) -> Self:
-        low = self.values - share * (self.values - self.low)
-        return replace(self, low=low, high=self.values + share * (self.high - self.values))
+    def widened(self, margins: Floats | float) -> Self:
+        """No limit is nearer to its target than its margin."""
+        low = np.minimum(self.low, self.values - margins)
+        return replace(self, low=low, high=np.maximum(self.high, self.values + margins))
 
     def allowing(self, standard_errors: Floats) -> Self:
-        """No limit is nearer to its target than twice the simulator's standard error."""
-        low = np.minimum(self.low, self.values - 2 * standard_errors)
-        return replace(self, low=low, high=np.maximum(self.high, self.values + 2 * standard_errors))
+        """Widened to twice the simulator's standard error, except for hard limits."""
+        return self.widened(np.where(self.hard, 0, 2 * standard_errors))

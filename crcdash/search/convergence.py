@@ -3,7 +3,6 @@
 import numpy as np
 from moocore import hv_approx, hypervolume
 
-from crcdash.analysis.misses import relative_misses
 from crcdash.arrays import Floats
 
 STALL_GENERATIONS = 40
@@ -32,16 +31,15 @@ def spread(crowding: Floats, extremes: Floats, previous_extremes: Floats) -> flo
     return float((movement + deviation) / denominator) if denominator else 0.0
 
 
-def miss_hypervolume(outputs: Floats, targets: Floats) -> float:
+def miss_hypervolume(misses: Floats) -> float:
     """The share of the box of log relative misses that a front dominates, from 0 to 1.
 
     It is 1 once a point is within 0.01% of every target, and means the same under any criterion.
     """
-    misses = np.abs(relative_misses(outputs, targets))
-    decades = np.log10(np.clip(misses, 10.0**_FINEST_DECADE, 10.0**_COARSEST_DECADE))
+    decades = np.log10(np.clip(np.abs(misses), 10.0**_FINEST_DECADE, 10.0**_COARSEST_DECADE))
     points = (decades - _FINEST_DECADE) / (_COARSEST_DECADE - _FINEST_DECADE)
-    corner = np.ones(len(targets))
-    if len(targets) <= _MOST_OBJECTIVES_EXACTLY:
+    corner = np.ones(misses.shape[1])
+    if misses.shape[1] <= _MOST_OBJECTIVES_EXACTLY:
         return float(hypervolume(points, ref=corner))
     best = points[np.argsort(points.sum(axis=1))[:_POINTS_TO_APPROXIMATE]]
     return float(hv_approx(best, ref=corner, nsamples=256))

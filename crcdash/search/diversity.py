@@ -20,10 +20,13 @@ def farthest_first(genes: Floats, most: int, least_gap: float = 0.0) -> Ints:
     return np.array(chosen, dtype=np.int64)
 
 
-def distinct(quantities: Floats) -> Ints:
-    """The rows that differ from each earlier one kept by over 5% in some positive quantity."""
-    logs, kept = np.log(quantities), np.zeros(len(quantities), bool)
-    for row in range(len(logs)):
-        differences = np.abs(logs[kept] - logs[row]).max(axis=1)
+def distinct(traits: Floats) -> Ints:
+    """The rows that differ from each earlier one kept by over 5% in some trait.
+
+    Traits are logarithms, or shares of a range.
+    """
+    kept = np.zeros(len(traits), bool)
+    for row in range(len(traits)):
+        differences = np.abs(traits[kept] - traits[row]).max(axis=1)
         kept[row] = (differences > -np.log1p(-LEAST_DIFFERENCE)).all()
     return np.flatnonzero(kept)

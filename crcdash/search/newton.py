@@ -9,17 +9,24 @@ _PASSES_OVER_BOUNDS = 4
 _DAMPINGS = np.geomspace(1e-12, 1e6, 73)
 
 
-def newton_steps(genes: Floats, residuals: Floats, slopes: Floats, radii: Floats) -> Floats:
+def newton_steps(
+    genes: Floats, residuals: Floats, slopes: Floats, radii: Floats, leeway: Floats | float = 0.0
+) -> Floats:
     """New genes (sets, genes), from residuals (sets, targets) and slopes (sets, targets, genes).
 
-    A gene that would leave the cube stops at its wall, and the others make up for it. Where the
-    step would be longer than its radius, or no step can meet every target, it is damped.
+    A gene that would leave the cube stops at its wall, and the others make up for it. A residual
+    is free within its leeway, and is held at the edge if it is outside or would stray there. Where
+    the step would be longer than its radius, or no step can meet every target, it is damped.
     """
     moved, free = genes, np.ones(genes.shape, dtype=bool)
+    goals, pinned = np.zeros_like(residuals), np.zeros(residuals.shape, bool)
     for _ in range(_PASSES_OVER_BOUNDS):
+        foreseen = residuals + np.einsum("stg,sg->st", slopes, moved - genes)
+        strays = ~pinned & (np.abs(foreseen) >= leeway)
+        goals, pinned = np.where(strays, np.sign(foreseen) * leeway, goals), pinned | strays
         held = np.where(free, 0.0, moved - genes)
-        left = residuals + np.einsum("stg,sg->st", slopes, held)
-        wanted = genes + held + _damped(left, slopes * free[:, None, :], radii)
+        left = (residuals - goals + np.einsum("stg,sg->st", slopes, held)) * pinned
+        wanted = genes + held + _damped(left, slopes * free[:, None, :] * pinned[..., None], radii)
         moved = np.clip(wanted, 0, 1)
         free &= moved == wanted
     return moved

@@ -1,4 +1,4 @@
-"""NSGA-II on plain arrays, as a value that can be stored and carried on from."""
+"""NSGA-II and NSGA-III on plain arrays, as a value that can be stored and carried on from."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +8,16 @@ import numpy as np
 
 from crcdash.arrays import Floats, Ints
 from crcdash.search.convergence import extreme_points, has_stalled, spread
-from crcdash.search.survival import pareto_front, survivors
+from crcdash.search.survival import MOST_FOR_CROWDING, pareto_front, survivors
 from crcdash.search.variation import children_of
 
 
 class Problem(Protocol):
     def outputs(self, genes: Floats) -> Floats:
-        """(members, outputs) for points of the unit cube. This is the costly step."""
+        """(members, outputs) for points of the unit cube. This is the costly step.
+
+        A member whose outputs are NaN is dropped.
+        """
 
     def objectives(self, outputs: Floats) -> Floats:
         """(members, objectives), to be minimised."""
@@ -62,13 +65,18 @@ def first_generation(problem: Problem, genes: Floats) -> Search:
 def next_generation(problem: Problem, search: Search, seed: Sequence[int]) -> Search:
     """Each generation has its own stream, so a search can be cut into chunks anywhere."""
     rng = np.random.default_rng([*seed, search.generation + 1])
-    children = children_of(search.genes, search.ranks, search.crowding, rng)
+    # NSGA-III's niches keep its population spread out, so crowding has no say in its tournaments.
+    is_niched = problem.objectives(search.outputs[:1]).shape[1] > MOST_FOR_CROWDING
+    crowding = np.zeros(len(search.genes)) if is_niched else search.crowding
+    children = children_of(search.genes, search.ranks, crowding, rng)
     return _admit(problem, search, children, problem.outputs(children), len(search.genes))
 
 
 def _admit(
     problem: Problem, before: Search, new_genes: Floats, new_outputs: Floats, places: int
 ) -> Search:
+    usable = ~np.isnan(new_outputs).any(axis=1)
+    new_genes, new_outputs = new_genes[usable], new_outputs[usable]
     genes, outputs = np.vstack([before.genes, new_genes]), np.vstack([before.outputs, new_outputs])
     objectives = problem.objectives(outputs)
     all_ranks, rows, crowding = survivors(objectives, places)

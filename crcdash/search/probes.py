@@ -1,4 +1,4 @@
-"""The two ways of asking a model about a set: with no noise, or by repeated noisy runs."""
+"""Asking a model about a set: freely, or by simulations that are dear and may be noisy."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -30,6 +30,16 @@ class Probe(Protocol):
 
     @property
     def most_steps(self) -> int: ...
+
+    @property
+    def smallest_step(self) -> float: ...
+
+    @property
+    def learns_slopes(self) -> bool:
+        """Whether each step can be trusted to show how wrong the slopes were."""
+
+    def leeway(self, starts: Floats) -> Floats:
+        """(starts,): the share of a loose target's limits within which each is left alone."""
 
     @property
     def share_aimed_at(self) -> float:
@@ -66,6 +76,12 @@ class SmoothProbe:
     share_aimed_at = 0.25
     repeats = 1
     deviations = 0.0
+    smallest_step = 0.01
+    learns_slopes = False
+
+    def leeway(self, starts: Floats) -> Floats:
+        # Its own for each start, or all fits would end on one shell. It is as good as random.
+        return 0.1 + 0.6 * (997 * starts.sum(axis=1) % 1)
 
     def most_simulations(self, genes: int) -> int:
         return 1 + self.most_steps * (genes + 1)
@@ -87,8 +103,8 @@ class SmoothProbe:
 
 
 @dataclass(frozen=True)
-class NoisyProbe:
-    """Residuals from a noisy simulator, and slopes from its surrogates."""
+class SampledProbe:
+    """Residuals from a simulator, and slopes from its surrogates. With no noise, `repeats` is 1."""
 
     simulate: Callable[[Floats, Streams], Floats]
     surrogates: SmoothProbe
@@ -97,21 +113,32 @@ class NoisyProbe:
     most_steps = 8
     share_aimed_at = 1.0
 
+    @property
+    def learns_slopes(self) -> bool:
+        return self.repeats == 1
+
+    @property
+    def smallest_step(self) -> float:
+        return 1e-6 if self.learns_slopes else 0.01
+
+    def leeway(self, starts: Floats) -> Floats:
+        return np.full(len(starts), 0.7 if self.repeats == 1 else 0.4)
+
     def most_simulations(self, genes: int) -> int:
         return 1 + (self.most_steps + 1) * self.repeats
 
     def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
-        near = np.zeros(len(genes), bool)
+        near = np.full(len(genes), self.repeats == 1)
         if before is not None:
-            near = aim.allowing(_NEAR_IN_DEVIATIONS / 2 * np.asarray(self.deviations)).is_met(
-                before
-            )
+            near |= aim.widened(_NEAR_IN_DEVIATIONS * self.deviations).is_met(before)
         return self._repeated(genes, near, seed)
 
     def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
         return self.surrogates.slopes(genes, self.surrogates.evaluate(genes), aim)[0], 0
 
     def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
+        if self.repeats == 1:
+            return self.surrogates.judge(genes, outputs, seed)
         # The runs that steered a set flatter it, so its verdict comes from runs of its own.
         return self._repeated(genes, np.ones(len(genes), bool), seed)
 

@@ -1,24 +1,30 @@
-"""Calibration as a problem for NSGA-II: one objective for each target."""
+"""Calibration as a problem for the search: one objective for each group of targets."""
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from crcdash.analysis.misses import relative_misses
 from crcdash.arrays import Floats
 from crcdash.search.convergence import miss_hypervolume
 from crcdash.search.space import Space
-from crcdash.study.criteria import Criterion, misfit
+from crcdash.study.criteria import Criterion
+from crcdash.study.goals import Goals
 
 
 @dataclass(frozen=True)
 class CalibrationProblem:
     space: Space
-    targets: Floats
+    goals: Goals
     criterion: Criterion
 
     def outputs(self, genes: Floats) -> Floats:
         return self.space.predict(genes)
 
     def objectives(self, outputs: Floats) -> Floats:
-        return misfit(self.criterion, outputs, self.targets)
+        return self.goals.misfits(self.criterion, outputs)
 
     def hypervolume(self, outputs: Floats) -> float:
-        return miss_hypervolume(outputs, self.targets)
+        squares = self.goals.summed(relative_misses(outputs, self.goals.targets) ** 2)
+        sizes = [len(objective.members) for objective in self.goals.objectives]
+        return miss_hypervolume(np.sqrt(squares / sizes))

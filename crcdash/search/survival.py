@@ -5,8 +5,11 @@ from moocore import is_nondominated, pareto_rank
 from pymoo.operators.survival.rank_and_crowding.metrics import calc_crowding_distance
 
 from crcdash.arrays import Floats, Ints
+from crcdash.search.niches import best_by_niche
 
 FIRST_FRONT_SHARE = 0.35
+MOST_FOR_CROWDING = 3
+"""With more objectives, fronts are cut by NSGA-III's niches instead."""
 
 
 def front_quotas(front_sizes: Ints, places: int) -> Ints:
@@ -30,6 +33,9 @@ def front_quotas(front_sizes: Ints, places: int) -> Ints:
 def survivors(objectives: Floats, places: int) -> tuple[Ints, Ints, Floats]:
     """Every row's rank, the rows that survive (best front first), and their crowding distances."""
     ranks = pareto_rank(objectives).astype(np.int64)
+    if objectives.shape[1] > MOST_FOR_CROWDING:
+        kept = best_by_niche(objectives, ranks, places)
+        return ranks, kept, calc_crowding_distance(objectives[kept])
     sizes = np.bincount(ranks)
     fronts = np.split(np.argsort(ranks, kind="stable"), np.cumsum(sizes)[:-1])
     cuts = [
@@ -42,9 +48,13 @@ def survivors(objectives: Floats, places: int) -> tuple[Ints, Ints, Floats]:
 
 
 def pareto_front(objectives: Floats, most: int) -> Ints:
-    """The rows that no other dominates or repeats, cut to `most` by crowding distance."""
+    """The rows that no other dominates or repeats, cut to `most`."""
     front = np.flatnonzero(is_nondominated(objectives))
-    return front if len(front) <= most else _least_crowded(objectives, front, most)[0]
+    if len(front) <= most:
+        return front
+    if objectives.shape[1] > MOST_FOR_CROWDING:
+        return front[best_by_niche(objectives[front], np.zeros_like(front), most)]
+    return _least_crowded(objectives, front, most)[0]
 
 
 def _least_crowded(objectives: Floats, front: Ints, quota: int) -> tuple[Ints, Floats]:

@@ -26,19 +26,23 @@ _LABEL = re.compile(
 
 
 def read_parameter_sets(
-    source: SetsSource, parameters: Sequence[Parameter], outputs: Sequence[str]
+    source: SetsSource,
+    usual: Sequence[Parameter],
+    outputs: Sequence[str],
+    optional: Sequence[Parameter] = (),
 ) -> tuple[pd.DataFrame, Floats]:
     """The table's columns, and its sets (rows, parameters) with defaults for absent parameters.
 
     Columns of labels pass through. Any column that could be a misnamed parameter is refused, as
     that parameter would silently take its default.
     """
+    parameters = [*usual, *optional]
     known = {parameter.name: parameter for parameter in parameters}
     if isinstance(source, str | PathLike):
         table = read_table(Path(source), known)
         frame = table.cells.reset_index(drop=True)
     else:
-        frame = _as_frame(source, parameters)
+        frame = _as_frame(source, usual)
         check_distinct_headers("params", frame.columns)
         table = Table("params", frame, None, row_word="row")
     if not 0 < len(frame) <= MOST_SETS:
@@ -46,10 +50,12 @@ def read_parameter_sets(
 
     headers = {column_name(header): header for header in frame}
     absent = [name for name in known if name not in headers]
+    has_usual = all(parameter.name in headers for parameter in usual)
     for name, header in headers.items():
-        is_plain = name in known or name in outputs or _LABEL.fullmatch(name) or not absent
+        is_plain = name in known or name in outputs or _LABEL.fullmatch(name)
         if not is_plain and (
-            get_close_matches(name, absent, cutoff=0.8) or _is_numeric(table, header)
+            get_close_matches(name, absent, cutoff=0.8)
+            or (not has_usual and _is_numeric(table, header))
         ):
             problem = f"is not a parameter; {suggestion(name, known)}"
             raise InputError({f"{table.source}, column {header}": problem})

@@ -33,8 +33,8 @@ Cohort = Annotated[int, whole_number(100, LARGEST_COHORT)]
 class Settings(Checked):
     """The sizes of a study. The defaults are the `quick` preset."""
 
-    training_sets: Annotated[int, whole_number(50, 10_000)] = 2_000
-    test_sets: Annotated[int, whole_number(10, 10_000)] = 400
+    training_sets: Annotated[int, whole_number(20, 10_000)] = 2_000
+    test_sets: Annotated[int, whole_number(5, 10_000)] = 400
     cohort: Cohort = 25_000
     design_seed: Seed = 0
     kernel: Annotated[KernelName, AnyCase] = "matern52"
@@ -47,11 +47,11 @@ class Settings(Checked):
     engine: Annotated[EngineName, AnyCase] = "exact"
     fits: Annotated[int, whole_number(1, 5_000)] = 250
     tolerance_percent: Annotated[Number, Field(ge=0.01, le=50)] = 1.0
-    budget: Annotated[int, whole_number(1_000, 10_000_000)] | None = None
+    budget: Annotated[int, whole_number(100, 10_000_000)] | None = None
 
     @property
     def simulation_budget(self) -> int:
-        """The most simulations that verification may use."""
+        """The most simulations: to verify the bundled model, and in all for a user's own."""
         return self.budget or max(self.fits, 250) * _BUDGET_A_FIT[self.engine]
 
     @model_validator(mode="after")
@@ -90,3 +90,18 @@ PRESETS: dict[PresetName, Settings] = {
         replications=10,
     ),
 }
+
+
+def own_model_sizes(preset: PresetName, free: int, budget: int | None) -> dict[str, int]:
+    """What replaces a preset's sizes for a user's model, whose simulations may be dear."""
+    a_parameter, usual_budget, fits = {"quick": (20, 5_000, 100), "paper": (100, 50_000, 250)}[
+        preset
+    ]
+    budget = budget or usual_budget
+    training = max(min(max(a_parameter * free, 100), budget // 5, 5_000), 20)
+    return {
+        "training_sets": training,
+        "test_sets": max(training // 4, 10),
+        "fits": fits,
+        "budget": budget,
+    }

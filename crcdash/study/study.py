@@ -1,21 +1,30 @@
 """A study: everything that a user decides about a calibration."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 import numpy as np
+import pandas as pd
 import tomli_w
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
 from crcdash.errors import InputError
 from crcdash.study.criteria import CRITERIA, Criterion, CriterionChoice
 from crcdash.study.fields import AnyCase, Checked, Seed, as_number, plain_errors
+from crcdash.study.life_table import LifeTable, read_life_table
+from crcdash.study.model_source import ModelSource
 from crcdash.study.parameters import Box, Parameter
-from crcdash.study.settings import PRESETS, PresetName, Settings
-from crcdash.study.targets import MOST_TARGETS, Target, read_targets
+from crcdash.study.settings import PRESETS, PresetName, Settings, own_model_sizes
+from crcdash.study.target_tables import read_targets
+from crcdash.study.targets import MOST_TARGETS, Target
+from crcdash.tables import read_text
+
+_TABLES = ("targets", "life_table", "priors")
 
 
 def _as_bound(value: Any) -> float | tuple[float, float]:
@@ -37,11 +46,14 @@ def _as_bound(value: Any) -> float | tuple[float, float]:
     return low, high
 
 
+def _as_criterion(value: Any) -> str:
+    text = str(value).strip().lower()
+    return "chi-square" if re.fullmatch(r"chi[ _-]?(2|squared?)", text) else text
+
+
 def _as_targets(value: Any) -> Any:
     if isinstance(value, Mapping):
         value = [{"name": name, "value": observed} for name, observed in value.items()]
-    elif hasattr(value, "iterrows"):
-        value = [row.dropna().to_dict() for _, row in value.iterrows()]
     if isinstance(value, Sequence) and not 0 < len(value) <= MOST_TARGETS:
         raise ValueError(f"must be at least 1 and at most {MOST_TARGETS}")
     return value
@@ -53,7 +65,10 @@ class Study(Checked):
     Args:
         name: What the list of runs calls it.
         targets: A mapping of output to value, a DataFrame, a list of rows, or a table's path.
-        criterion: "sse", "poisson" or "both".
+        model: Your own model, instead of the bundled one: a function `simulate(params, seed)`, or a
+            mapping with the fields of a study file's `[model]`.
+        life_table: For the bundled model, the path of a table of deaths from other causes.
+        criterion: "sse", "poisson", "both" of those, or "chi-square".
         bounds: `(lower, upper)` for a parameter, or one number to fix it.
         preset: "quick" or "paper".
         settings: Sizes that override the preset's, such as `{"population": 1000}`.
@@ -64,63 +79,128 @@ class Study(Checked):
     """
 
     name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=100)] = ""
-    criterion: Annotated[CriterionChoice, AnyCase] = "sse"
+    criterion: Annotated[CriterionChoice, BeforeValidator(_as_criterion)] = "sse"
     preset: Annotated[PresetName, AnyCase] = "quick"
     seed: Seed = 1
+    model: ModelSource | None = None
     settings: Settings = PRESETS["quick"]
     bounds: dict[str, Annotated[float | tuple[float, float], BeforeValidator(_as_bound)]] = Field(
         default_factory=dict
     )
     targets: Annotated[tuple[Target, ...] | None, BeforeValidator(_as_targets)] = None
 
+    life_table: LifeTable | None = None
+
     def __init__(self, /, **fields: Any) -> None:
-        if isinstance(fields.get("targets"), str | PathLike):
-            fields["targets"] = read_targets(Path(fields["targets"]))
         with plain_errors():
-            super().__init__(**fields)
+            super().__init__(**_with_tables_read(fields, Path()))
 
     @model_validator(mode="before")
     @classmethod
     def _fill_settings_from_preset(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        preset = dict[str, Settings](PRESETS.items()).get(str(fields.get("preset")).strip().lower())
         overrides = fields.get("settings", {})
-        if preset is None or not isinstance(overrides, Mapping):
+        if not isinstance(overrides, Mapping):
             return fields
-        return fields | {"settings": preset.model_dump() | dict(overrides)}
+        return fields | {"settings": _usual_settings(fields, overrides) | dict(overrides)}
+
+    @property
+    def usual_settings(self) -> dict[str, Any]:
+        """What each setting would be if it were left out."""
+        fields = dict(self)
+        budget = _usual_settings(fields, {})["budget"]
+        return _usual_settings(fields, dict(self.settings)) | {"budget": budget}
+
+    @property
+    def own_settings(self) -> dict[str, Any]:
+        usual = self.usual_settings
+        return {key: value for key, value in self.settings if value != usual[key]}
+
+    @property
+    def used_targets(self) -> tuple[Target, ...]:
+        return tuple(target for target in self.targets or () if target.use != "omit")
 
     @property
     def criteria(self) -> tuple[Criterion, ...]:
-        return CRITERIA if self.criterion == "both" else (self.criterion,)
+        return CRITERIA[:2] if self.criterion == "both" else (self.criterion,)
 
     def box(self, parameters: Sequence[Parameter]) -> Box:
         """The bounds on a model's parameters, in their order."""
         bounds = [np.broadcast_to(self.bounds.get(p.name, p.default_bounds), 2) for p in parameters]
-        return Box(*np.array(bounds).T)
+        low, high = np.array(bounds, float).T
+        return Box(low, high, np.array([parameter.log for parameter in parameters]))
 
     def changed(self, **fields: Any) -> Self:
-        """A copy with some fields replaced. A new preset replaces the sizes of the old one."""
+        """A copy with some fields replaced. Sizes that were left out stay so."""
         kept = dict(self)
-        if "preset" in fields:
-            old = dict(PRESETS[self.preset])
-            kept["settings"] = {key: value for key, value in self.settings if value != old[key]}
+        if fields.keys() & {"preset", "model", "bounds"}:
+            kept["settings"] = self.own_settings
         return type(self)(**kept | fields)
 
-    @classmethod
-    def from_toml(cls, path: str | PathLike[str]) -> Self:
-        """Read a study file. A target table that it names is found relative to it."""
-        from crcdash.tables import read_text
+    def with_budget(self, budget: int | None) -> Self:
+        return (
+            self
+            if budget is None
+            else self.changed(settings=self.own_settings | {"budget": budget})
+        )
 
+    @classmethod
+    def from_toml(cls, path: str | PathLike[str], **changes: Any) -> Self:
+        """Read a study file. The files that it names are found relative to it."""
         path = Path(path)
         try:
             fields = tomllib.loads(read_text(path))
         except tomllib.TOMLDecodeError as error:
             raise InputError({str(path): f"is not valid TOML: {error}"}) from None
-        if isinstance(fields.get("targets"), str):
-            fields["targets"] = read_targets(path.parent / fields["targets"])
+        if isinstance(model := fields.get("model"), dict):
+            model["folder"] = path.parent / str(model.get("folder", ""))
+        if "model" in changes:
+            fields["model"] = changes["model"]
+        fields = {
+            name: value
+            for name, value in fields.items()
+            if name not in _TABLES or name not in changes
+        }
+        fields = _with_tables_read(fields, path.parent)
         try:
-            return cls(**fields)
+            study = cls(**fields)
         except InputError as error:
             raise error.within(path) from None
+        return study.changed(**changes)
+
+    @classmethod
+    def from_record(cls, fields: dict[str, Any]) -> Self:
+        """From a stored study, which holds its tables and so can never make us read a file."""
+        if any(isinstance(fields.get(name), str) for name in _TABLES):
+            raise ValueError("a stored study names no file")
+        return cls(**fields)
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
+
+
+def _with_tables_read(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
+    read = dict(fields)
+    targets, is_bundled = fields.get("targets"), fields.get("model") is None
+    if isinstance(targets, str | PathLike):
+        read["targets"] = read_targets(folder / targets, is_bundled)
+    elif isinstance(targets, pd.DataFrame):
+        read["targets"] = read_targets(targets, is_bundled)
+    if isinstance(fields.get("life_table"), str | PathLike):
+        read["life_table"] = read_life_table(folder / fields["life_table"])
+    return read
+
+
+def _usual_settings(fields: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """From fields that are not checked yet, so whatever is wrong in them is passed over here."""
+    preset: PresetName = (
+        "paper" if str(fields.get("preset")).strip().lower() == "paper" else "quick"
+    )
+    usual = PRESETS[preset].model_dump()
+    if fields.get("model") is None:
+        return usual
+    budget, free = None, 0
+    with suppress(ValueError):
+        budget = Settings(budget=overrides.get("budget")).budget
+    with suppress(AttributeError):
+        free = sum(isinstance(bound, list | tuple) for bound in fields.get("bounds", {}).values())
+    return usual | own_model_sizes(preset, free, budget)

@@ -12,7 +12,7 @@ from crcdash.arrays import Floats
 from crcdash.study.settings import BasisName
 from crcdash.surrogate.covariance import Correlation
 from crcdash.surrogate.gaussian_process import GaussianProcess, basis_matrix
-from crcdash.surrogate.transforms import PercentLogit
+from crcdash.surrogate.transforms import Transform
 
 if TYPE_CHECKING:
     from crcdash.surrogate.regressor import FastRegressor
@@ -25,7 +25,7 @@ POINTS_FOR_HYPERPARAMETERS = 1_000
 class Form:
     """What is chosen about a Gaussian process before it is fitted."""
 
-    transform: PercentLogit
+    transform: Transform
     correlation: Correlation = field(default_factory=Correlation)
     basis: BasisName = "constant"
 
@@ -66,7 +66,14 @@ def fit_process(inputs: Floats, outputs: Floats, form: Form) -> GaussianProcess:
 def conditioned(process: GaussianProcess, inputs: Floats, outputs: Floats) -> GaussianProcess:
     """The same hyperparameters, with weights for these points."""
     weights = np.zeros(len(inputs))
-    weights[np.isfinite(outputs)] = _regressor(process, inputs, outputs).alpha_ * process.variance
+    try:
+        regressor = _regressor(process, inputs, outputs)
+    except np.linalg.LinAlgError:
+        # With no noise, points that nearly coincide make the covariance singular.
+        if process.noise > process.variance:
+            raise
+        return conditioned(replace(process, noise=100 * process.noise), inputs, outputs)
+    weights[np.isfinite(outputs)] = regressor.alpha_ * process.variance
     return replace(process, weights=weights)
 
 

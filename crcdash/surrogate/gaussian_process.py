@@ -8,7 +8,7 @@ import numpy as np
 from crcdash.arrays import Arrays, Floats
 from crcdash.study.settings import BasisName
 from crcdash.surrogate.covariance import Correlation
-from crcdash.surrogate.transforms import PercentLogit
+from crcdash.surrogate.transforms import Transform, transform_from
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class GaussianProcess:
     Inputs are points of the unit cube; all else is on the scale of `transform`.
     """
 
-    transform: PercentLogit
+    transform: Transform
     correlation: Correlation
     length_scales: Floats
     variance: float
@@ -44,10 +44,7 @@ class GaussianProcess:
         return self.transform.inverse(self.latent_mean(queries, training_inputs))
 
     def to_arrays(self) -> Arrays:
-        return {
-            "transform": np.array("logit"),
-            "resolution": np.array(self.transform.resolution),
-            "pseudo_count": np.array(self.transform.pseudo_count),
+        return self.transform.to_arrays() | {
             "kernel": np.array(self.correlation.kernel),
             "mixture": np.array(self.correlation.mixture),
             "length_scales": self.length_scales,
@@ -60,7 +57,7 @@ class GaussianProcess:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
         return cls(
-            transform=PercentLogit(arrays["resolution"].item(), arrays["pseudo_count"].item()),
+            transform=transform_from(arrays),
             correlation=Correlation(arrays["kernel"].item(), arrays["mixture"].item()),
             length_scales=arrays["length_scales"],
             variance=arrays["variance"].item(),

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crcdash.arrays import Floats
+from crcdash.arrays import Flags, Floats
 from crcdash.study.parameters import Box
 from crcdash.surrogate.gaussian_process import GaussianProcess
 
 SECONDS_A_PAIR = 2.6e-9
 """The rough cost of one query against one training point."""
+
+_TOO_RISKY = 0.3
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Surrogates:
     training_inputs: Floats
     """(training sets, parameters), in the box's unit cube."""
     processes: tuple[GaussianProcess, ...]
+    failure: GaussianProcess | None = None
+    """Where some simulations failed: a process fitted to 1 for those and 0 for the others."""
 
     @property
     def seconds_a_set(self) -> float:
@@ -28,3 +32,11 @@ class Surrogates:
         """Predicted outputs (sets, outputs) for parameter sets (sets, parameters)."""
         queries = self.box.to_unit(sets)
         return np.column_stack([gp.predict(queries, self.training_inputs) for gp in self.processes])
+
+    def would_fail(self, sets: Floats) -> Flags:
+        """Failures that strike anywhere alike leave every set near their overall rate, and in."""
+        if self.failure is None:
+            return np.zeros(len(sets), bool)
+        rate = self.failure.coefficients[0]
+        chances = self.failure.predict(self.box.to_unit(sets), self.training_inputs)
+        return chances > rate + _TOO_RISKY * (1 - rate)

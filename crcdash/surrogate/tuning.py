@@ -1,14 +1,17 @@
 """Choosing a surrogate's form by Bayesian optimisation of its validation error."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.study.settings import BASES, KERNELS
 from crcdash.surrogate.covariance import Correlation
 from crcdash.surrogate.fit import Form, fit_process
-from crcdash.surrogate.transforms import PercentLogit
+from crcdash.surrogate.transforms import PercentLogit, Transform, Warp
 
 MOST_FITTED_POINTS = 800
+POINTS_FOR_TRANSFORM = 300
 _MIXTURES = (0.03, 30.0)
 # More than this trades accuracy at small prevalences for a lower RMSE at the largest ones.
 _PSEUDO_COUNTS = (0.5, 500.0)
@@ -17,12 +20,27 @@ _RATIONAL_QUADRATIC_HANDICAP = 1.05
 
 
 def validation_rmse(inputs: Floats, outputs: Floats, form: Form) -> float:
+    return float(
+        np.sqrt(np.mean(_validation_errors(inputs, outputs, form, MOST_FITTED_POINTS) ** 2))
+    )
+
+
+def best_transform(inputs: Floats, outputs: Floats, form: Form) -> Warp:
+    """By mean absolute validation error, which a few huge outputs sway less than the RMSE."""
+
+    def error(warp: Warp) -> float:
+        tried = replace(form, transform=warp)
+        return np.abs(_validation_errors(inputs, outputs, tried, POINTS_FOR_TRANSFORM)).mean()
+
+    return min(Warp.candidates(outputs), key=error)
+
+
+def _validation_errors(inputs: Floats, outputs: Floats, form: Form, most_fitted: int) -> Floats:
     """Fit on the first training points and judge on the rest. The test design is never seen."""
     inputs, outputs = inputs[np.isfinite(outputs)], outputs[np.isfinite(outputs)]
-    fitted = min(MOST_FITTED_POINTS, len(inputs) * 2 // 3)
+    fitted = min(most_fitted, len(inputs) * 2 // 3)
     process = fit_process(inputs[:fitted], outputs[:fitted], form)
-    errors = process.predict(inputs[fitted:], inputs[:fitted]) - outputs[fitted:]
-    return float(np.sqrt(np.mean(errors**2)))
+    return process.predict(inputs[fitted:], inputs[:fitted]) - outputs[fitted:]
 
 
 def score(form: Form, error: float) -> float:
@@ -38,12 +56,12 @@ class Tuner:
     that it does not fix are the rational quadratic's alpha and the transform's pseudo-count.
     """
 
-    def __init__(self, resolution: float, seed: int) -> None:
+    def __init__(self, transform: Transform, seed: int) -> None:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=len(KERNELS) + 3)
-        self._resolution = resolution
+        self._transform = transform
         self._search = optuna.create_study(sampler=sampler)
         for kernel in KERNELS:
             plain = {"basis": "constant", "pseudo_count": _PSEUDO_COUNTS[0], "mixture": 1.0}
@@ -54,9 +72,11 @@ class Tuner:
         kernel = trial.suggest_categorical("kernel", KERNELS)
         has_mixture = kernel == "rational_quadratic"
         mixture = trial.suggest_float("mixture", *_MIXTURES, log=True) if has_mixture else 1.0
-        pseudo_count = trial.suggest_float("pseudo_count", *_PSEUDO_COUNTS, log=True)
+        transform = self._transform
+        if isinstance(transform, PercentLogit):
+            pseudo_count = trial.suggest_float("pseudo_count", *_PSEUDO_COUNTS, log=True)
+            transform = replace(transform, pseudo_count=pseudo_count)
         basis = trial.suggest_categorical("basis", BASES)
-        transform = PercentLogit(self._resolution, pseudo_count)
         return Form(transform, Correlation(kernel, mixture), basis)  # type: ignore[arg-type]
 
     def tell(self, result: float) -> None:

@@ -10,8 +10,9 @@ from dash import Dash
 from flask import Response, abort, request
 
 from crcdash.errors import InputError
-from crcdash.exports import TEXT_FILES
+from crcdash.exports import text_files
 from crcdash.runs.archive import LARGEST_ARCHIVE_BYTES, import_run
+from crcdash.runs.cautions import target_checks
 from crcdash.runs.run_file import dump_run
 from crcdash.tables import to_csv
 from crcdash.web.address import Address
@@ -33,6 +34,7 @@ _TABLES: dict[str, Callable[[Visit], pd.DataFrame]] = {
     "criteria.csv": lambda visit: visit.run.comparison,
     "surrogate-errors.csv": lambda visit: visit.run.surrogate_errors,
     "surrogate-settings.csv": lambda visit: visit.run.surrogate_forms,
+    "targets.csv": lambda visit: target_checks(visit.run),
     "differences.csv": differences,
 }
 
@@ -42,7 +44,7 @@ def _file(visit: Visit, name: str) -> str | bytes:
         return to_csv(_TABLES[name](visit))
     run = visit.library.labelled_run(visit.address["run"])
     if name != ARCHIVE:
-        return TEXT_FILES[name](run)
+        return text_files(run).get(name, lambda: abort(404))()
     archive = io.BytesIO()
     dump_run(run, archive)
     return archive.getvalue()
@@ -51,8 +53,6 @@ def _file(visit: Visit, name: str) -> str | bytes:
 def register(app: Dash, library: Library) -> None:
     @app.server.get("/runs/<run_id>/<name>")
     def download(run_id: str, name: str) -> Response:
-        if name not in (*_TABLES, *TEXT_FILES, ARCHIVE):
-            abort(404)
         try:
             body = _file(Visit(library, Address(request.args.to_dict()).changed(run=run_id)), name)
         except InputError:

@@ -7,7 +7,7 @@ from dash import Dash, Input, Output, State, dcc, html, no_update
 
 from crcdash.figures.dark import darkened
 from crcdash.figures.space import preview_figure
-from crcdash.runs.plan import plan_study
+from crcdash.runs.plan import goals_of
 from crcdash.runs.progress import Progress
 from crcdash.web.library import Library
 from crcdash.web.widgets import aria, card, graph
@@ -30,7 +30,12 @@ def layout() -> html.Div:
         [
             dcc.Interval(id="progress-poll", interval=_POLL_MS),
             html.Section(
-                [html.Header([status, cancel]), bar, html.Ol(id="stages", className="stages")],
+                [
+                    html.Header([status, cancel]),
+                    bar,
+                    html.Ol(id="stages", className="stages"),
+                    html.P(id="progress-note", className="muted"),
+                ],
                 className="card",
             ),
             card(
@@ -46,7 +51,7 @@ def layout() -> html.Div:
                     id="has-preview",
                     hidden=True,
                 ),
-                about="These are the surrogates' predictions. Every point is simulated at the end. "
+                about="These are the surrogates' predictions. "
                 "You can leave this page: the run carries on.",
             ),
         ],
@@ -60,6 +65,7 @@ def register(app: Dash, library: Library) -> None:
         Output("time-left", "children"),
         Output("progress", "value"),
         Output("stages", "children"),
+        Output("progress-note", "children"),
         Output("preview-graph", "figure"),
         Output("has-preview", "hidden"),
         Output("no-preview", "hidden"),
@@ -74,13 +80,13 @@ def register(app: Dash, library: Library) -> None:
         progress = library.store.progress(entry.id) or _WAITING
         preview: Any = no_update
         if progress.preview:
-            outputs = plan_study(library.store.study(entry.id)).outputs
-            preview = preview_figure(progress.preview, outputs)
+            preview = preview_figure(progress.preview, goals_of(library.store.study(entry.id)))
         return (
             progress.stage,
             time_left(progress.seconds_left),
             100 * progress.fraction,
             _stages(progress),
+            progress.note,
             darkened(preview) if theme == "dark" else preview,
             not progress.preview,
             bool(progress.preview),
@@ -99,7 +105,7 @@ def register(app: Dash, library: Library) -> None:
 
 
 def _stages(progress: Progress) -> list[html.Li]:
-    now = progress.stages.index(progress.stage) if progress.stages else 0
+    now = progress.stages.index(progress.stage) if progress.stage in progress.stages else 0
     return [
         html.Li(stage, className="past" if index < now else "now" if index == now else "")
         for index, stage in enumerate(progress.stages)

@@ -31,11 +31,18 @@ def layout(visit: Visit, entry: Entry) -> html.Div:
     sizes = study.settings
     facts = [
         " and ".join(CRITERION_LABELS[criterion] for criterion in study.criteria),
-        f"{sizes.training_sets:,} training sets of {sizes.cohort:,} people",
+        study.model.in_words[:80]
+        if study.model
+        else f"{sizes.training_sets:,} training sets of {sizes.cohort:,} people",
         f"{sizes.replications} × {sizes.population:,} sets searched",
         f"seed {study.seed}",
     ]
-    actions = [_button("Name and note", "edit-run"), _button("Reuse settings", "reuse-run")]
+    actions = [_button("Name and note", "edit-run")]
+    if visit.library.allows(study):
+        has_tables = study.model and study.model.tables is not None
+        actions.append(
+            _button("Bring results back" if has_tables else "Reuse settings", "reuse-run")
+        )
     if not entry.is_active:
         actions.append(_button("Delete", "delete-run"))
     if entry.status == "done":
@@ -143,8 +150,8 @@ def register(app: Dash, library: Library) -> None:
         prevent_initial_call=True,
     )
     def reuse(clicks: int | None, shown: dict) -> Any:
-        if not clicks:
+        if not clicks or not library.allows(library.store.study(shown["run"])):
             return no_update
         return study_form(
-            library.store.study(shown["run"]), key=secrets.token_hex(4)
+            library, library.store.study(shown["run"]), key=secrets.token_hex(4)
         ), address_of().search

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any
+from urllib.parse import quote, unquote
 
 import numpy as np
 
@@ -30,17 +31,17 @@ def selected_at(address: Address, run: Run, default_pool: Pool) -> Selected:
 
 def _ranges(text: str, columns: set[str]) -> Iterable[Range]:
     for column, _, ends in (part.partition(":") for part in text.split(";")[:100]):
-        if column in columns and len(numbers := finite_numbers(ends)) == 2:
-            yield Range(column, *sorted(numbers))
+        if unquote(column) in columns and len(numbers := finite_numbers(ends)) == 2:
+            yield Range(unquote(column), *sorted(numbers))
 
 
 def ranges_text(ranges: Iterable[Range]) -> str:
-    return ";".join(f"{r.column}:{r.low:.6g},{r.high:.6g}" for r in ranges)
+    return ";".join(f"{quote(r.column)}:{r.low:.6g},{r.high:.6g}" for r in ranges)
 
 
 def _region(text: str, columns: set[str]) -> Region | None:
     scale, names, across, up = [*text.split(";"), "", "", ""][:4]
-    named, xs, ys = names.split(","), finite_numbers(across), finite_numbers(up)
+    named, xs, ys = [*map(unquote, names.split(","))], finite_numbers(across), finite_numbers(up)
     if len(named) not in (2, 4) or not columns.issuperset(named) or not 3 <= len(xs) == len(ys):
         return None
     return Region(
@@ -52,5 +53,5 @@ def region_text(event: dict[str, Any], planes: tuple[tuple[str, str], ...], log:
     """For a box or lasso whose corners a figure has reported."""
     corners = evenly_thinned(np.array([event["xs"], event["ys"]], float).T, _MOST_CORNERS)
     lists = [",".join(f"{value:.5g}" for value in axis) for axis in corners.T]
-    names = ",".join(name for plane in planes for name in plane)
+    names = ",".join(quote(name) for plane in planes for name in plane)
     return ";".join(["log" if log else "linear", names, *lists])

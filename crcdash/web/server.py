@@ -13,7 +13,7 @@ from waitress import create_server
 from crcdash.errors import InputError
 from crcdash.runs.archive import LARGEST_ARCHIVE_BYTES
 from crcdash.runs.coordinator import Coordinator
-from crcdash.runs.plan import read_study
+from crcdash.runs.plan import read_plan
 from crcdash.runs.store import RunStore
 from crcdash.runs.workers import dask_workers
 from crcdash.study.study import Study
@@ -51,5 +51,5 @@ def serve(
 
 
 def _offered_study(path: Path) -> Study:
-    study = read_study(path)
+    study = read_plan(path).study
     return study.changed(name=study.name or path.stem[:100])

@@ -7,6 +7,8 @@ import dash_mantine_components as dmc
 from dash import dcc, html
 
 from crcdash.figures.style import GRAPH_CONFIG, figure
+from crcdash.runs.cautions import cautions_of
+from crcdash.runs.run import Run
 from crcdash.runs.store import Entry
 from crcdash.web.address import Address
 from crcdash.web.glossary import explained
@@ -146,6 +148,14 @@ def download(label: str, address: Address, name: str) -> html.A:
 def start_button(label: str, study: str, **look: Any) -> dmc.Button:
     """Starts the "example", the "conflicting" study, or the "same" study as the run on show."""
     return dmc.Button(label, id={"type": "start", "study": study, "label": label}, **look)
+
+
+def findings(sentences: Iterable[str]) -> html.Ul:
+    return html.Ul([html.Li(sentence) for sentence in sentences], className="findings")
+
+
+def cautions(run: Run) -> html.Ul:
+    return findings(cautions_of(run))
 
 
 def status_badge(entry: Entry) -> html.Span:

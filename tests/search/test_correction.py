@@ -9,7 +9,7 @@ from crcdash.search.aim import Aim
 from crcdash.search.correction import correct
 from crcdash.search.diversity import distinct, farthest_first
 from crcdash.search.newton import newton_steps
-from crcdash.search.probes import NoisyProbe, SmoothProbe
+from crcdash.search.probes import SampledProbe, SmoothProbe
 
 RATES = np.array([[1.0, 0.5, -0.3, 0.2], [-0.4, 1.2, 0.6, 0.0]])
 
@@ -84,7 +84,7 @@ def noisy(log):
 def test_a_noisy_model_is_corrected_despite_a_biased_surrogate_and_judged_on_fresh_seeds():
     log, aim = [], aim_at(model(np.array([[0.3, 0.6, 0.5, 0.5]]))[0], tolerance=0.015)
     biased = SmoothProbe(lambda genes: 1.2 * model(genes) ** 0.8)
-    probe = NoisyProbe(noisy(log), biased, repeats=8, deviations=0.02 * aim.values)
+    probe = SampledProbe(noisy(log), biased, repeats=8, deviations=0.02 * aim.values)
     found = correct(probe, aim, starts(60), seed=[1])
     verified = found.was_judged & aim.is_met(found.outputs)
     assert verified.sum() >= 30
@@ -114,6 +114,6 @@ def test_farthest_first_takes_one_from_each_family():
 @given(st.integers(0, 100))
 def test_distinct_rows_differ_by_over_five_percent(seed):
     quantities = np.random.default_rng(seed).uniform(1, 1.3, (40, 2))
-    kept = distinct(quantities)
+    kept = distinct(np.log(quantities))
     assert 1 < len(kept) < 40
     assert pdist(np.log(quantities[kept]), "chebyshev").min() > np.log(1.05)

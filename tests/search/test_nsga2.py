@@ -103,7 +103,7 @@ def test_a_search_stalls_only_after_its_hypervolume_has_long_been_flat():
 @pytest.mark.parametrize(("targets", "tolerance"), [(3, 1e-9), (6, 0.1)])
 def test_hypervolume_is_the_share_of_six_decades_of_misses(targets, tolerance):
     values = np.arange(1.0, targets + 1)
-    assert miss_hypervolume(values[None], values) == pytest.approx(1, rel=tolerance)
-    assert miss_hypervolume(1.1 * values[None], values) == pytest.approx(
+    assert miss_hypervolume(0 * values[None]) == pytest.approx(1, rel=tolerance)
+    assert miss_hypervolume(np.full((1, len(values)), 0.1)) == pytest.approx(
         0.5**targets, rel=tolerance
     )

@@ -12,7 +12,7 @@ def smallest_miss(study, targets=slice(None)):
 
     def misses(unit):
         return (
-            plan.simulator.exact(plan.bounds.from_unit(unit[None]))[0] / plan.target_values - 1
+            plan.simulator.exact(plan.bounds.from_unit(unit[None]))[0] / plan.goals.targets - 1
         )[targets]
 
     starts = np.random.default_rng(0).random((4, 19))

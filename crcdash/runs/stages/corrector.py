@@ -1,5 +1,6 @@
 """Corrections carried out on the workers, against a budget of simulations."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,8 +14,11 @@ from crcdash.search.aim import Aim
 from crcdash.search.correction import Corrected, correct
 from crcdash.search.probes import Probe
 from crcdash.search.space import Space
+from crcdash.simulators.protocol import Streams
 
 STAGE = "Verifying fits"
+Simulate = Callable[[Floats, Streams], Floats]
+
 # A start seldom needs all of its steps.
 _USUAL_SHARE_OF_MOST = 0.3
 
@@ -37,6 +41,8 @@ class Corrector:
     seconds_a_simulation: float
     budget: Budget
     seed: tuple[int, ...]
+    on_workers: bool
+    """Otherwise the steps are worked out here, and the probe sends each simulation to them."""
 
     @property
     def _most_a_start(self) -> int:
@@ -49,6 +55,8 @@ class Corrector:
 
     def correct(self, tasks: list[tuple[Aim, Floats]]) -> list[Corrected]:
         """Correct each aim's starts, all side by side."""
+        if not self.on_workers:
+            return [self._correct_here(aim, starts) for aim, starts in tasks]
         seconds = _USUAL_SHARE_OF_MOST * self._most_a_start * self.seconds_a_simulation
         jobs, owners = [], []
         for number, (aim, starts) in enumerate(tasks):
@@ -66,6 +74,11 @@ class Corrector:
             Corrected.joined([parts[index] for index in np.flatnonzero(np.equal(owners, number))])
             for number in range(len(tasks))
         ]
+
+    def _correct_here(self, aim: Aim, starts: Floats) -> Corrected:
+        corrected = correct(self.probe, aim, starts, [*self.seed, self.budget.spent])
+        self.budget.spent += int(corrected.simulations.sum())
+        return corrected
 
 
 def _correct(probe: Probe, aim: Aim, starts: Floats, seed: list[int]) -> Arrays:

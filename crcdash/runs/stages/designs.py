@@ -1,81 +1,69 @@
-"""Simulating the training and the test design."""
+"""The training and the test design, and what their simulations gave."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
 
 import numpy as np
 
-from crcdash.arrays import Arrays, Floats
+from crcdash.arrays import Floats
+from crcdash.errors import InputError
 from crcdash.fingerprint import fingerprint
-from crcdash.runs.cache import ArrayCache
-from crcdash.runs.context import Context, kept_in
-from crcdash.runs.jobs import Chunk, row_slices, single
 from crcdash.runs.plan import Plan
-from crcdash.simulators.protocol import Experiment, Streams, row_streams
+from crcdash.simulators.protocol import Streams, row_streams
 from crcdash.surrogate.design import latin_hypercube
 
 STAGE = "Simulating designs"
-_DESIGN_NUMBERS = {"training": 1, "test": 2}
+ROLES = ("training", "test")
+_MOST_TIMES_OUTSIDE = 10
 
 
 @dataclass(frozen=True)
 class SimulatedDesign:
     sets: Floats
     outputs: Floats
-    resolution: Floats
-
-
-@dataclass(frozen=True)
-class Design:
-    """A Latin hypercube over the design bounds, cut into chunks that are cached one by one."""
-
-    plan: Plan
-    role: str
-
-    @cached_property
-    def sets(self) -> Floats:
-        box, settings = self.plan.design_bounds, self.plan.study.settings
-        size = settings.training_sets if self.role == "training" else settings.test_sets
-        rng = np.random.default_rng([settings.design_seed, _DESIGN_NUMBERS[self.role], 1])
-        return box.from_unit(latin_hypercube(size, len(box.low), rng))
-
-    @cached_property
-    def chunks(self) -> list[dict[str, Chunk]]:
-        """For each experiment, its chunks by cache key."""
-        seed = [self.plan.study.settings.design_seed, _DESIGN_NUMBERS[self.role], 2]
-        streams = row_streams(seed, len(self.sets))
-        return [
-            {
-                fingerprint(experiment.identity, self.sets[rows], streams[rows]): Chunk(
-                    partial(_simulate, experiment, self.sets[rows], streams[rows]),
-                    experiment.seconds_a_set * len(streams[rows]),
-                )
-                for rows in row_slices(len(self.sets), experiment.seconds_a_set)
-            }
-            for experiment in self.plan.simulator.experiments
-        ]
+    """NaN where a simulation failed."""
+    resolution: Floats | None = None
+    """For percentages that come from counting: what one count adds to each output."""
+    keys: Sequence[str] = ()
+    """Cache keys for the outputs, where those are known before anything is simulated."""
 
     @property
-    def all_chunks(self) -> dict[str, Chunk]:
-        return {key: chunk for chunks in self.chunks for key, chunk in chunks.items()}
+    def output_keys(self) -> Sequence[str]:
+        return self.keys or [fingerprint(self.sets, column) for column in self.outputs.T]
 
-    def seconds_left(self, cache: ArrayCache) -> float:
-        return sum(chunk.seconds for key, chunk in self.all_chunks.items() if not cache.has(key))
-
-
-def _simulate(experiment: Experiment, sets: Floats, streams: Streams) -> Arrays:
-    return {"results": experiment.simulate(sets, streams)}
-
-
-def simulate_designs(context: Context, *designs: Design) -> list[SimulatedDesign]:
-    chunks = {key: chunk for design in designs for key, chunk in design.all_chunks.items()}
-    jobs = (kept_in(context.cache, key, single(chunk)) for key, chunk in chunks.items())
-    done = dict(zip(chunks, context.run(STAGE, jobs), strict=True))
-    simulated = []
-    for design in designs:
-        results = [np.concatenate([done[key]["results"] for key in keys]) for keys in design.chunks]
-        simulator = design.plan.simulator
-        simulated.append(
-            SimulatedDesign(design.sets, simulator.outputs(results), simulator.resolution(results))
+    @staticmethod
+    def to_learn_from(designs: Mapping[str, "SimulatedDesign"]) -> "SimulatedDesign":
+        parts = [design for source, design in designs.items() if source != "test"]
+        if len(parts) == 1:
+            return parts[0]
+        return SimulatedDesign(
+            np.vstack([p.sets for p in parts]), np.vstack([p.outputs for p in parts])
         )
-    return simulated
+
+
+def design_of(plan: Plan, role: str) -> tuple[Floats, Streams]:
+    """A Latin hypercube over the design bounds, and each set's stream."""
+    box, settings = plan.design_bounds, plan.study.settings
+    size = settings.training_sets if role == "training" else settings.test_sets
+    seed = [settings.design_seed, 1 + ROLES.index(role)]
+    unit = latin_hypercube(size, len(box.low), np.random.default_rng([*seed, 1]))
+    return box.from_unit(unit), row_streams([*seed, 2], size)
+
+
+def check_units(plan: Plan, designs: Mapping[str, SimulatedDesign]) -> None:
+    """Stop at a target that is so far from every simulation that its units must be wrong."""
+    outputs, problems = np.vstack([design.outputs for design in designs.values()]), {}
+    for output, column in zip(plan.outputs, outputs.T, strict=True):
+        values, size = column[np.isfinite(column)], abs(output.target)
+        if not (output.group and size and values.any()):
+            continue
+        is_one_sided = values.min() > 0 or values.max() < 0
+        if size > _MOST_TIMES_OUTSIDE * np.abs(values).max() or (
+            is_one_sided and _MOST_TIMES_OUTSIDE * size < np.abs(values).min()
+        ):
+            problems[f"targets.{output.key}"] = (
+                f"is {output.target:g}, more than tenfold outside the {values.min():.3g} to "
+                f"{values.max():.3g} that the design gave; check its units, or widen the bounds"
+            )
+    if problems:
+        raise InputError(problems)

@@ -4,6 +4,7 @@ from itertools import combinations
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from crcdash.analysis.misses import worst_misses
 from crcdash.arrays import Floats, Ints
@@ -32,7 +33,7 @@ def diagnose(
     """
     best = nearest_first(aim, tried.outputs)[:_BEST_SETS]
     worst_first = np.argsort(-np.abs(aim.residuals(tried.outputs[best[0]])), kind="stable")
-    suspects = sorted(worst_first[:_MOST_SUSPECTS].tolist())
+    suspects = sorted(worst_first[aim.counted[worst_first]][:_MOST_SUSPECTS].tolist())
     starts = tried.genes[best][farthest_first(tried.genes[best], _STARTS_A_QUESTION)]
 
     is_noisy = corrector.probe.repeats > 1
@@ -68,11 +69,13 @@ def diagnose(
 
     def reached(target: int) -> float:
         if is_noisy:
-            return float(np.median(answers[target,].outputs[:, target]))
+            return float(pd.Series(answers[target,].outputs[:, target]).median())
         return known.outputs[closest((target,)), target]
 
     keys = [output.key for output in plan.outputs]
-    least_worst = np.argsort(worst_misses(np.vstack([front, known.outputs]), aim.values))[0]
+    least_worst = np.argsort(
+        worst_misses(np.vstack([front, known.outputs]), aim.values, aim.counted)
+    )[0]
     compromises = [least_worst, *(len(front) + closest(targets) for targets in pairs + singles)]
     return known, Diagnosis(
         unmet_alone={keys[each[0]]: reached(each[0]) for each in unmet if len(each) == 1},

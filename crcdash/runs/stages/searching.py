@@ -1,5 +1,6 @@
-"""NSGA-II replications on the surrogates."""
+"""Replications of the search on the surrogates."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 
@@ -18,7 +19,7 @@ from crcdash.study.criteria import CRITERIA, Criterion
 from crcdash.study.settings import Settings
 from crcdash.surrogate.surrogates import SECONDS_A_PAIR
 
-STAGE = "Searching"
+STAGE, AGAIN = "Searching", "Searching again"
 _PREVIEW_POINTS = 400
 _SNAPSHOTS = 20
 _MEMBERS_A_SNAPSHOT = 60
@@ -37,16 +38,24 @@ class Replication:
     """Thinned snapshots of the population: rows of a generation and then predicted outputs."""
 
 
-def seconds_a_generation(plan: Plan) -> float:
+def front_genes(replications: Sequence[Replication]) -> Floats:
+    return np.vstack([replication.search.front_genes for replication in replications])
+
+
+def front_outputs(replications: Sequence[Replication]) -> Floats:
+    return np.vstack([replication.search.front_outputs for replication in replications])
+
+
+def seconds_a_generation(plan: Plan, training_sets: int) -> float:
     settings = plan.study.settings
-    a_member = SECONDS_A_PAIR * settings.training_sets * len(plan.simulator.targets) + 5e-6
+    a_member = SECONDS_A_PAIR * training_sets * len(plan.simulator.targets) + 5e-6
     return 3e-3 + settings.population * a_member
 
 
-def seconds_left(plan: Plan) -> float:
+def seconds_left(plan: Plan, training_sets: int) -> float:
     settings = plan.study.settings
     searches = len(plan.study.criteria) * settings.replications
-    return searches * settings.generations * seconds_a_generation(plan)
+    return searches * settings.generations * seconds_a_generation(plan, training_sets)
 
 
 def search_fronts(context: Context, stage: str, plan: Plan, space: Space) -> list[Replication]:
@@ -54,9 +63,9 @@ def search_fronts(context: Context, stage: str, plan: Plan, space: Space) -> lis
     fronts_so_far: dict[str, dict[int, Floats]] = {name: {} for name in plan.study.criteria}
 
     def job(criterion: Criterion, number: int) -> Job[Replication]:
-        settings, cost = plan.study.settings, seconds_a_generation(plan)
+        settings, cost = plan.study.settings, seconds_a_generation(plan, space.design_size)
         steps = max(min(int(CHUNK_SECONDS / cost), settings.generations // _FEWEST_CHUNKS), 1)
-        problem = CalibrationProblem(space, plan.target_values, criterion)
+        problem = CalibrationProblem(space, plan.goals, criterion)
         seed = (plan.study.seed, CRITERIA.index(criterion), number)
         key = fingerprint(
             seed, code_version("search"), [gp.weights for gp in space.surrogates.processes]

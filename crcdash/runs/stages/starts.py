@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crcdash.arrays import Floats
-from crcdash.runs.stages.searching import Replication
+from crcdash.runs.stages.searching import Replication, front_genes, front_outputs
 from crcdash.search.aim import Aim
 from crcdash.search.diversity import farthest_first
 from crcdash.search.space import Space
@@ -20,9 +20,7 @@ def diverse_front(
     replications: Sequence[Replication], aim: Aim, most: int, least_gap: float = 0.0
 ) -> tuple[Floats, np.ndarray]:
     """Front points' genes and row numbers: the best as predicted, then the most different."""
-    genes = np.vstack([replication.search.front_genes for replication in replications])
-    predicted = np.vstack([replication.search.front_outputs for replication in replications])
-    order = nearest_first(aim, predicted)
+    genes, order = front_genes(replications), nearest_first(aim, front_outputs(replications))
     rows = order[farthest_first(genes[order], most, least_gap)]
     return genes[rows], rows
 

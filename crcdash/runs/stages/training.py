@@ -1,5 +1,7 @@
 """A surrogate for each target."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,18 +12,26 @@ from crcdash.errors import RunFailedError
 from crcdash.fingerprint import code_version, fingerprint
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.context import Context, kept_in
-from crcdash.runs.jobs import Chunk, Job
-from crcdash.runs.stages.designs import Design, SimulatedDesign
+from crcdash.runs.jobs import Chunk, Job, single
+from crcdash.runs.plan import Plan
+from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.study.settings import Settings
 from crcdash.surrogate.covariance import Correlation
 from crcdash.surrogate.fit import POINTS_FOR_HYPERPARAMETERS, Form, fit_process
 from crcdash.surrogate.gaussian_process import GaussianProcess
 from crcdash.surrogate.surrogates import Surrogates
-from crcdash.surrogate.transforms import PercentLogit
-from crcdash.surrogate.tuning import MOST_FITTED_POINTS, Tuner, score, validation_rmse
+from crcdash.surrogate.transforms import PercentLogit, Transform, Warp
+from crcdash.surrogate.tuning import (
+    MOST_FITTED_POINTS,
+    POINTS_FOR_TRANSFORM,
+    Tuner,
+    best_transform,
+    score,
+    validation_rmse,
+)
 
 STAGE = "Fitting surrogates"
-_FEWEST_USABLE_SETS = 50
+_FEWEST_USABLE_SETS = 10
 _TRIAL = np.dtype(
     [
         ("kernel", "U20"),
@@ -34,18 +44,30 @@ _TRIAL = np.dtype(
 )
 
 
-def surrogate_keys(training: Design) -> list[str]:
-    """A cache key for each target's surrogate. The target's value is no part of it."""
-    plan, settings = training.plan, training.plan.study.settings
-    form = settings.tuning_trials or (settings.kernel, settings.basis)
-    shared = list(training.all_chunks), code_version("surrogate"), form
-    return [fingerprint(shared, target.key) for target in plan.simulator.targets]
+def _cache_keys(plan: Plan, output_keys: Sequence[str]) -> list[str]:
+    settings, box = plan.study.settings, plan.design_bounds
+    form = (
+        (settings.tuning_trials, settings.design_seed)
+        if settings.tuning_trials
+        else (settings.kernel, settings.basis)
+    )
+    return [fingerprint(key, code_version("surrogate"), form, vars(box)) for key in output_keys]
 
 
-def seconds_left(training: Design, cache: ArrayCache) -> float:
-    missing = sum(not cache.has(key) for key in surrogate_keys(training))
-    points, trials = len(training.sets), training.plan.study.settings.tuning_trials
-    return missing * (_seconds_a_fit(points) + trials * _seconds_a_trial(points))
+def seconds_left(
+    plan: Plan, points: int, cache: ArrayCache, output_keys: Sequence[str] = ()
+) -> float:
+    missing = len(plan.outputs) - sum(map(cache.has, _cache_keys(plan, output_keys)))
+    choosing = _seconds_to_choose_transform(points) * bool(plan.study.model)
+    return missing * (
+        choosing
+        + _seconds_a_fit(points)
+        + plan.study.settings.tuning_trials * _seconds_a_trial(points)
+    )
+
+
+def _seconds_to_choose_transform(points: int) -> float:
+    return 2 * _seconds_a_fit(min(points, POINTS_FOR_TRANSFORM))
 
 
 def seconds_to_condition(points: int) -> float:
@@ -61,35 +83,66 @@ def _seconds_a_trial(points: int) -> float:
 
 
 def train_surrogates(
-    context: Context, training: Design, simulated: SimulatedDesign
+    context: Context, plan: Plan, simulated: SimulatedDesign
 ) -> tuple[Surrogates, pd.DataFrame]:
     """The surrogates, and a row for each tuning trial."""
-    plan = training.plan
     inputs = plan.design_bounds.to_unit(simulated.sets)
     jobs = []
-    for column, key in enumerate(surrogate_keys(training)):
+    for column, key in enumerate(_cache_keys(plan, simulated.output_keys)):
         outputs = simulated.outputs[:, column]
-        if np.isfinite(outputs).sum() < _FEWEST_USABLE_SETS:
-            raise RunFailedError(
-                f"Too few simulations gave a value for {plan.simulator.targets[column].key}, "
-                "as hardly anybody lives to those ages. Use a larger cohort."
+        if np.isfinite(outputs).sum() < (_FEWEST_USABLE_SETS if plan.study.model else 50):
+            why = (
+                ". Leave it out."
+                if plan.study.model
+                else ", as hardly anybody lives to those ages. Use a larger cohort."
             )
-        job = _train(inputs, outputs, simulated.resolution[column], plan.study.settings)
-        jobs.append(kept_in(context.cache, key, job))
+            raise RunFailedError(
+                f"Too few simulations gave a value for {plan.outputs[column].key}{why}"
+            )
+        counted = (
+            None if simulated.resolution is None else PercentLogit(simulated.resolution[column])
+        )
+        jobs.append(
+            kept_in(context.cache, key, _train(inputs, outputs, counted, plan.study.settings))
+        )
     trained = context.run(STAGE, jobs)
     trials = [
         pd.DataFrame(arrays["trials"]).assign(target=output.key)
         for output, arrays in zip(plan.outputs, trained, strict=True)
     ]
     processes = tuple(map(GaussianProcess.from_arrays, trained))
-    return Surrogates(plan.design_bounds, inputs, processes), pd.concat(trials, ignore_index=True)
+    surrogates = Surrogates(plan.design_bounds, inputs, processes)
+    if plan.study.model:
+        surrogates = with_failures(context, STAGE, surrogates, simulated.outputs)
+    return surrogates, pd.concat(trials, ignore_index=True)
 
 
-def _train(inputs: Floats, outputs: Floats, resolution: float, settings: Settings) -> Job[Arrays]:
-    form = Form(PercentLogit(resolution), Correlation(settings.kernel), settings.basis)
+def with_failures(
+    context: Context, stage: str, surrogates: Surrogates, outputs: Floats
+) -> Surrogates:
+    """With a process that has learnt where simulations fail, if any of the training sets did."""
+    failed = np.isnan(outputs).all(axis=1)
+    if not failed.any():
+        return surrogates
+    form = Form(Warp("none", 1.0), Correlation("matern32"))
+    work = partial(fit_process, surrogates.training_inputs, failed.astype(float), form)
+    [failure] = context.run(stage, [single(Chunk(work, _seconds_a_fit(len(outputs))))])
+    return replace(surrogates, failure=failure)
+
+
+def _train(
+    inputs: Floats, outputs: Floats, transform: Transform | None, settings: Settings
+) -> Job[Arrays]:
+    form = Form(transform or Warp("none", 1.0), Correlation(settings.kernel), settings.basis)
+    if transform is None:
+        choosing = Chunk(
+            partial(best_transform, inputs, outputs, form),
+            _seconds_to_choose_transform(len(inputs)),
+        )
+        form = replace(form, transform=(yield choosing))
     errors: list[tuple[Form, float]] = []
     if settings.tuning_trials:
-        tuner = Tuner(resolution, settings.design_seed)
+        tuner = Tuner(form.transform, settings.design_seed)
         for _ in range(settings.tuning_trials):
             form = tuner.ask()
             work = partial(validation_rmse, inputs, outputs, form)
@@ -102,7 +155,7 @@ def _train(inputs: Floats, outputs: Floats, resolution: float, settings: Setting
             f.correlation.kernel,
             f.basis,
             f.correlation.mixture,
-            f.transform.pseudo_count,
+            getattr(f.transform, "pseudo_count", np.nan),
             error,
             f is form,
         )

@@ -12,6 +12,7 @@ import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.simulators.colon.rates import STATES, Rates, adenoma_risk, rates_for
+from crcdash.study.life_table import LifeTable
 from crcdash.vectormath import LOG2_E, compiled, exp2, inlined
 
 # The quadrature over risk percentiles is two-point Gauss on equal panels: the kinks of min(1, .)
@@ -38,11 +39,16 @@ def expectation(rates: Rates, first_age: int = 0) -> Expectation:
     return result
 
 
-def expected_shares(sets: Floats, sex: str, first_age: int, last_age: int) -> Floats:
+def expected_shares(
+    sets: Floats, sex: str, first_age: int, last_age: int, life_table: LifeTable | None = None
+) -> Floats:
     """`Expectation.shares`, for any number of parameter sets."""
     batches = (sets[start : start + _SETS_A_BATCH] for start in range(0, len(sets), _SETS_A_BATCH))
     return np.concatenate(
-        [expectation(rates_for(batch, sex, last_age), first_age).shares for batch in batches]
+        [
+            expectation(rates_for(batch, sex, last_age, life_table), first_age).shares
+            for batch in batches
+        ]
     )
 
 
@@ -59,7 +65,7 @@ def _fill(rates: Rates, result: Expectation) -> None:
         no_direct, cancer_free, with_cancer = 1.0, 1.0, 0.0
         for year in range(years):
             for quarter in range(4 * year, 4 * year + 4):
-                no_direct *= 1 - rates.direct_cancer[year]
+                no_direct *= 1 - rates.direct_cancer[row, year]
                 still_free = no_direct * no_cancer[quarter]
                 with_cancer = with_cancer * (1 - rates.leaving) + max(cancer_free - still_free, 0.0)
                 cancer_free = still_free
@@ -98,7 +104,7 @@ def _fates(rates: Rates, row: int, year: int, stage: int) -> tuple[float, float,
     return (
         rates.progression[row, stage, year],
         rates.fast_cancer[row, stage, year],
-        rates.regression[stage],
+        rates.regression[row, stage],
     )
 
 

@@ -60,7 +60,7 @@ def effective_progression(sets: Floats, stage: int, ages: Floats, percentile: fl
 
 
 def identifiable(sets: Floats) -> Floats:
-    """The 16 quantities on which every output depends: (sets, 16).
+    """The quantities on which every output depends: three fewer than there are parameters.
 
     θ10 and θ14 act only as factors of θ4 to θ7, and θ17 only as a factor of θ8 and θ9.
     """

@@ -15,6 +15,7 @@ from crcdash.arrays import Floats, Ints
 from crcdash.simulators.colon.factors import FIRST_ADVANCED_STAGE, STAGES
 from crcdash.simulators.colon.rates import STATES, Rates, adenoma_risk, rates_for
 from crcdash.simulators.colon.sampling import Guide, guide_table, locate, skip_ahead, uniform_pair
+from crcdash.study.life_table import LifeTable
 from crcdash.vectormath import compiled, inlined, log_single
 
 Singles = NDArray[np.float32]
@@ -80,7 +81,13 @@ class _Adenomas(NamedTuple):
 
 
 def simulate_counts(
-    sets: Floats, streams: Words, cohort: int, sex: str, first_age: int, last_age: int
+    sets: Floats,
+    streams: Words,
+    cohort: int,
+    sex: str,
+    first_age: int,
+    last_age: int,
+    life_table: LifeTable | None = None,
 ) -> Ints:
     """People present in each state after each age-year: (sets, years, 4).
 
@@ -89,7 +96,7 @@ def simulate_counts(
     counts = np.zeros((len(sets), last_age - first_age + 1, len(STATES)), dtype=np.int64)
     for start in range(0, len(sets), _SETS_A_BATCH):
         batch = slice(start, start + _SETS_A_BATCH)
-        rates = rates_for(sets[batch], sex, last_age)
+        rates = rates_for(sets[batch], sex, last_age, life_table)
         for row, (stream, result) in enumerate(zip(streams[batch], counts[batch], strict=True)):
             _simulate_set(rates, row, stream, cohort, result)
     return counts
@@ -130,8 +137,8 @@ def _tables(rates: Rates, row: int, first_age: int) -> _Tables:
     by_stage = fates[:years, : len(STAGES)]
     by_stage[..., _UP] = rates.progression[row].T
     by_stage[..., _FAST] = rates.fast_cancer[row].T
-    by_stage[..., _DOWN] = rates.regression
-    by_stage[:, :-1, _KEEP_AFTER_UP] = 1 - rates.regression[1:]
+    by_stage[..., _DOWN] = rates.regression[row]
+    by_stage[:, :-1, _KEEP_AFTER_UP] = 1 - rates.regression[row, 1:]
     by_stage[:, -1, _CANCER_AFTER_UP] = 1
     fates[::-1, :, [_UP_BOUND, _FAST_BOUND]] = np.maximum.accumulate(fates[::-1, :, [_UP, _FAST]])
     onset = np.cumsum(np.append(0, rates.onset[row].repeat(4)))
@@ -142,7 +149,7 @@ def _tables(rates: Rates, row: int, first_age: int) -> _Tables:
         onset_guide=guide_table(onset),
         death=death,
         death_guide=guide_table(death),
-        direct=1 - np.cumprod(np.append(1, 1 - rates.direct_cancer.repeat(4))),
+        direct=1 - np.cumprod(np.append(1, 1 - rates.direct_cancer[row].repeat(4))),
         risk_guide=guide_table(rates.risk_percentiles),
         counted_from=_BITS_FROM[np.maximum(np.arange(years + 1) - first_age, 0)],
     )

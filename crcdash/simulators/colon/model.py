@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from crcdash.arrays import Floats
-from crcdash.errors import InputError
 from crcdash.fingerprint import code_version
 from crcdash.simulators.colon import factors
-from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.simulators.colon.parameters import PARAMETERS, completed
 from crcdash.simulators.protocol import Streams
 from crcdash.study.fields import suggestion
+from crcdash.study.life_table import LifeTable
+from crcdash.study.parameters import Box, Parameter
 from crcdash.study.targets import Subgroup, Target
 
 OUTPUTS = {
@@ -26,6 +27,13 @@ DEFAULT_TARGETS = (
     Target(name="advanced_adenoma", value=8.86),
     Target(name="crc", value=1.46),
 )
+# From these ages on, any population has several times these prevalences.
+_LEAST_LIKELY_PERCENT = {
+    "early_adenoma": (40, 1.0),
+    "advanced_adenoma": (50, 0.2),
+    "crc": (55, 0.03),
+}
+
 EXACT_SECONDS_A_SET = 1.2e-4
 
 # Mixed into each stream, so that men and women are sampled independently.
@@ -45,11 +53,14 @@ class BirthCohort:
 
     subgroup: Subgroup
     size: int
+    life_table: LifeTable | None = None
 
     @property
     def identity(self) -> dict[str, object]:
         version = code_version("simulators/colon")
-        return {"model": "colon", "code": version, "size": self.size} | self.subgroup.model_dump()
+        deaths = self.life_table and getattr(self.life_table, self.subgroup.sex)
+        about = {"model": "colon", "code": version, "size": self.size, "deaths": deaths}
+        return about | self.subgroup.model_dump()
 
     @property
     def seconds_a_set(self) -> float:
@@ -60,14 +71,15 @@ class BirthCohort:
 
         who = self.subgroup
         streams = streams ^ _SEX_STREAMS[who.sex]
-        return simulate_counts(sets, streams, self.size, who.sex, who.age_from, who.age_to)
+        return simulate_counts(
+            sets, streams, self.size, who.sex, who.age_from, who.age_to, self.life_table
+        )
 
     def expect(self, sets: Floats) -> Floats:
         from crcdash.simulators.colon.exact import expected_shares
 
-        return expected_shares(
-            sets, self.subgroup.sex, self.subgroup.age_from, self.subgroup.age_to
-        )
+        who = self.subgroup
+        return expected_shares(sets, who.sex, who.age_from, who.age_to, self.life_table)
 
 
 @dataclass(frozen=True)
@@ -76,8 +88,10 @@ class ColonSimulator:
 
     targets: tuple[Target, ...]
     cohort: int
+    parameters: tuple[Parameter, ...] = PARAMETERS
+    """The 19, and whichever optional ones are not at their defaults."""
+    life_table: LifeTable | None = None
 
-    parameters = PARAMETERS
     unit = "%"
 
     @cached_property
@@ -87,16 +101,25 @@ class ColonSimulator:
         for sex in sorted({target.sex for target in self.targets}):
             bands = [Subgroup(), *(target for target in self.targets if target.sex == sex)]
             first, last = min(b.age_from for b in bands), max(b.age_to for b in bands)
-            cohorts.append(BirthCohort(Subgroup(sex=sex, age_from=first, age_to=last), self.cohort))
+            who = Subgroup(sex=sex, age_from=first, age_to=last)
+            cohorts.append(BirthCohort(who, self.cohort, self.life_table))
         return cohorts
 
     @property
     def exact_seconds_a_set(self) -> float:
         return EXACT_SECONDS_A_SET * len(self.experiments)
 
-    def label(self, target: Target) -> str:
-        plain = OUTPUTS[target.name]
-        return plain if target.key == target.name else f"{plain}, {target.people}"
+    @property
+    def seconds_a_set(self) -> float:
+        return sum(cohort.seconds_a_set for cohort in self.experiments)
+
+    def completed(self, sets: Floats) -> Floats:
+        """The sets as the experiments take them."""
+        return completed(sets, self.parameters)
+
+    def sample(self, sets: Floats, streams: Streams) -> Floats:
+        """(sets, targets), from one microsimulation of each set."""
+        return self.outputs([c.simulate(self.completed(sets), streams) for c in self.experiments])
 
     def outputs(self, results: Sequence[np.ndarray]) -> Floats:
         columns = [
@@ -111,11 +134,12 @@ class ColonSimulator:
         ]
         return 100 / np.maximum(counted, 1)
 
-    def identifiable(self, sets: Floats) -> Floats:
-        return factors.identifiable(sets)
+    def traits(self, sets: Floats, bounds: Box) -> Floats:
+        return np.log(np.maximum(factors.identifiable(sets), 1e-30))
 
     def exact(self, sets: Floats) -> Floats:
-        return self.outputs([cohort.expect(sets) for cohort in self.experiments])
+        """(sets, targets), with no sampling noise."""
+        return self.outputs([cohort.expect(self.completed(sets)) for cohort in self.experiments])
 
     def _in_band(self, results: Sequence[np.ndarray], target: Target) -> np.ndarray:
         index = [cohort.subgroup.sex for cohort in self.experiments].index(target.sex)
@@ -123,18 +147,21 @@ class ColonSimulator:
         return results[index][:, target.age_from - first : target.age_to - first + 1]
 
 
-def checked_targets(targets: Sequence[Target]) -> tuple[Target, ...]:
-    """The targets under the model's own output names, if each is a possible prevalence."""
-    from crcdash.tables import column_name
+def label_of(target: Target) -> str:
+    plain = OUTPUTS[target.name]
+    return plain if target.key == target.name else f"{plain}, {target.people}"
 
-    named = [target.model_copy(update={"name": column_name(target.name)}) for target in targets]
-    problems = {}
-    for target in named:
-        place = f"targets.{target.key}"
-        if target.name not in OUTPUTS:
-            problems[place] = f"is not an output of the model; {suggestion(target.name, OUTPUTS)}"
-        elif not 0 <= target.value <= 100:
-            problems[place] = "must be a prevalence in percent, from 0 to 100"
-    if problems:
-        raise InputError(problems)
-    return tuple(named)
+
+def target_problem(target: Target) -> str | None:
+    """Why the model could not give this target, whose name is in the form of `OUTPUTS`."""
+    if target.name not in OUTPUTS:
+        return f"is not an output of the model; {suggestion(target.name, OUTPUTS)}"
+    if not 0 <= target.value <= 100:
+        return "must be a prevalence in percent, from 0 to 100"
+    age, least = _LEAST_LIKELY_PERCENT[target.name]
+    if 0 < target.value < least and target.age_from + target.age_to >= 2 * age and not target.unit:
+        return (
+            f"looks like a fraction, but values are in percent; write {100 * target.value:.6g}, "
+            f"or {target.value:g}% if it really is that small"
+        )
+    return None

@@ -7,6 +7,7 @@ import numpy as np
 from crcdash.arrays import Floats
 from crcdash.simulators.colon.exact import expectation, expected_shares
 from crcdash.simulators.colon.rates import OLDEST_AGE, rates_for
+from crcdash.study.life_table import LifeTable
 
 
 @dataclass(frozen=True)
@@ -31,14 +32,14 @@ def _in_percent(shares: Floats) -> Floats:
     return 100 * shares[..., 1:] / np.maximum(shares.sum(axis=2, keepdims=True), 1e-300)
 
 
-def outcomes_of(sets: Floats, sex: str) -> Outcomes:
-    rates = rates_for(sets, sex, OLDEST_AGE)
+def outcomes_of(sets: Floats, sex: str, life_table: LifeTable | None = None) -> Outcomes:
+    rates = rates_for(sets, sex, OLDEST_AGE, life_table)
     shares, formed, no_adenoma_cancer = expectation(rates)
     # Cancers are linear in onset, so weighting onset by age gives their summed ages at onset.
     ages = np.arange(OLDEST_AGE + 1) + 0.5
     onset_ages = expectation(rates._replace(onset=rates.onset * ages)).cancers
 
-    no_direct = np.cumprod(1 - rates.direct_cancer.repeat(4))
+    no_direct = np.cumprod(1 - rates.direct_cancer.repeat(4, axis=1), axis=1)
     cancer_free = no_adenoma_cancer * no_direct
     a_quarter = (rates.survival / np.append(1, rates.survival[:-1])) ** 0.25
     alive = np.cumprod(a_quarter.repeat(4))

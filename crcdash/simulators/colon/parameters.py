@@ -1,7 +1,10 @@
-"""The 19 calibrated parameters of the colorectal model, in the order of Sai et al. (2019)."""
+"""The colorectal model's parameters: the 19 of Sai et al. (2019), and six that can be freed."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
+from crcdash.arrays import Floats
 from crcdash.study.parameters import Parameter
 
 _PER_QUARTER = "per quarter"
@@ -37,10 +40,29 @@ _GROUPS = {
     ],
 }
 
-# Ten times the default keeps the largest adenoma risk, exp(58.67), inside float32.
-_LARGEST_MULTIPLE = 10
+_OPTIONAL = {
+    "Women, against men": [
+        ("female_onset", "Onset", "", 0.394),
+        ("female_early", "Early progression", "", 1.455),
+        ("female_advanced", "Advanced progression", "", 1.738),
+    ],
+    "Multipliers": [
+        ("regression_multiplier", "Regression", "", 1.0),
+        ("fast_cancer_multiplier", "Fast cancer", "", 1.0),
+        ("direct_cancer_multiplier", "Direct cancer", "", 1.0),
+    ],
+}
 
-PARAMETERS = tuple(
+
+def _largest_multiple(name: str) -> int:
+    if name == "regression_multiplier":
+        return 18  # any more, and stage I would regress with a chance above 1
+    if name.startswith("progression") or name.endswith(("scale", "height", "multiplier")):
+        return 100  # these only scale chances, which stop at 1
+    return 10  # keeps the steepest adenoma risk inside float32, and adenomas a person in memory
+
+
+ALL_PARAMETERS = tuple(
     Parameter(
         name=name,
         symbol=f"θ{number}",
@@ -49,10 +71,22 @@ PARAMETERS = tuple(
         group=group,
         default=default,
         default_bounds=(default / 2, default * 2),
-        largest=round(default * _LARGEST_MULTIPLE, 10),
+        largest=round(default * _largest_multiple(name), 10),
+        log=group != "Multipliers",  # so that one can be switched off
     )
     for number, (group, name, label, unit, default) in enumerate(
-        ((group, *row) for group, rows in _GROUPS.items() for row in rows), start=1
+        ((group, *row) for group, rows in (_GROUPS | _OPTIONAL).items() for row in rows), start=1
     )
 )
+PARAMETERS = tuple(parameter for parameter in ALL_PARAMETERS if parameter.group in _GROUPS)
+OPTIONAL_PARAMETERS = ALL_PARAMETERS[len(PARAMETERS) :]
+
 DEFAULTS = np.array([parameter.default for parameter in PARAMETERS])
+
+
+def completed(sets: Floats, parameters: Sequence[Parameter] = ALL_PARAMETERS) -> Floats:
+    """Sets with a column for every parameter, from columns for the first of `parameters`."""
+    given = dict(zip((p.name for p in parameters), sets.T, strict=False))
+    return np.column_stack(
+        [given.get(p.name, np.full(len(sets), p.default)) for p in ALL_PARAMETERS]
+    )

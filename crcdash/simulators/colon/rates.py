@@ -9,6 +9,8 @@ import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.simulators.colon import factors
+from crcdash.simulators.colon.parameters import PARAMETERS, completed
+from crcdash.study.life_table import LifeTable
 from crcdash.vectormath import LOG2_E, exp2, inlined
 
 OLDEST_AGE = 99
@@ -25,21 +27,15 @@ _LEAVING = 1 / 14
 
 
 class _SexFigures(NamedTuple):
-    onset: float
-    early: float
-    advanced: float
     gompertz_makeham: tuple[float, float, float]
     direct_per_100k: tuple[float, ...]
 
 
 _BY_SEX = {
     "male": _SexFigures(
-        1, 1, 1, (5.0e-4, 5.6e-5, 0.0887), (0, 0.05, 0.27, 1.05, 3.9, 9.0, 18.4, 28.0, 33.5)
+        (5.0e-4, 5.6e-5, 0.0887), (0, 0.05, 0.27, 1.05, 3.9, 9.0, 18.4, 28.0, 33.5)
     ),
     "female": _SexFigures(
-        0.394,
-        1.455,
-        1.738,
         (2.3e-4, 2.5e-5, 0.0944),
         (0, 0.05, 0.26, 1.0, 3.1, 6.2, 12.5, 21.2, 27.0),
     ),
@@ -59,9 +55,9 @@ class Rates(NamedTuple):
     risk_slope: Floats
     """(sets, 2): adenoma risk is scale * exp(slope * percentile), early and advanced."""
     regression: Floats
-    """(6,): the chance of moving down."""
+    """(sets, 6): the chance of moving down."""
     direct_cancer: Floats
-    """(years,): the chance of a cancer with no adenoma."""
+    """(sets, years): the chance of a cancer with no adenoma."""
     survival: Floats
     """(years,): the chance of no death from other causes by the end of each age-year."""
     risk_percentiles: Floats
@@ -72,26 +68,33 @@ class Rates(NamedTuple):
     leaving: float
 
 
-def rates_for(sets: Floats, sex: str, last_age: int) -> Rates:
-    """The table for parameter sets of shape (sets, 19)."""
-    figures = _BY_SEX[sex]
-    ages = np.arange(last_age + 1) + 0.5
-    by_stage = np.array([figures.early, figures.advanced])[factors.PHASE_OF_STAGE]
-    progression = factors.progression_by_age(sets, ages) * by_stage[:, None]
+def rates_for(sets: Floats, sex: str, last_age: int, life_table: LifeTable | None = None) -> Rates:
+    """The table for parameter sets with 19 columns, or with the optional parameters too."""
+    figures, ages = _BY_SEX[sex], np.arange(last_age + 1) + 0.5
+    female, multipliers = np.hsplit(completed(sets)[:, len(PARAMETERS) :], 2)
+    by_sex = female if sex == "female" else np.ones_like(female)
+    regression, fast, direct = multipliers.T[..., None]
+    by_stage = by_sex[:, 1 + factors.PHASE_OF_STAGE, None]
+    progression = factors.progression_by_age(sets, ages) * by_stage
     constant, level, growth = figures.gompertz_makeham
+    hazards = constant + level * np.exp(growth * ages)
+    if life_table:
+        hazards = -np.log1p(-np.array(getattr(life_table, sex)[: len(ages)]))
     scale, slope = factors.risk_scale_and_slope(sets)
     # One memory layout, so that each engine is compiled once.
     packed = np.ascontiguousarray
     return Rates(
-        onset=packed(figures.onset * factors.onset(sets, ages)),
+        onset=packed(by_sex[:, :1] * factors.onset(sets, ages)),
         progression=packed(progression),
         # Fast cancer scales stage VI's progression at every stage.
-        fast_cancer=packed(_FAST_CANCER[:, None] * progression[:, -1:]),
+        fast_cancer=packed((fast * _FAST_CANCER)[..., None] * progression[:, -1:]),
         risk_scale=packed(scale),
         risk_slope=packed(slope),
-        regression=_REGRESSION,
-        direct_cancer=np.interp(ages, _DIRECT_CANCER_AGES, figures.direct_per_100k) / 1e5,
-        survival=np.exp(-np.cumsum(constant + level * np.exp(growth * ages))),
+        regression=packed(regression * _REGRESSION),
+        direct_cancer=packed(
+            direct * np.interp(ages, _DIRECT_CANCER_AGES, figures.direct_per_100k) / 1e5
+        ),
+        survival=np.exp(-np.cumsum(hazards)),
         risk_percentiles=_RISK_PERCENTILES,
         personal_risks=_PERSONAL_RISKS,
         rectal_share=_RECTAL_SHARE,

@@ -1,5 +1,6 @@
 """Two to four runs side by side."""
 
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -9,13 +10,13 @@ from dash import html
 from crcdash.errors import InputError
 from crcdash.figures.front import MOST_DRAWN
 from crcdash.figures.histograms import parameter_histograms
-from crcdash.figures.overlay import fronts_overlaid, run_groups, shared_outputs
-from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
+from crcdash.figures.overlay import fronts_overlaid, run_groups, shared_objectives
 from crcdash.figures.style import RUN_COLOURS
 from crcdash.runs.run import Run
-from crcdash.runs.verdict import limits_in_words, verdict_of
-from crcdash.study.parameters import Box
+from crcdash.runs.verdict import headline_of, limits_in_words
+from crcdash.study.parameters import Box, Parameter
 from crcdash.web.address import address_of
+from crcdash.web.views import risk_factors
 from crcdash.web.visit import Content, Page, Visit
 from crcdash.web.widgets import card, download, graph, link, muted, page_heading, table
 
@@ -48,7 +49,12 @@ def _settings(run: Run) -> list[dict[str, str]]:
     }
     targets = {f"{o.label} target": f"{o.target:g}{o.unit}" for o in run.outputs}
     limits = {f"{o.label} limits": limits_in_words(run, o) for o in run.outputs}
-    search = {"criterion": study.criterion, "seed": f"{study.seed}"}
+    model = (
+        study.model.in_words
+        if study.model
+        else "bundled" + ", own life table" * bool(study.life_table)
+    )
+    search = {"model": model, "criterion": study.criterion, "seed": f"{study.seed}"}
     return [search, targets, limits, settings, bounds]
 
 
@@ -57,9 +63,7 @@ def differences(visit: Visit) -> pd.DataFrame:
     runs = _runs(visit)
     sections = zip(*map(_settings, runs.values()), strict=True)
     settings = pd.concat([pd.DataFrame(list(each), list(runs)).T for each in sections]).fillna("–")
-    results = pd.DataFrame(
-        {title: {"Result": verdict_of(run).headline} for title, run in runs.items()}
-    )
+    results = pd.DataFrame({title: {"Result": headline_of(run)} for title, run in runs.items()})
     table = pd.concat([results, settings[settings.nunique(axis=1) > 1]])
     return table.rename_axis("Setting ").reset_index()  # no title ends in a space
 
@@ -72,8 +76,8 @@ def _layout(visit: Visit) -> list[Any]:
     )
     fronts = (
         graph("front", "The runs' fronts", "520px")
-        if shared_outputs(runs)
-        else muted("These runs share no target.")
+        if shared_objectives(runs)
+        else muted("These runs share no objective.")
     )
     return [
         page_heading(
@@ -97,28 +101,38 @@ def _layout(visit: Visit) -> list[Any]:
                 card(
                     "Parameter values",
                     graph("histograms", "Parameter histograms"),
-                    about="The bounds drawn are the widest of any run.",
-                ),
-                card("Risk factors", graph("risk-factors", "Risk-factor bands")),
-                card(
-                    "Effective chance of progressing",
-                    graph("effective-progression", "Effective progression"),
-                ),
+                    about="Those that every run has. The bounds drawn are the widest of any.",
+                )
+                if _shared_parameters(runs)
+                else None,
+                *risk_factors.cards() * all(run.is_bundled for run in runs.values()),
             ],
             className="stack",
         ),
     ]
 
 
+def _shared_parameters(runs: dict[str, Run]) -> list[Parameter]:
+    """Each on a log scale only if every run has it so."""
+    by_name = [{parameter.name: parameter for parameter in run.parameters} for run in runs.values()]
+    return [
+        replace(parameter, log=all(each[name].log for each in by_name))
+        for name, parameter in by_name[0].items()
+        if all(name in each for each in by_name)
+    ]
+
+
 def _content(visit: Visit) -> Content:
     runs = _runs(visit)
-    groups, first = run_groups(runs), next(iter(runs.values()))
-    bounds = reduce(Box.widened, (run.bounds for run in runs.values()))
-    return ({"front": fronts_overlaid(runs)} if shared_outputs(runs) else {}) | {
-        "histograms": parameter_histograms(first.parameters, bounds, groups),
-        "risk-factors": risk_factor_bands(groups),
-        "effective-progression": effective_progression_bands(groups),
-    }
+    groups, content = run_groups(runs), {}
+    if shared_objectives(runs):
+        content["front"] = fronts_overlaid(runs)
+    if parameters := _shared_parameters(runs):
+        bounds = reduce(Box.widened, (run.study.box(parameters) for run in runs.values()))
+        content["histograms"] = parameter_histograms(parameters, bounds, groups)
+    if all(run.is_bundled for run in runs.values()):
+        content |= risk_factors.figures(groups)
+    return content
 
 
 PAGE = Page(_layout, _content)

@@ -5,11 +5,13 @@ from typing import Any
 from dash import html
 
 from crcdash.errors import InputError
+from crcdash.runs.run import Run
 from crcdash.web import progress_panel, run_heading
 from crcdash.web.address import Address
 from crcdash.web.views import (
     choose,
     disease,
+    failures,
     fits,
     front,
     pairs,
@@ -18,6 +20,7 @@ from crcdash.web.views import (
     search,
     selection_bar,
     surrogates,
+    targets,
 )
 from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import aria, link, message, slot, start_button
@@ -25,6 +28,7 @@ from crcdash.web.widgets import aria, link, message, slot, start_button
 _VIEWS = {
     "front": ("Pareto front", front.VIEW),
     "fits": ("Fits", fits.VIEW),
+    "targets": ("Targets", targets.VIEW),
     "choose": ("Choose", choose.VIEW),
     "parameters": ("Parameters", parameters.VIEW),
     "pairs": ("Pairs", pairs.VIEW),
@@ -32,12 +36,18 @@ _VIEWS = {
     "disease": ("Disease", disease.VIEW),
     "search": ("Search", search.VIEW),
     "surrogates": ("Surrogate check", surrogates.VIEW),
+    "failures": ("Failures", failures.VIEW),
 }
-_WITHOUT_SELECTION = ("search", "surrogates")
+_WITHOUT_SELECTION = ("targets", "search", "surrogates", "failures")
 _WHY_NO_RESULT = {
     "cancelled": "Simulations that it finished are cached, so running it again will reuse them.",
     "interrupted": "The command or script that started it has stopped answering.",
 }
+
+
+def _views(run: Run) -> dict[str, tuple[str, Page]]:
+    has = {"risk-factors": run.is_bundled, "disease": run.is_bundled, "failures": len(run.failures)}
+    return {key: view for key, view in _VIEWS.items() if has.get(key, True)}
 
 
 def _layout(visit: Visit) -> list[Any]:
@@ -50,9 +60,10 @@ def _layout(visit: Visit) -> list[Any]:
     if entry.status != "done":
         title = "This run failed" if entry.status == "failed" else f"This run was {entry.status}"
         why = entry.error or _WHY_NO_RESULT[entry.status]
-        return [heading, message(title, why, start_button("Run it again", "same"))]
+        can_start = visit.library.allows(visit.library.store.study(entry.id))
+        return [heading, message(title, why, *[start_button("Run it again", "same")] * can_start)]
     try:
-        view = visit.address.choice("view", _VIEWS)
+        view = visit.address.choice("view", _views(visit.run))
         parts = [
             *([] if view in _WITHOUT_SELECTION else [selection_bar.layout(visit)]),
             *_VIEWS[view][1].layout(visit),
@@ -66,20 +77,20 @@ def _content(visit: Visit) -> Content:
     entry = visit.library.store.entry(visit.address["run"])
     if entry is None or entry.status != "done":
         return {}
-    view = visit.address.choice("view", _VIEWS)
     try:
+        view = visit.address.choice("view", _views(visit.run))
         content = _VIEWS[view][1].content(visit) | selection_bar.content(visit)
     except InputError:
         return {}  # the layout has said why
     tabs = [
         link(label, visit.address.changed(view=key, sort="", first=""), current=key == view)
-        for key, (label, _) in _VIEWS.items()
+        for key, (label, _) in _views(visit.run).items()
     ]
     return content | {"tabs": html.Nav(tabs, className="tabs", **aria(label="Views"))}
 
 
 def _react(visit: Visit, event: Event) -> Address | None:
-    return _VIEWS[visit.address.choice("view", _VIEWS)][1].react(visit, event)
+    return _VIEWS[visit.address.choice("view", _views(visit.run))][1].react(visit, event)
 
 
 PAGE = Page(_layout, _content, _react)

@@ -3,64 +3,28 @@
 import secrets
 from typing import Any
 
-from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, ctx, html, no_update
+from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
 from crcdash.errors import InputError
+from crcdash.runs.engines.program import TIMING
 from crcdash.runs.pipeline import estimate_seconds, is_trained
 from crcdash.runs.plan import Plan
 from crcdash.runs.workers import local_worker_count
 from crcdash.study.settings import PRESETS
+from crcdash.study.study import Study
 from crcdash.web.address import address_of
 from crcdash.web.library import Library
-from crcdash.web.setup.form import Form
-from crcdash.web.setup.layout import SETTING_LABELS, study_form
-from crcdash.wording import duration
-
-
-def _each(kind: str, which: Any = ALL) -> dict[str, Any]:
-    return {"type": kind, "name": which}
-
-
-def _controls(role: type[Input] | type[State]) -> dict[str, Any]:
-    """The whole form, as a callback's inputs or states."""
-    kinds = ("field", "choice", "low", "high", "fixed-at")
-    return {
-        "values": {kind: role(_each(kind), "value") for kind in kinds}
-        | {"fixed": role(_each("fixed"), "checked")},
-        "ids": {kind: State(_each(kind), "id") for kind in ("field", "choice", "fixed")},
-        "target_rows": State("target-rows", "data"),
-    }
-
-
-def _form(values: dict[str, list], ids: dict[str, list], target_rows: list[dict]) -> Form:
-    typed = {
-        id["name"]: value or ""
-        for kind in ("field", "choice")
-        for id, value in zip(ids[kind], values[kind], strict=True)
-    }
-    for index, id in enumerate(ids["fixed"]):
-        ends = values["low"][index], values["high"][index]
-        typed[f"bounds.{id['name']}"] = (
-            values["fixed-at"][index] if values["fixed"][index] else ends
-        )
-    return Form(typed, target_rows)
+from crcdash.web.setup import attachments, bounds, elsewhere, reading, targets
+from crcdash.web.setup.form import Form, controls, each
+from crcdash.web.setup.layout import ELSEWHERE, SETTING_LABELS, study_form
+from crcdash.wording import counted, duration
 
 
 def register(app: Dash, library: Library) -> None:
-    app.clientside_callback(
-        ClientsideFunction("bounds", "syncBounds"),
-        Output(_each("slider", MATCH), "value"),
-        Output(_each("low", MATCH), "value"),
-        Output(_each("high", MATCH), "value"),
-        Output(_each("fixed-at", MATCH), "value"),
-        Output(_each("fixed", MATCH), "checked"),
-        Input(_each("slider", MATCH), "value"),
-        Input(_each("low", MATCH), "value"),
-        Input(_each("high", MATCH), "value"),
-        Input("reset-bounds", "n_clicks"),
-        State(_each("default", MATCH), "data"),
-        prevent_initial_call=True,
-    )
+    bounds.register(app)
+    attachments.register(app)
+    for module in (targets, elsewhere, reading):
+        module.register(app, library)
 
     @app.callback(
         Output("study-form", "children"),
@@ -68,72 +32,107 @@ def register(app: Dash, library: Library) -> None:
         prevent_initial_call=True,
     )
     def load_study(_: list) -> Any:
-        return study_form(library.studies[ctx.triggered_id["index"]], key=secrets.token_hex(4))
+        index = ctx.triggered_id["index"]
+        study = Study(model={"tables": []}) if index == ELSEWHERE else library.studies[index]
+        return study_form(library, study, key=secrets.token_hex(4))
 
     @app.callback(
         output=[
-            Output(_each("field"), "error"),
-            Output(_each("field"), "placeholder"),
-            Output(_each("bound-error"), "children"),
+            Output(each("field"), "error"),
+            Output(each("field"), "placeholder"),
+            Output(each("bound-error"), "children"),
             Output("readiness", "children"),
             Output("preset-sizes", "children"),
         ],
-        inputs=_controls(Input) | {"_": Input("setup-page", "hidden")},
+        inputs=controls(Input) | {"_": Input("setup-page", "hidden")},
     )
-    def check(_: bool, **controls: Any) -> Any:
-        form = _form(**controls)
+    def check(_: bool, **given: Any) -> Any:
+        form = Form.of(library, **given)
         problems: dict[str, str] = {}
+        usual, sizes = PRESETS[form.typed["preset"]].model_dump(), ""
+        fields = [id["name"] for id in given["ids"]["field"]]
         try:
-            readiness = _readiness(form.plan(), library)
+            plan = form.plan()
+            readiness, usual, sizes = (
+                _readiness(plan, library),
+                plan.study.usual_settings,
+                _sizes(plan.study),
+            )
         except InputError as error:
             problems = {place: text[0].upper() + text[1:] for place, text in error.problems.items()}
-            readiness = _what_to_fix(problems)
-        preset = PRESETS[form.typed["preset"]]
-        sizes = preset.model_dump(include=set(SETTING_LABELS), exclude_none=True)
-        blanks = {f"settings.{name}": f"{size:,}" for name, size in sizes.items()}
-        fields = [id["name"] for id in controls["ids"]["field"]]
+            beside_fields = {
+                name for name in form.typed if not name.startswith(("settings.", "model."))
+            }
+            readiness = _what_to_fix(problems, beside_fields, library)
+        blanks = {"name": "Optional", "settings.budget": "Automatic"} | {
+            f"settings.{name}": f"{usual[name]:,}"
+            for name in SETTING_LABELS
+            if usual[name] is not None
+        }
         return [
             [problems.get(name) for name in fields],
-            [
-                (blanks | {"name": "Optional", "settings.budget": "Automatic"}).get(name, "")
-                for name in fields
-            ],
-            [problems.get(f"bounds.{id['name']}") for id in controls["ids"]["fixed"]],
+            [blanks.get(name, "") for name in fields],
+            [problems.get(f"bounds.{id['name']}") for id in given["ids"]["fixed"]],
             readiness,
-            f"{preset.training_sets:,} training sets of {preset.cohort:,} people, then "
-            f"{preset.replications} searches of {preset.population:,} sets.",
+            sizes or no_update,
         ]
 
     @app.callback(
         output=[Output("address", "data"), Output("refusal", "children")],
         inputs={"clicks": Input("run", "n_clicks")},
-        state=_controls(State),
+        state=controls(State),
         running=[(Output("run", "loading"), True, False)],
         prevent_initial_call=True,
     )
-    def run(clicks: int | None, **controls: Any) -> Any:
+    def run(clicks: int | None, **given: Any) -> Any:
         if not clicks:
             return no_update
         try:
-            return address_of(run=library.start(_form(**controls).plan().study)).search, None
+            return address_of(
+                run=library.start(Form.of(library, **given).plan().study)
+            ).search, None
         except InputError as error:
             return no_update, error.problems.get("queue")
+
+
+def _sizes(study: Study) -> str:
+    sizes, kind = study.settings, study.model and study.model.kind
+    training = (
+        f"{sizes.training_sets:,} training sets{'' if kind else f' of {sizes.cohort:,} people'}, "
+        "then "
+    )
+    return (
+        f"{training * (kind != 'tables')}{sizes.replications} searches of {sizes.population:,} "
+        "sets."
+    )
 
 
 def _readiness(plan: Plan, library: Library) -> html.P:
     estimates = estimate_seconds(plan, library.store.cache)
     time = duration(sum(estimates.values()) / local_worker_count() + 1)
+    if TIMING in estimates:
+        budget = html.B(f"At most {plan.study.settings.simulation_budget:,} simulations.")
+        if not estimates[TIMING]:
+            return html.P([budget, " A few are timed first, to give an estimate."])
+        return html.P([budget, f" One took {estimates[TIMING]:.2g}\u00a0s: up to about {time}."])
     if is_trained(estimates):
         return html.P([html.B("Surrogates are cached."), f" About {time}."], className="ready")
     return html.P([html.B("Surrogates are not cached yet."), f" With training, about {time}."])
 
 
-def _what_to_fix(problems: dict[str, str]) -> html.P:
+def _what_to_fix(problems: dict[str, str], beside_fields: set[str], library: Library) -> html.P:
     """Problems with no field, or whose field may be folded away, are spelt out."""
     spelt_out = [
-        f"{SETTING_LABELS.get(place.removeprefix('settings.'), place.capitalize())}: {text}."
+        f"{SETTING_LABELS.get(place.removeprefix('settings.')) or place.removeprefix('model.')}: "
+        f"{text}."
         for place, text in problems.items()
-        if place == "bounds" or place.startswith("settings.")
+        if place not in beside_fields
     ]
-    count = "1 problem" if len(problems) == 1 else f"{len(problems)} problems"
-    return html.P([html.B(f"Fix {count} to run. "), " ".join(spelt_out)], className="error")
+    words = library.uploads.without_paths(" ".join(spelt_out[:3]))
+    return html.P(
+        [
+            html.B(f"Fix {counted(len(problems), 'problem')} to run. "),
+            words[:1].upper() + words[1:],
+        ],
+        className="error lines",
+    )

@@ -1,20 +1,64 @@
 """From what is typed on the set-up page to a plan, or to a problem for each field."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from dash import ALL, Input, State
+
 from crcdash.errors import InputError
 from crcdash.runs.plan import Plan, plan_study
+from crcdash.study.model_source import ModelSource
 from crcdash.study.study import Study
-from crcdash.study.targets import Target
+from crcdash.study.target_tables import fields_from, target_from
+from crcdash.web.library import Library
+
+Rows = list[dict[str, str]]
+
+
+def each(kind: str, which: Any = ALL) -> dict[str, Any]:
+    return {"type": kind, "name": which}
+
+
+def controls(role: type[Input] | type[State]) -> dict[str, Any]:
+    """The whole form, as a callback's inputs or states."""
+    kinds = ("field", "choice", "low", "high", "fixed-at")
+    return {
+        "values": {kind: role(each(kind), "value") for kind in kinds}
+        | {"fixed": role(each("fixed"), "checked"), "kept": role(each("kept"), "data")},
+        "ids": {kind: State(each(kind), "id") for kind in ("field", "choice", "fixed", "kept")},
+    }
 
 
 @dataclass(frozen=True)
 class Form:
+    library: Library
     typed: Mapping[str, Any]
     """By dotted field name, such as `seed`, `bounds.onset_max` or `targets.0.value`."""
-    target_rows: Sequence[dict[str, Any]]
+    kept: Mapping[str, Any]
+    """What has no field to type in: the targets' rows, the model, and tables that were read."""
+
+    @classmethod
+    def of(cls, library: Library, values: dict[str, list], ids: dict[str, list]) -> "Form":
+        def named(kind: str) -> dict[str, Any]:
+            return {id["name"]: value for id, value in zip(ids[kind], values[kind], strict=True)}
+
+        typed = {name: value or "" for name, value in (named("field") | named("choice")).items()}
+        for index, id in enumerate(ids["fixed"]):
+            ends = values["low"][index], values["high"][index]
+            typed[f"bounds.{id['name']}"] = (
+                values["fixed-at"][index] if values["fixed"][index] else ends
+            )
+        return cls(library, typed, named("kept"))
+
+    @property
+    def target_rows(self) -> Rows:
+        return self._rows_with(self.typed)
+
+    @property
+    def model(self) -> ModelSource | None:
+        return self.library.model_at(self.kept["model"], self.typed.get("model.parameters") or None)
 
     def plan(self) -> Plan:
         """Raises an `InputError` that names every faulty field at once, as `typed` does."""
@@ -31,26 +75,39 @@ class Form:
         try:
             plan = plan_study(study)
         except InputError as error:
-            places = {
-                f"targets.{Target(**row).key}": f"targets.{index}.value"
-                for index, row in enumerate(self.target_rows)
-            }
-            problems = {places.get(k, k): text for k, text in error.problems.items()} | problems
+            problems = {self._field_for(k): text for k, text in error.problems.items()} | problems
         if problems:
             raise InputError(problems)
         return plan
+
+    def _field_for(self, place: str) -> str:
+        for index, row in enumerate(self.kept["targets"]):
+            field = f"targets.{index}.value"
+            with suppress(InputError):
+                if field in self.typed and place == f"targets.{target_from(row).key}":
+                    return field
+        return place
+
+    def _rows_with(self, typed: Mapping[str, Any]) -> Rows:
+        rows: Sequence[dict[str, str]] = self.kept["targets"]
+        return [
+            row | {"value": typed.get(f"targets.{i}.value", row["value"])}
+            for i, row in enumerate(rows)
+        ]
 
     def _study(self, typed: Mapping[str, Any]) -> Study:
         def section(name: str) -> dict[str, Any]:
             prefix = f"{name}."
             return {k.removeprefix(prefix): v for k, v in typed.items() if k.startswith(prefix)}
 
-        return Study(
-            **{name: value for name, value in typed.items() if "." not in name},
-            bounds=section("bounds"),
-            settings={name: text for name, text in section("settings").items() if text.strip()},
-            targets=[
-                row | {"value": typed.get(f"targets.{index}.value", row["value"])}
-                for index, row in enumerate(self.target_rows)
-            ],
+        # Only these fields come from the browser, so that it can name neither code nor a file.
+        return Study.from_record(
+            {name: typed[name] for name in ("name", "seed", "criterion", "preset") if name in typed}
+            | {
+                "model": self.model,
+                "life_table": self.kept.get("life_table"),
+                "bounds": section("bounds"),
+                "settings": {k: text for k, text in section("settings").items() if text.strip()},
+                "targets": [fields_from(row) for row in self._rows_with(typed)] or None,
+            }
         )

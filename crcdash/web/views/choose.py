@@ -9,10 +9,10 @@ from dash import html
 from crcdash.analysis.choosing import reach_of_weights
 from crcdash.figures.front import FrontView
 from crcdash.figures.style import on_webgl
-from crcdash.figures.tables import sets_table
+from crcdash.figures.tables import set_columns, sets_table
 from crcdash.web.address import Address
 from crcdash.web.selecting import region_text
-from crcdash.web.views.front import axis_scale, measure_switch
+from crcdash.web.views.front import axis_scale, chosen_axes, measure_switch
 from crcdash.web.views.set_details import pin
 from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import card, download, graph, muted, slider, slot, table
@@ -25,7 +25,7 @@ _MOST_PINS = 8
 def _choices(visit: Visit) -> dict[str, int]:
     powers = [
         visit.address.number(f"weight{i}", 0, -_DECADES, _DECADES)
-        for i in range(len(visit.run.outputs))
+        for i in range(len(visit.run.objectives))
     ]
     return visit.selected.choices(visit.measure, 10 ** np.array(powers, float))
 
@@ -44,7 +44,7 @@ def pinned_sets(visit: Visit) -> pd.DataFrame:
 
 def _layout(visit: Visit) -> list[Any]:
     weights = []
-    for index, output in enumerate(visit.run.outputs):
+    for index, objective in enumerate(visit.run.objectives):
         scale = {
             "min": -_DECADES,
             "max": _DECADES,
@@ -52,9 +52,11 @@ def _layout(visit: Visit) -> list[Any]:
             "size": "sm",
             "marks": [{"value": 0}],
         }
-        control = slider(f"Weight on {output.label}", visit.address, f"weight{index}", 0, **scale)
+        control = slider(
+            f"Weight on {objective.label}", visit.address, f"weight{index}", 0, **scale
+        )
         control.label = {"function": "powerOfTen"}
-        weights.append(html.Div([html.Span(), output.label, control], className="knob"))
+        weights.append(html.Div([html.Span(), objective.label, control], className="knob"))
     choices = card(
         "Candidates",
         slot("choices"),
@@ -84,7 +86,12 @@ def _layout(visit: Visit) -> list[Any]:
 
 def _view(visit: Visit, marks: dict[str, int]) -> FrontView:
     return FrontView(
-        visit.selected, visit.measure, ("simulated",), axis_scale(visit) == "log", marks=marks
+        visit.selected,
+        visit.measure,
+        ("simulated",),
+        axis_scale(visit) == "log",
+        marks=marks,
+        chosen=chosen_axes(visit),
     )
 
 
@@ -101,7 +108,7 @@ def _content(visit: Visit) -> Content:
         return content | {"choices": muted("No simulated set is selected."), "reach": None}
     listed, shown = (
         sets_table(run, run.sets.loc[list(choices.values())], ("simulated",)),
-        2 + len(run.outputs),
+        1 + len(set_columns(run, ("simulated",))) - len(run.free_parameters),
     )
     rows = [
         [rule, *row[:shown], pin(visit, id)]
@@ -127,7 +134,7 @@ def _pins(visit: Visit) -> Any:
             f"Pin up to {_MOST_PINS} sets, here or beside the front, to compare them side by side."
         )
     listed = sets_table(visit.run, pinned)
-    names = {p.symbol: f"{p.symbol} {p.label}" for p in visit.run.parameters}
+    names = {p.symbol: p.title for p in visit.run.parameters}
     headers = ["Quantity", *([f"Set {id} · ", pin(visit, id)] for id in pinned.index)]
     rows = [
         [names.get(name, name), *cells]
@@ -139,7 +146,9 @@ def _pins(visit: Visit) -> Any:
 def _react(visit: Visit, event: Event) -> Address | None:
     if event["kind"] == "region":
         view = _view(visit, {})
-        return visit.selecting(region=region_text(event, view.planes(event["panel"]), view.log))
+        return visit.selecting(
+            region=region_text(event, view.planes(event["panel"]), view.is_log_log)
+        )
     return visit.address.toggled("pins", int(event["id"])) if event.get("id") is not None else None
 
 

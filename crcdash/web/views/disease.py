@@ -32,8 +32,8 @@ def _content(visit: Visit) -> Content:
     each = MOST_SETS // max(len(groups), 1)
     thinned = f", thinned to {each} of each colour" * any(len(g.sets) > each for g in groups)
     return {
-        "prevalence": prevalence_bands(groups, visit.run.study.targets or ()),
-        "cancer": cancer_bands(groups),
+        "prevalence": prevalence_bands(groups, visit.run.study.used_targets),
+        "cancer": cancer_bands(groups, visit.run.study.life_table),
         "showing": visit.selected.in_words + thinned,
     }
 

@@ -2,32 +2,41 @@
 
 from typing import Any
 
-from dash import html
-
 from crcdash.figures import fits
 from crcdash.figures.tables import sets_table
 from crcdash.runs.verdict import verdict_of
 from crcdash.web.views.sets_table import paged_sets
 from crcdash.web.visit import Content, Page, Visit
-from crcdash.web.widgets import card, download, graph, slot, table
+from crcdash.web.widgets import card, download, findings, graph, slot, table
 
 
 def _layout(visit: Visit) -> list[Any]:
     run, verdict = visit.run, verdict_of(visit.run)
-    findings = html.Ul([html.Li(finding) for finding in verdict.findings], className="findings")
+    found = findings([*verdict.findings, *verdict.cautions])
     spread = graph("fit-spread", "Simulated values against each target")
+    batch = download("Next batch", visit.address, "next_batch.csv") if len(run.next_batch) else None
     if len(run.fits):
-        about = (
-            "Every value is simulated. No two fits are within 5% of each other on everything that "
-            "data could identify."
+        about = "Every value is simulated. No two fits are within " + (
+            "5% of each other on everything that data could identify."
+            if run.is_bundled
+            else "2% of each other on every parameter's range."
         )
         return [
-            card(verdict.headline, findings, spread, about=verdict.method),
+            card(verdict.headline, found, spread, about=verdict.method, beside=batch),
             card("The sets", slot("sets", "stack"), about=about),
+        ]
+    if run.compromises.empty:
+        return [
+            card(verdict.headline, found, about=verdict.method, beside=batch),
+            card(
+                "What the surrogates predict for the front",
+                spread,
+                about="None of these sets has been simulated.",
+            ),
         ]
     listed = sets_table(run, run.compromises, ("simulated",))
     return [
-        card(verdict.headline, findings, about=verdict.method),
+        card(verdict.headline, found, about=verdict.method),
         card(
             "Best compromises",
             graph("compromises", "The compromises against each target"),
@@ -44,7 +53,9 @@ def _content(visit: Visit) -> Content:
     content = {"fit-spread": fits.fit_spread(visit.selected)}
     if len(visit.run.fits):
         return content | {"sets": paged_sets(visit, ("simulated",))}
-    return content | {"compromises": fits.compromises(visit.run)}
+    return content | (
+        {"compromises": fits.compromises(visit.run)} if len(visit.run.compromises) else {}
+    )
 
 
 VIEW = Page(_layout, _content)

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from crcdash.analysis.misses import closeness, worst_misses
-from crcdash.figures.front import MOST_DRAWN, FrontView, kinds_of
+from crcdash.analysis.misses import closeness
+from crcdash.figures.front import MOST_DRAWN, FrontView, axis_choices, kinds_of
 from crcdash.figures.style import on_webgl
 from crcdash.runs.plan import plan_study
 from crcdash.runs.run import VALUES, Run
-from crcdash.runs.verdict import verdict_of
+from crcdash.runs.verdict import headline_of
+from crcdash.search.survival import MOST_FOR_CROWDING
 from crcdash.simulators.colon.model import DEFAULT_TARGETS
 from crcdash.simulators.colon.studies import CONFLICTING
 from crcdash.study.study import Study
@@ -19,28 +20,39 @@ from crcdash.web.selecting import region_text
 from crcdash.web.views.set_details import set_details
 from crcdash.web.views.sets_table import paged_sets
 from crcdash.web.visit import Content, Event, Page, Visit
-from crcdash.web.widgets import card, graph, link, muted, slot, start_button, switch, table
+from crcdash.web.widgets import card, graph, link, muted, select, slot, start_button, switch, table
 from crcdash.wording import counted, percent
 
-MEASURES = {"sse": "Squared error", "poisson": "Deviance"}
+MEASURES = {"sse": "Squared error", "poisson": "Deviance", "chi-square": "Chi-square"}
 _VALUES = {"both": "Both", "predicted": "Predicted", "simulated": "Simulated"}
 _SCALES = {"log": "Log", "linear": "Linear"}
 
 
 def _layout(visit: Visit) -> list[Any]:
+    options = {str(i): label for i, label in enumerate(axis_choices(visit.run).values())}
+    axes = [
+        select(axis, visit.address, axis.lower(), options, str(i), w=190)
+        for i, axis in enumerate("XYZ" * (len(options) > 3))
+    ]
+    count = len(visit.run.objectives)
     plot = [
         slot("front-options", "row controls"),
-        graph("front", "The Pareto front in three dimensions", "max(380px, 100vh - 350px)"),
+        html.Div(axes, className="row controls") if axes else None,
+        graph(
+            "front",
+            "The Pareto front" + " in three dimensions" * (count > 2),
+            "max(380px, 100vh - 350px)",
+        ),
         html.P(_reading(visit.run), className="muted", id="front-reading"),
     ]
     side = html.Div([slot("gap", "card"), slot("set-details", "card")], className="stack")
     return [
         html.Div([html.Div(plot, className="card"), side], className="with-aside"),
         card(
-            "Two targets at a time",
+            "Two objectives at a time" if count > 1 else "Misfit against each parameter",
             graph("projections", "Projections of the front"),
             about="Drag a box, or take the lasso from the plot's toolbar, to select sets in every "
-            "view. The frontier joins the best front points.",
+            "view." + " The frontier joins the best front points." * (count > 1),
             beside=slot("thinning", "muted"),
         ),
         card(
@@ -53,7 +65,7 @@ def _layout(visit: Visit) -> list[Any]:
 
 def _reading(run: Run) -> list[Any]:
     """What the shape of this front does and does not mean."""
-    if run.study.targets == DEFAULT_TARGETS:
+    if run.is_bundled and run.study.targets == DEFAULT_TARGETS:
         look = {"variant": "transparent", "size": "compact-xs", "className": "inline"}
         whole_box = Study().box(run.parameters)
         narrowed = (run.bounds.low > whole_box.low) | (run.bounds.high < whole_box.high)
@@ -70,14 +82,21 @@ def _reading(run: Run) -> list[Any]:
             "one target costs another, and the front is a real surface."
         ]
     meaning = "Lower is better on every axis."
-    if len(run.outputs) == 1:
-        return ["With one target there is no trade-off, and both axes show the same misfit."]
-    if len(run.fits):
+    if len(run.objectives) == 1:
+        return [
+            "With one objective there is no trade-off, so its misfit is drawn against a parameter."
+        ]
+    if len(run.fits) and all(target.rule == "tolerance" for target in run.study.used_targets):
         meaning += (
             " These targets can all be met at once, so what is drawn is the search's remaining "
             "error."
         )
-    return [meaning + (" The axes are the first three targets." if len(run.outputs) > 3 else "")]
+    return [meaning + " The search used NSGA-III." * (len(run.objectives) > MOST_FOR_CROWDING)]
+
+
+def chosen_axes(visit: Visit) -> tuple[int, ...]:
+    most = max(len(axis_choices(visit.run)) - 1, 2)
+    return tuple(int(visit.address.number(axis, i, 0, most)) for i, axis in enumerate("xyz"))
 
 
 def axis_scale(visit: Visit) -> str:
@@ -99,7 +118,7 @@ def _focus(visit: Visit) -> int | None:
     for asked in visit.address.whole_numbers("set")[:1]:
         if asked in run.explorable.index:
             return asked
-    misses = worst_misses(run.values(sets, "simulated"), run.targets)
+    misses = run.worst_misses(sets)
     order = np.lexsort((misses, (sets["source"] != "front").to_numpy()))
     return int(sets.index[order[0]]) if len(sets) else None
 
@@ -107,14 +126,19 @@ def _focus(visit: Visit) -> int | None:
 def _view(visit: Visit) -> FrontView:
     kinds = kinds_of(visit.address.choice("values", _VALUES))
     return FrontView(
-        visit.selected, visit.measure, kinds, axis_scale(visit) == "log", _focus(visit)
+        visit.selected,
+        visit.measure,
+        kinds,
+        axis_scale(visit) == "log",
+        _focus(visit),
+        chosen=chosen_axes(visit),
     )
 
 
 def _gap(visit: Visit) -> list[Any]:
     run, sets = visit.run, visit.selected.sets
     front = sets[sets["source"] == "front"]
-    both = [closeness(run.values(front, kind), run.targets) for kind in VALUES]
+    both = [closeness(run.worst_misses(front, kind)) for kind in VALUES]
     rows = [
         ["Within 2% of every target", *(percent(c.share_within_2_percent) for c in both)],
         ["Worst miss, median point", *(percent(c.median_worst_miss) for c in both)],
@@ -123,9 +147,9 @@ def _gap(visit: Visit) -> list[Any]:
     how = (
         "Simulated exactly."
         if run.verification.engine == "exact"
-        else f"{both[1].sets:,} were microsimulated."
+        else f"{both[1].sets:,} were simulated."
     )
-    outcome = link(verdict_of(run).headline.lower(), visit.address.changed(view="fits"))
+    outcome = link(headline_of(run).lower(), visit.address.changed(view="fits"))
     return [
         html.Header([html.H2("Does the front hold?"), muted(counted(len(front), "point"))]),
         table(
@@ -133,7 +157,13 @@ def _gap(visit: Visit) -> list[Any]:
             ["Of the front", "Predicted", "Simulated"],
             ([n, p, html.B(s)] for n, p, s in rows),
         ),
-        muted([how, " After correction: ", outcome]),
+        muted(
+            [
+                how,
+                " So far: " if run.verification.engine == "tables" else " After correction: ",
+                outcome,
+            ]
+        ),
     ]
 
 
@@ -164,7 +194,9 @@ def _react(visit: Visit, event: Event) -> Address | None:
     if event["kind"] == "region" and event["figure"] == "projections":
         view = _view(visit)
         return visit.selecting(
-            region=region_text(event, view.planes(event["panel"]), view.log), set="", first=""
+            region=region_text(event, view.planes(event["panel"]), view.is_log_log),
+            set="",
+            first="",
         )
     return visit.address.changed(set=int(event["id"])) if event.get("id") is not None else None
 

@@ -5,6 +5,7 @@ from typing import Any
 from dash import html
 
 from crcdash.figures.pairs import MOST_DRAWN, correlation_map, pair_scatter
+from crcdash.figures.style import plain
 from crcdash.study.parameters import Parameter
 from crcdash.web.address import Address
 from crcdash.web.selecting import region_text
@@ -28,7 +29,7 @@ def _pair(visit: Visit) -> list[Parameter]:
 def _layout(visit: Visit) -> list[Any]:
     if len(visit.run.free_parameters) < 2:
         return [message("No pairs to show", "Only one parameter was free in this run.")]
-    options = {p.name: f"{p.symbol} {p.label}" for p in visit.run.free_parameters}
+    options = {p.name: p.title for p in visit.run.free_parameters}
     axes = [
         select(axis.capitalize(), visit.address, axis, options, default, w=200)
         for axis, default in _defaults(visit).items()
@@ -61,10 +62,12 @@ def _content(visit: Visit) -> Content:
 def _react(visit: Visit, event: Event) -> Address | None:
     if event["kind"] == "region":
         across, up = _pair(visit)
-        return visit.selecting(region=region_text(event, ((across.name, up.name),), log=True))
+        return visit.selecting(
+            region=region_text(event, ((across.name, up.name),), log=across.log and up.log)
+        )
     if event["figure"] != "correlations":
         return None
-    names = {parameter.symbol: parameter.name for parameter in visit.run.parameters}
+    names = {plain(parameter.symbol): parameter.name for parameter in visit.run.parameters}
     return visit.address.changed(across=names.get(event["x"], ""), up=names.get(event["y"], ""))
 
 

@@ -44,8 +44,8 @@ def _layout(visit: Visit) -> list[Any]:
             html.P(id="range-error", className="error", role="alert"),
             graph("parallel", "Parallel coordinates"),
             about="Drag along an axis to select a range in every view. The axes are the free "
-            f"parameters and each target's simulated misfit, on log scales. Up to {MOST_DRAWN} "
-            "sets of each colour are drawn.",
+            "parameters and each objective's simulated misfit, the misfits on log scales. Up to "
+            f"{MOST_DRAWN} sets of each colour are drawn.",
             beside=html.Div(typed, className="row"),
         ),
         card(

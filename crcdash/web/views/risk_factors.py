@@ -1,20 +1,21 @@
 """The colorectal model's risk factors, as bands."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from crcdash.figures.groups import groups_of
+from crcdash.figures.groups import Group, groups_of
 from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
-from crcdash.web.visit import Content, Page, Visit
+from crcdash.web.visit import Content, Page
 from crcdash.web.widgets import card, graph, slot
 
 
-def _layout(_: Visit) -> list[Any]:
+def cards(beside: Any = None) -> list[Any]:
     return [
         card(
             "Risk factors",
             graph("risk-factors", "Risk-factor bands"),
             about="For men. An adenoma is early in stages I to IV, and advanced in V and VI.",
-            beside=slot("showing", "muted"),
+            beside=beside,
         ),
         card(
             "Effective chance of progressing",
@@ -26,13 +27,14 @@ def _layout(_: Visit) -> list[Any]:
     ]
 
 
-def _content(visit: Visit) -> Content:
-    groups = groups_of(visit.selected)
+def figures(groups: Sequence[Group]) -> Content:
     return {
         "risk-factors": risk_factor_bands(groups),
         "effective-progression": effective_progression_bands(groups),
-        "showing": visit.selected.in_words,
     }
 
 
-VIEW = Page(_layout, _content)
+VIEW = Page(
+    lambda _: cards(slot("showing", "muted")),
+    lambda visit: figures(groups_of(visit.selected)) | {"showing": visit.selected.in_words},
+)

@@ -53,7 +53,7 @@ def _layout(visit: Visit) -> list[Any]:
 
 def _comparison(visit: Visit) -> Any:
     run = visit.run
-    names = {p.name: f"{p.symbol} {p.label}" for p in run.parameters}
+    names = {p.name: p.title for p in run.parameters}
     rows = [
         [
             names.get(row.parameter, "All together"),

@@ -24,7 +24,7 @@ def set_details(visit: Visit, set_id: int) -> list[Any]:
     misses = relative_misses(simulated, run.targets)
     fit = [
         [
-            output.label,
+            output.label + ("" if output.group else " (validation)"),
             f"{output.target:g}",
             significant(p),
             html.B(significant(s)),
@@ -37,9 +37,11 @@ def set_details(visit: Visit, set_id: int) -> list[Any]:
         html.Div(
             [html.Dt(parameter.symbol), html.Dd(significant(row[parameter.name]))],
             title=f"{parameter.label} ({parameter.name}): "
-            f"{row[parameter.name] / parameter.default:.2f}× the default",
+            f"{row[parameter.name] / parameter.default:.2f}× the default"
+            if parameter.has_default
+            else parameter.name,
         )
-        for parameter in run.parameters
+        for parameter in (run.parameters if run.is_bundled else run.free_parameters)
     ]
     origin = "verified fit"
     if row["source"] == "front":
@@ -51,6 +53,19 @@ def set_details(visit: Visit, set_id: int) -> list[Any]:
                 html.Span([origin, " · ", pin(visit, set_id)], className="muted"),
             ]
         ),
-        table("Fit to each target", ["In %", "Target", "Predicted", "Simulated", "Miss"], fit),
-        html.Dl(parameters, className="parameter-values"),
+        html.Div(
+            className="limited",
+            children=table(
+                "Fit to each target",
+                [
+                    "In %" if run.is_bundled else "Output",
+                    "Target",
+                    "Predicted",
+                    "Simulated",
+                    "Miss",
+                ],
+                fit,
+            ),
+        ),
+        html.Dl(parameters, className="parameter-values" + " named" * (not run.is_bundled)),
     ]

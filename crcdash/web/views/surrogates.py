@@ -3,16 +3,23 @@
 from typing import Any
 
 from crcdash.figures import tables
-from crcdash.figures.surrogate_check import MOST_DRAWN, surrogate_check
+from crcdash.figures.methods import designs_in_words
+from crcdash.figures.surrogate_check import MOST_DRAWN, TARGETS_A_PAGE, surrogate_check
+from crcdash.runs.run import Run
 from crcdash.surrogate.validation import NEAR
 from crcdash.web.visit import Page, Visit
-from crcdash.web.widgets import card, download, graph, table
+from crcdash.web.widgets import card, cautions, download, graph, select, table
+
+
+def _pages(run: Run) -> dict[str, str]:
+    labels = [output.label for output in run.outputs[::TARGETS_A_PAGE]]
+    return {str(page): f"From {label}" for page, label in enumerate(labels)}
 
 
 def _layout(visit: Visit) -> list[Any]:
     sizes = visit.run.study.settings
     errors, forms = tables.surrogate_errors(visit.run), tables.surrogate_forms(visit.run)
-    thinned = max(sizes.training_sets, sizes.test_sets) > MOST_DRAWN
+    thinned = max(visit.run.count("training"), visit.run.count("test")) > MOST_DRAWN
     chosen = (
         f"The best of {sizes.tuning_trials} trials of Bayesian optimisation for each target, by "
         "its error on training sets that the trials were not fitted to."
@@ -22,25 +29,36 @@ def _layout(visit: Visit) -> list[Any]:
     return [
         card(
             "Predicted against simulated",
+            cautions(visit.run),
             graph("surrogate-check", "Predicted against simulated values"),
-            about="The surrogates learnt from the training design and never saw the test design. "
-            f"Both were microsimulated with {sizes.cohort:,} people, so some scatter is noise."
+            about=f"The surrogates were trained {designs_in_words(visit.run)}. Where simulations "
+            "have noise, so has the scatter."
             + (f" Each panel draws at most {MOST_DRAWN:,} sets." if thinned else ""),
+            beside=select("Targets", visit.address, "from", pages, "0", w=300)
+            if len(pages := _pages(visit.run)) > 1
+            else None,
         ),
         card(
             "Errors",
             table("Surrogate errors", errors.headers, errors.rows),
-            about="Over every set. RMSE is in percentage points, and the median error is relative. "
-            f"Near means simulated within {NEAR:.0%} of the target.",
+            about="Over every set. RMSE is in the units of its target, and the median error is "
+            f"relative. Near means simulated within {NEAR:.0%} of the target.",
             beside=download("CSV", visit.address, "surrogate-errors.csv"),
         ),
         card(
             "Surrogate settings",
             table("Surrogate settings", forms.headers, forms.rows),
-            about=f"{chosen} Standard deviations are on the logit scale.",
+            about=f"{chosen} Standard deviations are after the transform.",
             beside=download("CSV", visit.address, "surrogate-settings.csv"),
         ),
     ]
 
 
-VIEW = Page(_layout, lambda visit: {"surrogate-check": surrogate_check(visit.run)})
+VIEW = Page(
+    _layout,
+    lambda visit: {
+        "surrogate-check": surrogate_check(
+            visit.run, int(visit.address.choice("from", _pages(visit.run)))
+        )
+    },
+)

@@ -1,0 +1,96 @@
+"""The bundled model, checked on its exact engine or on its microsimulation."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from crcdash.arrays import Floats
+from crcdash.runs.cache import ArrayCache
+from crcdash.runs.engines.base import CHECKING
+from crcdash.runs.engines.correcting import CorrectingEngine
+from crcdash.runs.engines.sampled import SampledEngine
+from crcdash.runs.stages import corrector, designs, searching, training
+from crcdash.runs.stages.cohorts import CohortDesign, simulate_cohorts
+from crcdash.runs.stages.designs import SimulatedDesign
+from crcdash.runs.stages.searching import Replication, front_genes
+from crcdash.search.probes import Probe, SmoothProbe
+from crcdash.search.space import Space
+from crcdash.simulators.colon.model import ColonSimulator
+from crcdash.simulators.protocol import Streams
+from crcdash.study.parameters import Box
+
+
+def _of_genes(
+    simulate: Callable[..., Floats], bounds: Box, genes: Floats, *streams: Streams
+) -> Floats:
+    return simulate(bounds.from_free(genes), *streams)
+
+
+@dataclass
+class _Bundled(CorrectingEngine):
+    model: ColonSimulator
+
+    @cached_property
+    def _designs(self) -> dict[str, CohortDesign]:
+        return {role: CohortDesign(self.plan, self.model, role) for role in designs.ROLES}
+
+    def estimates(self, cache: ArrayCache) -> dict[str, float]:
+        keys, points = self._designs["training"].output_keys, self.plan.study.settings.training_sets
+        return {
+            designs.STAGE: sum(design.seconds_left(cache) for design in self._designs.values()),
+            training.STAGE: training.seconds_left(self.plan, points, cache, keys),
+        } | self.later_estimates()
+
+    def designs(self) -> dict[str, SimulatedDesign]:
+        return simulate_cohorts(self.context, self._designs)
+
+
+class ExactEngine(_Bundled):
+    name = "exact"
+    patience = 100
+    simulations_a_fit = 100
+    first_round = 5_000
+
+    @property
+    def seconds_a_check(self) -> float:
+        return self.model.exact_seconds_a_set
+
+    @property
+    def evaluate(self) -> Callable[[Floats], Floats]:
+        """Of genes."""
+        return partial(_of_genes, self.model.exact, self.plan.bounds)
+
+    def later_estimates(self) -> dict[str, float]:
+        settings = self.plan.study.settings
+        points = settings.population * settings.replications * len(self.plan.study.criteria)
+        return {
+            searching.STAGE: searching.seconds_left(self.plan, settings.training_sets),
+            CHECKING: points * self.seconds_a_check,
+            corrector.STAGE: self.seconds_to_verify,
+        }
+
+    def simulate_front(self, replications: Sequence[Replication]) -> Floats:
+        return self.context.map(
+            CHECKING, self.evaluate, self.seconds_a_check, front_genes(replications)
+        )
+
+    def probe(self, space: Space, starts: Floats) -> Probe:
+        return SmoothProbe(self.evaluate)
+
+
+class MicroEngine(_Bundled, SampledEngine):
+    name = "micro"
+
+    @property
+    def seconds_a_check(self) -> float:
+        return self.model.seconds_a_set
+
+    @property
+    def extra_runs(self) -> tuple[int, int]:
+        return min(400, self.budget.most // 10), min(100, self.budget.most // 10)
+
+    def simulate(self, stage: str, sets: Floats, streams: Streams) -> Floats:
+        return self.context.map(stage, self.model.sample, self.seconds_a_check, sets, streams)
+
+    def simulate_within_correction(self) -> corrector.Simulate:
+        return partial(_of_genes, self.model.sample, self.plan.bounds)

@@ -1,0 +1,187 @@
+"""Tables of runs made elsewhere. Nothing can be simulated here, so each run ends in a next
+batch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from crcdash.analysis.rounding import is_between_steps, rounding_step
+from crcdash.arrays import Flags, Floats, Ints
+from crcdash.runs.batches import batch_table
+from crcdash.runs.cache import ArrayCache
+from crcdash.runs.engines.base import CHECKING, NEXT_BATCH, STARTS, Engine
+from crcdash.runs.engines.sampled import repeats_needed
+from crcdash.runs.stages import corrector, designs, searching, training
+from crcdash.runs.stages.designs import SimulatedDesign
+from crcdash.runs.stages.searching import Replication, front_genes
+from crcdash.runs.stages.starts import choose_starts, nearest_first
+from crcdash.runs.verification import Verification, Verified, limits_of
+from crcdash.search.diversity import distinct
+from crcdash.search.space import Space
+from crcdash.simulators.own.run_tables import RunTables
+
+MOST_TRAINING_SETS, _MOST_ADDED_SETS, _MOST_TEST_SETS = 5_000, 2_000, 1_000
+_SHARE_HELD_OUT = 0.2
+_STARTS_A_SET = 2
+_ROUNDING_OF_BOUNDS = 1e-5
+
+
+@dataclass(frozen=True)
+class _Pooled:
+    """A row for each different set."""
+
+    sets: Floats
+    means: Floats
+    runs: Ints
+    was_asked_for: Flags
+    deviations: Floats | None
+    """Of one run, pooled over the sets that were repeated, if any were."""
+
+
+def _pooled(model: RunTables, fitted: Flags) -> _Pooled:
+    outputs = np.where(
+        np.isnan(model.outputs[:, fitted]).any(axis=1, keepdims=True), np.nan, model.outputs
+    )
+    sets, which = np.unique(model.sets, axis=0, return_inverse=True)
+    by_set = pd.DataFrame(outputs).groupby(which)
+    runs = by_set.count().to_numpy()[:, fitted].min(axis=1)
+    asked = pd.Series(model.batches > 0).groupby(which).all().to_numpy()
+    # Noise near the targets is what verdicts depend on.
+    repeated = (runs > 1) & (asked if (asked & (runs > 1)).any() else True)
+    variances = by_set.var().to_numpy()[repeated]
+    deviations = (
+        np.sqrt(np.average(np.nan_to_num(variances), 0, runs[repeated] - 1))
+        if len(variances)
+        else None
+    )
+    return _Pooled(sets, by_set.mean().to_numpy(), runs, asked, deviations)
+
+
+@dataclass
+class ElsewhereEngine(Engine):
+    model: RunTables
+
+    @cached_property
+    def _runs(self) -> _Pooled:
+        return _pooled(self.model, self.plan.goals.fitted)
+
+    @cached_property
+    def _designs(self) -> dict[str, SimulatedDesign]:
+        runs = self._runs
+        order = np.random.default_rng(self.plan.study.settings.design_seed).permutation(
+            len(runs.sets)
+        )
+        asked, others = order[runs.was_asked_for[order]], order[~runs.was_asked_for[order]]
+        if len(others) < len(order) / 10:
+            asked, others = order[:0], order
+        held_out = min(max(int(_SHARE_HELD_OUT * len(others)), 1), _MOST_TEST_SETS)
+        rows = {
+            "training": others[held_out:][:MOST_TRAINING_SETS],
+            "test": others[:held_out],
+            "added": asked[:_MOST_ADDED_SETS],
+        }
+        return {
+            role: SimulatedDesign(runs.sets[r], runs.means[r]) for role, r in rows.items() if len(r)
+        }
+
+    @property
+    def failures(self) -> list[tuple[Floats, str]]:
+        lacking = np.isnan(self.model.outputs) & self.plan.goals.fitted
+        return [
+            (
+                self.model.sets[row],
+                f"The tables have no value for {self.plan.outputs[lacking[row].argmax()].key}",
+            )
+            for row in np.flatnonzero(lacking.any(axis=1))
+        ]
+
+    def estimates(self, cache: ArrayCache) -> dict[str, float]:
+        learnt = SimulatedDesign.to_learn_from(self._designs)
+        search = searching.seconds_left(self.plan, len(learnt.sets))
+        return {
+            designs.STAGE: 0.0,
+            training.STAGE: training.seconds_left(
+                self.plan, len(learnt.sets), cache, learnt.output_keys
+            ),
+            searching.STAGE: search,
+            CHECKING: 0.0,
+            corrector.STAGE: search / 3,
+        }
+
+    def designs(self) -> dict[str, SimulatedDesign]:
+        return self._designs
+
+    def simulate_front(self, replications: Sequence[Replication]) -> Floats:
+        return self.unsimulated(len(front_genes(replications)))
+
+    def verify(
+        self, space: Space, replications: Sequence[Replication], front: Floats, first_id: int
+    ) -> Verified:
+        """Only sets that an earlier batch asked for are judged, as their runs chose nothing."""
+        plan, runs, wanted = self.plan, self._runs, self.plan.study.settings.fits
+        rows = np.flatnonzero(runs.was_asked_for & (runs.runs > 0))
+        sets, outputs = runs.sets[rows], runs.means[rows]
+        deviations = np.zeros(len(plan.outputs)) if runs.deviations is None else runs.deviations
+        repeats = int(np.median(runs.runs[rows])) if len(rows) else 1
+        errors = deviations / np.sqrt(repeats)
+        aim = plan.aim.allowing(errors)
+        slack = _ROUNDING_OF_BOUNDS * np.maximum(np.abs(plan.bounds.low), np.abs(plan.bounds.high))
+        is_inside = ((sets >= plan.bounds.low - slack) & (sets <= plan.bounds.high + slack)).all(
+            axis=1
+        )
+        is_judged = runs.runs[rows] >= (2 if deviations.any() else 1)
+        passed = np.flatnonzero(is_inside & is_judged & aim.is_met(outputs))
+        passed = passed[nearest_first(aim, outputs[passed])]
+        fits = passed[distinct(self.model.traits(sets[passed], plan.bounds))][:wanted]
+        order = np.append(fits, np.setdiff1d(np.arange(len(rows)), fits))
+        batch = self._next_batch(space, replications, sets[fits])
+        record = Verification(
+            engine="tables",
+            limits=limits_of(plan.outputs, aim, errors),
+            repeats=repeats,
+            candidates=len(rows),
+            passed=len(passed),
+            simulations=len(self.model.sets),
+            budget=plan.study.settings.simulation_budget,
+            ended_by="next batch"
+            if len(batch)
+            else "enough fits"
+            if len(fits) == wanted
+            else "no new fits",
+            diagnosis=None,
+        )
+        origins = pd.DataFrame({"origin": "batch", "criterion": "", "replication": 0}, order)
+        return Verified(sets[order], outputs[order], origins, len(fits), record, batch)
+
+    def _next_batch(
+        self, space: Space, replications: Sequence[Replication], fits: Floats
+    ) -> pd.DataFrame:
+        plan, runs, number = self.plan, self._runs, int(self.model.batches.max()) + 1
+        settings, seed = plan.study.settings, plan.study.seed
+        # Two runs of each set show the noise, where no repeats have shown it yet.
+        repeats = 2 if runs.deviations is None else repeats_needed(plan.aim, runs.deviations)
+        size = min(settings.fits - len(fits), settings.simulation_budget // repeats)
+        sets = fits[:0]
+        if size:
+            # A target that rounding puts out of reach would only pull sets off the others.
+            steps = np.array([rounding_step(column) for column in self.model.outputs.T])
+            reachable = plan.aim.counted & ~is_between_steps(plan.aim.low, plan.aim.high, steps)
+            aim = replace(plan.aim, counted=reachable) if reachable.any() else plan.aim
+            starts, _ = choose_starts(
+                space, aim, replications, settings.fits, [seed, STARTS, number]
+            )
+            genes = self.on_surrogates(space, aim, starts[: _STARTS_A_SET * max(size, 10)])
+            predicted = space.predict(genes)
+            best = nearest_first(aim, predicted)
+            on_target = best[aim.is_met(predicted[best])]
+            sets = np.vstack(
+                [fits, plan.bounds.from_free(genes[on_target if len(on_target) else best])]
+            )
+            kept = distinct(self.model.traits(sets, plan.bounds))
+            sets = sets[kept[kept >= len(fits)][:size]]
+        return batch_table(
+            self.model.parameters, sets.repeat(repeats, axis=0), number, [seed, NEXT_BATCH]
+        )

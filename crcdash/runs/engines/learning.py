@@ -1,0 +1,57 @@
+"""Active learning: teaching the surrogates with more simulations where those help most."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from crcdash.arrays import Floats
+from crcdash.runs.context import Context
+from crcdash.runs.jobs import Chunk, single
+from crcdash.runs.stages.designs import SimulatedDesign
+from crcdash.runs.stages.training import seconds_to_condition, with_failures
+from crcdash.search.space import Space
+from crcdash.surrogate.fit import conditioned, latent_deviation
+from crcdash.surrogate.surrogates import Surrogates
+
+STAGE = "Refining surrogates"
+
+
+def for_each_output(
+    context: Context,
+    stage: str,
+    work: Callable,
+    surrogates: Surrogates,
+    outputs: Floats,
+    *more: Floats,
+) -> list:
+    """`work(process, training inputs, its outputs, *more)`, side by side."""
+    inputs = surrogates.training_inputs
+    chunks = (
+        Chunk(partial(work, process, inputs, column, *more), seconds_to_condition(len(inputs)))
+        for process, column in zip(surrogates.processes, outputs.T, strict=True)
+    )
+    return context.run(stage, map(single, chunks))
+
+
+def least_sure(context: Context, space: Space, outputs: Floats, genes: Floats, most: int) -> Floats:
+    """`outputs` are those that the surrogates were trained on."""
+    queries = space.surrogates.box.to_unit(space.bounds.from_free(genes))
+    doubts = for_each_output(context, STAGE, latent_deviation, space.surrogates, outputs, queries)
+    return genes[np.argsort(-np.linalg.norm(doubts, axis=0), kind="stable")[:most]]
+
+
+def taught(
+    context: Context, stage: str, space: Space, outputs: Floats, added: SimulatedDesign
+) -> Space:
+    """The surrogates, conditioned on the added simulations too."""
+    old, outputs = space.surrogates, np.vstack([outputs, added.outputs])
+    wider = replace(
+        old, training_inputs=np.vstack([old.training_inputs, old.box.to_unit(added.sets)])
+    )
+    processes = tuple(for_each_output(context, stage, conditioned, wider, outputs))
+    return replace(
+        space,
+        surrogates=with_failures(context, stage, replace(wider, processes=processes), outputs),
+    )

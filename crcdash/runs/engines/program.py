@@ -1,0 +1,125 @@
+"""A user's function or command. Its budget covers every simulation, the designs too."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from crcdash.arrays import Floats
+from crcdash.errors import RunFailedError
+from crcdash.runs.cache import ArrayCache
+from crcdash.runs.context import Context
+from crcdash.runs.engines.sampled import SampledEngine
+from crcdash.runs.laboratory import Laboratory, known_seconds
+from crcdash.runs.ledger import Ledger
+from crcdash.runs.stages import corrector, designs, training
+from crcdash.runs.stages.designs import SimulatedDesign, design_of
+from crcdash.simulators.own.model import Program
+from crcdash.simulators.protocol import Streams
+from crcdash.wording import duration, significant
+
+TIMING = "Timing the model"
+
+_TIMED_RUNS = 4
+_FIRST_RUNS = 20
+_FEWEST_WORKING, _LEAST_SHARE_WORKING = 10, 0.1
+
+
+@dataclass
+class ProgramEngine(SampledEngine):
+    model: Program
+
+    name = "program"
+    simulations_a_fit = 10
+    corrects_on_workers = False  # each simulation goes through the ledger instead
+    _seconds = 0.0
+
+    @contextmanager
+    def working(self, context: Context) -> Iterator[None]:
+        with super().working(context), Laboratory(context, self.model) as self._laboratory:
+            yield
+
+    @property
+    def seconds_a_check(self) -> float:
+        return self._seconds
+
+    @property
+    def extra_runs(self) -> tuple[int, int]:
+        sizes = self.plan.study.settings
+        left = sizes.simulation_budget - sizes.training_sets - sizes.test_sets
+        return min(sizes.training_sets // 2, left // 10, 400), min(30, left // 20)
+
+    @property
+    def failures(self) -> list[tuple[Floats, str]]:
+        return self._laboratory.failures
+
+    def estimates(self, cache: ArrayCache) -> dict[str, float]:
+        """Until the model has been timed, its simulations count for nothing."""
+        sizes = self.plan.study.settings
+        self._seconds = self._seconds or known_seconds(self.model, Ledger(cache.folder)) or 0.0
+        return {
+            TIMING: self._seconds,
+            designs.STAGE: (sizes.training_sets + sizes.test_sets) * self._seconds,
+            training.STAGE: training.seconds_left(self.plan, sizes.training_sets, cache),
+        } | self.later_estimates()
+
+    def simulate(self, stage: str, sets: Floats, streams: Streams) -> Floats:
+        return self._laboratory.simulate(stage, sets, streams)
+
+    def simulate_within_correction(self) -> corrector.Simulate:
+        return lambda genes, streams: self.simulate(
+            corrector.STAGE, self.plan.bounds.from_free(genes), streams
+        )
+
+    def designs(self) -> dict[str, SimulatedDesign]:
+        sets, streams = map(
+            np.concatenate,
+            zip(*(design_of(self.plan, role) for role in designs.ROLES), strict=True),
+        )
+        self._laboratory.replay(TIMING)
+        outputs = self.unsimulated(0)
+        while len(outputs) < _TIMED_RUNS or np.isnan(outputs).all():
+            if len(outputs) >= _FIRST_RUNS:
+                raise self._nearly_all_failed(len(outputs))
+            rows = slice(len(outputs), len(outputs) + max(_TIMED_RUNS, self.context.workers.count))
+            outputs = np.vstack([outputs, self.simulate(TIMING, sets[rows], streams[rows])])
+        self._give_estimate()
+        # A second look, before a large design is spent on a model that hardly ever works.
+        for end in (3 * _FIRST_RUNS, len(sets)) if self.failures else (len(sets),):
+            if len(sets[rows := slice(len(outputs), end)]):
+                outputs = np.vstack(
+                    [outputs, self.simulate(designs.STAGE, sets[rows], streams[rows])]
+                )
+            if len(outputs) - len(self.failures) < _LEAST_SHARE_WORKING * len(outputs):
+                raise self._nearly_all_failed(len(outputs))
+        self.budget.spent += len(sets)
+        split = self.plan.study.settings.training_sets
+        if (~np.isnan(outputs[:split]).all(axis=1)).sum() < _FEWEST_WORKING:
+            raise self._nearly_all_failed(len(outputs))
+        parts = zip(np.split(sets, [split]), np.split(outputs, [split]), strict=True)
+        return {
+            role: SimulatedDesign(*part) for role, part in zip(designs.ROLES, parts, strict=True)
+        }
+
+    def _give_estimate(self) -> None:
+        self._seconds, workers = self._laboratory.seconds_a_set, self.context.workers.count
+        estimates = self.estimates(self.context.cache)
+        self.context.tracker.revise(
+            estimates,
+            f"One simulation takes {self._seconds:.2g}\u00a0s. Expect about "
+            f"{duration(sum(estimates.values()) / workers)}; the whole budget of "
+            f"{self.budget.most:,} simulations would take "
+            f"{duration(self.budget.most * self._seconds / workers)}.",
+        )
+
+    def _nearly_all_failed(self, tried: int) -> RunFailedError:
+        values, reason = self.failures[0]
+        at = [
+            f"{p.name} = {significant(v)}"
+            for p, v in zip(self.model.parameters, values, strict=True)
+        ]
+        return RunFailedError(
+            f"{len(self.failures)} of the first {tried} simulations failed, so the run has "
+            f"stopped.\nThe first error: {reason}\nIt came at {', '.join(at[:12])}."
+        )

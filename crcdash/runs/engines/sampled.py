@@ -1,0 +1,138 @@
+"""Engines whose simulations are dear, and may be noisy. The surrogates show the way."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+
+import numpy as np
+
+from crcdash.analysis.fronts import evenly_thinned
+from crcdash.arrays import Floats
+from crcdash.errors import RunFailedError
+from crcdash.runs.engines import learning
+from crcdash.runs.engines.base import ADDED_SETS, CHECKING, FRONT_RUNS, PILOT_RUNS
+from crcdash.runs.engines.correcting import CorrectingEngine
+from crcdash.runs.stages import corrector, searching, training
+from crcdash.runs.stages.designs import SimulatedDesign
+from crcdash.runs.stages.searching import Replication, front_genes
+from crcdash.runs.stages.starts import diverse_front, nearest_of_design
+from crcdash.search.aim import Aim
+from crcdash.search.probes import Probe, SampledProbe, SmoothProbe
+from crcdash.search.space import Space
+from crcdash.simulators.protocol import Streams, row_streams
+
+_PILOT_SETS, _PILOT_REPEATS = 8, 6
+_MOST_REPEATS = 20
+_CANDIDATES_A_CHOICE = 3
+
+
+def repeats_needed(aim: Aim, deviations: Floats) -> int:
+    """The runs for a verdict that sees through the noise.
+
+    A tolerance may widen by half, to twice the standard error. A target's own limits should not
+    have to, so they get three standard errors.
+    """
+    if not deviations[aim.counted].any():
+        return 1
+    errors_allowed = (aim.high - aim.low) / 2 * np.where(aim.loose, 1 / 3, 1.5 / 2)
+    needed = np.max((deviations / errors_allowed)[aim.counted]) ** 2
+    return int(np.clip(np.ceil(needed), 2, _MOST_REPEATS))
+
+
+class SampledEngine(CorrectingEngine):
+    patience = 20
+    simulations_a_fit = 20
+    first_round = 16
+
+    @abstractmethod
+    def simulate(self, stage: str, sets: Floats, streams: Streams) -> Floats:
+        """One run of each set, on the workers."""
+
+    @abstractmethod
+    def simulate_within_correction(self) -> "corrector.Simulate":
+        """What a correction calls to simulate genes."""
+
+    @property
+    @abstractmethod
+    def extra_runs(self) -> tuple[int, int]:
+        """How many simulations go to refining the surrogates, and to checking the front."""
+
+    def later_estimates(self) -> dict[str, float]:
+        added, on_front = self.extra_runs
+        points = self.plan.study.settings.training_sets
+        conditioning = 2 * len(self.plan.outputs) * training.seconds_to_condition(points)
+        return {
+            searching.STAGE: searching.seconds_left(self.plan, points),
+            learning.STAGE: added * self.seconds_a_check + conditioning,
+            searching.AGAIN: searching.seconds_left(self.plan, points),
+            CHECKING: on_front * self.seconds_a_check,
+            corrector.STAGE: self.seconds_to_verify,
+        }
+
+    def sample(self, stage: str, genes: Floats, *stream: int) -> Floats:
+        """One run of each set, paid for from the budget."""
+        self.budget.spent += len(genes)
+        streams = row_streams([self.plan.study.seed, *stream], len(genes))
+        return self.simulate(stage, self.plan.bounds.from_free(genes), streams)
+
+    def refined(
+        self, space: Space, training: SimulatedDesign, replications: Sequence[Replication]
+    ) -> tuple[Space, SimulatedDesign]:
+        """Simulate sets on the front, and sets that the surrogates put on the targets but are
+        least sure of."""
+        plan, total = self.plan, self.extra_runs[0]
+        on_front, _ = diverse_front(replications, plan.aim, total // 2)
+        wanted = total - len(on_front)
+        considered = _CANDIDATES_A_CHOICE * wanted
+        design = nearest_of_design(
+            space, plan.aim, 3 * considered, [plan.study.seed, ADDED_SETS, 1]
+        )
+        candidates = self.on_surrogates(space, plan.aim, design[:considered], learning.STAGE)
+        doubtful = learning.least_sure(self.context, space, training.outputs, candidates, wanted)
+        genes = np.vstack([on_front, doubtful])
+        added = SimulatedDesign(
+            plan.bounds.from_free(genes), self.sample(learning.STAGE, genes, ADDED_SETS)
+        )
+        return learning.taught(self.context, learning.STAGE, space, training.outputs, added), added
+
+    def simulate_front(self, replications: Sequence[Replication]) -> Floats:
+        points = [len(replication.search.front_genes) for replication in replications]
+        criteria = np.repeat([replication.criterion for replication in replications], points)
+        # Evenly spaced, so that they stand for each whole front.
+        share = max(self.extra_runs[1] // len(self.plan.study.criteria), 1)
+        rows = np.concatenate(
+            [evenly_thinned(np.flatnonzero(criteria == c), share) for c in self.plan.study.criteria]
+        )
+        outputs = self.unsimulated(len(criteria))
+        outputs[rows] = self.sample(CHECKING, front_genes(replications)[rows], FRONT_RUNS)
+        return outputs
+
+    def probe(self, space: Space, starts: Floats) -> Probe:
+        """Measure the noise near the targets, and repeat runs enough to see through it."""
+        count = int(np.clip(self.budget.left // (10 * _PILOT_REPEATS), 2, _PILOT_SETS))
+        pilots = self.approach(space, starts[:count])
+
+        def runs(repeats: int, stream: int) -> Floats:
+            outputs = self.sample(
+                corrector.STAGE, pilots.repeat(repeats, axis=0), PILOT_RUNS, stream
+            )
+            return outputs.reshape(len(pilots), repeats, -1)
+
+        seen = runs(2, 1)
+        if not (seen[:, 0] == seen[:, 1]).all(axis=1).all():
+            seen = np.hstack([seen, runs(_PILOT_REPEATS - 2, 2)])
+        variances = np.ma.masked_invalid(seen - seen[:, :1]).var(axis=1, ddof=1)
+        if variances[:, self.plan.aim.counted].mask.all():
+            raise RunFailedError(
+                f"Simulations near the targets keep failing. The last: {self.failures[-1][1]}"
+            )
+        deviations = np.sqrt(variances.mean(axis=0).filled(0))
+        affordable = max(self.budget.left // min(self.plan.study.settings.fits, 100), 2)
+        repeats = min(
+            repeats_needed(self.plan.aim, deviations), affordable, max(self.budget.left // 20, 2)
+        )
+        return SampledProbe(
+            self.simulate_within_correction(), SmoothProbe(space.predict), repeats, deviations
+        )
+
+    def approach(self, space: Space, starts: Floats) -> Floats:
+        return self.on_surrogates(space, self.plan.aim, starts)

@@ -1,0 +1,78 @@
+"""The bundled model's designs, whose counts are cached so that other age bands reuse them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from crcdash.arrays import Arrays, Floats
+from crcdash.fingerprint import fingerprint
+from crcdash.runs.cache import ArrayCache
+from crcdash.runs.context import Context, kept_in
+from crcdash.runs.jobs import Chunk, row_slices, single
+from crcdash.runs.plan import Plan
+from crcdash.runs.stages.designs import STAGE, SimulatedDesign, design_of
+from crcdash.simulators.colon.model import BirthCohort, ColonSimulator
+from crcdash.simulators.protocol import Streams
+
+
+@dataclass(frozen=True)
+class CohortDesign:
+    """A design cut into chunks that are cached one by one."""
+
+    plan: Plan
+    model: ColonSimulator
+    role: str
+
+    @cached_property
+    def chunks(self) -> list[dict[str, Chunk]]:
+        """For each cohort, its chunks by cache key."""
+        sets, streams = design_of(self.plan, self.role)
+        sets = self.model.completed(sets)
+        return [
+            {
+                fingerprint(identity, sets[rows], streams[rows]): Chunk(
+                    partial(_simulate, cohort, sets[rows], streams[rows]),
+                    cohort.seconds_a_set * len(streams[rows]),
+                )
+                for rows in row_slices(len(sets), cohort.seconds_a_set)
+            }
+            for cohort in self.model.experiments
+            for identity in [cohort.identity]
+        ]
+
+    @property
+    def all_chunks(self) -> dict[str, Chunk]:
+        return {key: chunk for chunks in self.chunks for key, chunk in chunks.items()}
+
+    @property
+    def output_keys(self) -> list[str]:
+        """The target's value is no part of its key."""
+        shared = fingerprint(list(self.all_chunks))
+        return [fingerprint(shared, target.key) for target in self.model.targets]
+
+    def seconds_left(self, cache: ArrayCache) -> float:
+        return sum(chunk.seconds for key, chunk in self.all_chunks.items() if not cache.has(key))
+
+
+def _simulate(cohort: BirthCohort, sets: Floats, streams: Streams) -> Arrays:
+    return {"results": cohort.simulate(sets, streams)}
+
+
+def simulate_cohorts(
+    context: Context, designs: Mapping[str, CohortDesign]
+) -> dict[str, SimulatedDesign]:
+    chunks = {key: chunk for design in designs.values() for key, chunk in design.all_chunks.items()}
+    jobs = (kept_in(context.cache, key, single(chunk)) for key, chunk in chunks.items())
+    done = dict(zip(chunks, context.run(STAGE, jobs), strict=True))
+    simulated = {}
+    for role, design in designs.items():
+        results = [np.concatenate([done[key]["results"] for key in keys]) for keys in design.chunks]
+        simulated[role] = SimulatedDesign(
+            design_of(design.plan, role)[0],
+            design.model.outputs(results),
+            design.model.resolution(results),
+            design.output_keys,
+        )
+    return simulated

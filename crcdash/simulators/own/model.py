@@ -1,0 +1,113 @@
+"""A user's function or command, as a model."""
+
+import base64
+import pickle
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from crcdash.arrays import Floats
+from crcdash.errors import InputError, RunFailedError
+from crcdash.fingerprint import fingerprint
+from crcdash.simulators.own.calls import Caller, Outcome
+from crcdash.simulators.own.identity import describe_function, files_digest, with_helpers
+from crcdash.study.model_source import PASSED_DIRECTLY, ModelSource
+from crcdash.study.parameters import Box, Parameter
+from crcdash.study.targets import Target
+
+
+@dataclass(frozen=True)
+class OwnModel:
+    parameters: tuple[Parameter, ...]
+    targets: tuple[Target, ...]
+
+    def traits(self, sets: Floats, bounds: Box) -> Floats:
+        """Bounds are often far wider than what fits, so 2% of a range counts as a difference."""
+        return 2.5 * bounds.to_free(sets)
+
+
+@dataclass(frozen=True)
+class Program(OwnModel):
+    caller: Caller
+    files: tuple[Path, ...]
+    files_digest: str
+    identity: str
+
+    def simulate(self, session: str, sets: Floats, seeds: list[int]) -> list[Outcome]:
+        names = [parameter.name for parameter in self.parameters]
+        self._check_unchanged()
+        outcomes = [
+            self.caller.simulate(session, dict(zip(names, values, strict=True)), seed)
+            for values, seed in zip(sets.tolist(), seeds, strict=True)
+        ]
+        self._check_unchanged()
+        return outcomes
+
+    def _check_unchanged(self) -> None:
+        try:
+            is_same = files_digest(self.files) == self.files_digest
+        except OSError as error:
+            raise RunFailedError(
+                f"A worker cannot read {error.filename}: {error.strerror}."
+            ) from None
+        if not is_same:
+            raise RunFailedError(
+                "The model's files changed during the run, or a worker has another version of "
+                "them. Run it again."
+            )
+
+
+def program_from(source: ModelSource, model: OwnModel) -> Program:
+    """Finds and hashes the model's files. It runs nothing."""
+    files = [_existing(source, name, "depends") for name in source.depends]
+    function: dict[str, Any] = {}
+    if source.command:
+        program, what = source.command[0], list(source.command)
+        if not (shutil.which(program) or shutil.which(source.path(program))):
+            raise InputError({"model.command": f"{program} is not installed, or not on the PATH"})
+        files += [source.path(word) for word in source.command if _is_file(source.path(word))]
+    elif callable(source.function):
+        try:
+            pickled = base64.b64encode(cloudpickle.dumps(source.function)).decode()
+            digest, modules = describe_function(source.function)
+        except (TypeError, pickle.PicklingError) as error:
+            problem = f"cannot be sent to another process ({error}); make that inside the function"
+            raise InputError({"model": problem}) from None
+        function, what = (
+            {"pickled": pickled, "paths": [str(Path(p).absolute()) for p in sys.path]},
+            [digest],
+        )
+        files += modules
+    else:
+        name, _, attribute = str(source.function).rpartition(":")
+        if name == PASSED_DIRECTLY:
+            problem = f"{attribute} was passed from Python; pass it again, or name its file"
+            raise InputError({"model.function": problem})
+        files.insert(0, file := _existing(source, name, "function"))
+        function, what = (
+            {"file": str(file), "name": attribute, "paths": [str(file.parent)]},
+            [attribute],
+        )
+    every_file = with_helpers(files)
+    digest = files_digest(every_file)
+    caller = Caller(source.folder, source.time_limit, source.command, function)
+    return Program(
+        model.parameters, model.targets, caller, every_file, digest, fingerprint(what, digest)
+    )
+
+
+def _is_file(path: Path) -> bool:
+    try:
+        return path.is_file()
+    except OSError:  # a long argument is no file's name
+        return False
+
+
+def _existing(source: ModelSource, name: str, field: str) -> Path:
+    if not _is_file(source.path(name)):
+        raise InputError({f"model.{field}": f"there is no file {source.path(name)}"})
+    return source.path(name)

@@ -1,0 +1,114 @@
+"""The parameters' bounds: a slider, two fields and a box to fix each one."""
+
+from collections.abc import Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+import dash_mantine_components as dmc
+import numpy as np
+from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html
+
+from crcdash.simulators.colon.parameters import OPTIONAL_PARAMETERS
+from crcdash.study.parameters import Parameter
+from crcdash.web.setup.controls import text
+from crcdash.web.setup.form import each
+
+
+def parameter_rows(parameters: Sequence[Parameter], bounds: Mapping[str, Any]) -> html.Div:
+    groups = [
+        html.Fieldset(
+            [html.Legend(group) if group else None, *(_row(p, bounds.get(p.name)) for p in members)]
+        )
+        for group, members in groupby(parameters, lambda p: p.group)
+    ]
+    return html.Div(groups, className="groups")
+
+
+def _row(parameter: Parameter, bound: Any) -> html.Div:
+    name, label, (least, most) = parameter.name, parameter.title, parameter.default_bounds
+    starts_fixed = parameter in OPTIONAL_PARAMETERS or least == most
+    if bound is None:
+        bound = parameter.default if starts_fixed else (least, most)
+    is_fixed = not isinstance(bound, tuple)
+    low, high = (least, most) if is_fixed else bound
+    track: dict[str, Any] = {
+        "least": least,
+        "most": most,
+        "log": parameter.log or parameter.has_default,
+    }
+    slider = dmc.RangeSlider(
+        id={"type": "slider", "name": name},
+        min=-1,
+        max=1,
+        step=0.01,
+        minRange=0.02,
+        value=_positions((low, high), **track),
+        marks=[{"value": 0}] * parameter.has_default,
+        label={"function": "timesDefault" if parameter.has_default else "noLabel"},
+        size="sm",
+        thumbFromLabel=f"{label}, lower bound",
+        thumbToLabel=f"{label}, upper bound",
+    )
+    if parameter.has_default:
+        details = html.Small(
+            f"{name} · {parameter.default:g} {parameter.unit}".strip(), title="Name and default"
+        )
+        names = [
+            html.Span(parameter.symbol, className="symbol"),
+            html.Div([parameter.label, details]),
+        ]
+    else:
+        names = [html.Span(), html.Div([name, html.Small("log scale") if parameter.log else None])]
+    fixed_at = bound if is_fixed else parameter.default
+    return html.Div(
+        [
+            *names,
+            html.Div(slider, className="slider"),
+            text("low", name, low, className="when-free", **{"aria-label": f"{label}, from"}),
+            text("high", name, high, className="when-free", **{"aria-label": f"{label}, to"}),
+            text(
+                "fixed-at",
+                name,
+                fixed_at,
+                className="when-fixed",
+                **{"aria-label": f"{label}, fixed at"},
+            ),
+            dmc.Checkbox(
+                id={"type": "fixed", "name": name},
+                label="Fix",
+                checked=is_fixed,
+                size="xs",
+                radius="sm",
+            ),
+            html.Div(id={"type": "bound-error", "name": name}, className="error", role="alert"),
+            dcc.Store(id={"type": "track", "name": name}, data=track | {"fixed": starts_fixed}),
+        ],
+        className="parameter",
+        id=f"parameter-{name}",
+    )
+
+
+def _positions(ends: tuple[Any, Any], least: float, most: float, log: bool) -> list[float]:
+    try:
+        values = np.clip(np.array([least, most, *ends], float), least, most)
+    except ValueError:  # text that is still being corrected
+        return [-1, 1]
+    values = np.log(values) if log else values
+    return (2 * (values[2:] - values[0]) / ((values[1] - values[0]) or 1) - 1).round(6).tolist()
+
+
+def register(app: Dash) -> None:
+    app.clientside_callback(
+        ClientsideFunction("bounds", "syncBounds"),
+        Output(each("slider", MATCH), "value"),
+        Output(each("low", MATCH), "value"),
+        Output(each("high", MATCH), "value"),
+        Output(each("fixed-at", MATCH), "value"),
+        Output(each("fixed", MATCH), "checked"),
+        Input(each("slider", MATCH), "value"),
+        Input(each("low", MATCH), "value"),
+        Input(each("high", MATCH), "value"),
+        Input("reset-bounds", "n_clicks"),
+        State(each("track", MATCH), "data"),
+        prevent_initial_call=True,
+    )

@@ -1,0 +1,302 @@
+"""The targets on the set-up page, and the dialog in which their table is loaded and edited."""
+
+from typing import Any
+
+import dash_ag_grid as dag
+import dash_mantine_components as dmc
+from dash import Dash, Input, Output, State, ctx, html, no_update
+from flask import Response
+
+from crcdash.errors import InputError
+from crcdash.runs.checking import target_problems
+from crcdash.runs.plan import goals_of
+from crcdash.simulators.colon.model import DEFAULT_TARGETS, label_of
+from crcdash.study.study import Study
+from crcdash.study.target_tables import (
+    columns_for,
+    read_target_rows,
+    row_of,
+    target_from,
+    targets_frame,
+)
+from crcdash.study.targets import MOST_TARGETS, Target, widening
+from crcdash.tables import Upload, column_name, to_csv
+from crcdash.web.library import Library
+from crcdash.web.setup.controls import kept, small_button, text, upload_button
+from crcdash.web.setup.form import Form, Rows, controls, each
+from crcdash.web.widgets import card, muted
+from crcdash.wording import counted, listed
+
+_MOST_FIELDS = 6
+_MOST_PROBLEMS = 5
+_CHOICES = {"use": ["fit", "validate", "omit"], "sex": ["male", "female"]}
+_OWN_EXAMPLES = (
+    Target(name="first_output", value=12.5, se=0.4),
+    Target(name="second_output", value=0.31, lb=0.28, ub=0.34),
+    Target(name="third_output", value=-4, lower_limit=-5, upper_limit=-3, use="validate"),
+)
+
+
+def targets_card(targets: tuple[Target, ...], is_bundled: bool) -> list[Any]:
+    summary = html.Div(_summary(targets, is_bundled), id="target-summary", className="stack tight")
+    return [
+        kept("targets", list(map(row_of, targets))),
+        card("Targets", summary, beside=small_button("Edit or upload", "edit-targets")),
+        _dialog(is_bundled),
+    ]
+
+
+def _as_study(targets: tuple[Target, ...], is_bundled: bool) -> Study:
+    return Study(targets=targets, model=None if is_bundled else {"tables": []})
+
+
+def _summary(targets: tuple[Target, ...], is_bundled: bool) -> list[Any]:
+    if not targets:
+        return [muted("None yet. Upload, paste or type a table of them.")]
+    if len(targets) > _MOST_FIELDS:
+        return [html.P(_grouping(targets, is_bundled), className="grouping")]
+    people = {target.people for target in targets}
+    about = f"Prevalence by worst lesion{f', in {people.pop()}' if len(people) == 1 else ''}."
+    fields = [
+        text(
+            "field",
+            f"targets.{index}.value",
+            row_of(target)["value"],
+            label=(label_of(target) if is_bundled and target.use != "omit" else target.key)
+            + {"fit": "", "validate": " (validation)", "omit": " (left out)"}[target.use],
+            rightSection="%" if is_bundled else None,
+        )
+        for index, target in enumerate(targets)
+    ]
+    return [muted(about) if is_bundled else None, html.Div(fields, className="targets")]
+
+
+def _grouping(targets: tuple[Target, ...], is_bundled: bool) -> str:
+    goals = goals_of(_as_study(targets, is_bundled))
+    groups = [
+        f"{o.label} ({len(o.members)})" if len(o.members) > 1 else o.label for o in goals.objectives
+    ]
+    words = [
+        f"{counted(int(goals.fitted.sum()), 'target')} to fit, as "
+        f"{counted(len(groups), 'objective')}: {listed(groups)}."
+    ]
+    for use, meaning in (("validate", "kept for validation"), ("omit", "left out")):
+        if count := sum(target.use == use for target in targets):
+            words.append(f"{count} {meaning}.")
+    if (factor := widening(targets)) > 1.001:
+        words.append(f"The 95% intervals will be widened {factor:.2f} times.")
+    return " ".join(words)
+
+
+def _dialog(is_bundled: bool) -> dmc.Modal:
+    kind = "bundled" if is_bundled else "own"
+    columns: list[dict[str, Any]] = [
+        {
+            "headerName": "Row",
+            "valueGetter": {"function": "params.node.rowIndex + 1"},
+            "editable": False,
+            "maxWidth": 60,
+        },
+        *(
+            {
+                "field": name,
+                "headerName": name,
+                "flex": {"name": 3, "group": 1.4}.get(name, 1),
+                "minWidth": 40 + 7 * len(name),
+            }
+            | (
+                {"cellEditor": "agSelectCellEditor", "cellEditorParams": {"values": _CHOICES[name]}}
+                if name in _CHOICES
+                else {}
+            )
+            for name in columns_for(is_bundled)
+        ),
+    ]
+    grid = dag.AgGrid(
+        id="target-grid",
+        columnDefs=columns,
+        defaultColDef={
+            "editable": True,
+            "sortable": False,
+            "cellDataType": False,
+            "suppressMovable": True,
+        },
+        rowData=[],
+        dashGridOptions={
+            "singleClickEdit": True,
+            "stopEditingWhenCellsLoseFocus": True,
+            "rowSelection": {"mode": "multiRow"},
+            "rowHeight": 28,
+            "headerHeight": 32,
+        },
+        style={"height": "min(340px, 42vh)"},
+    )
+    sources = [
+        *upload_button("Upload CSV, TSV or xlsx", "targets", f"model={kind}"),
+        html.A("Template", href=f"template/{kind}", download="targets.csv", className="download"),
+        small_button("Add a row", "add-target"),
+        small_button("Remove ticked rows", "remove-targets"),
+    ]
+    paste = [
+        dmc.Textarea(
+            id="pasted-targets",
+            placeholder="Or paste a table here, with its header row",
+            size="xs",
+            rows=2,
+            flex=1,
+            **{"aria-label": "Pasted table"},
+        ),
+        small_button("Read pasted table", "read-pasted"),
+    ]
+    about = (
+        "Give se, or lb and ub (a 95% interval), or hard limits. With none, a fit must be within "
+        "the tolerance. Targets of one group share an objective."
+    )
+    parts = [
+        html.Div(sources, className="row"),
+        html.Div(paste, className="row"),
+        html.P(id="targets-source", className="muted", role="status"),
+        html.P(id="targets-unread", className="error lines", role="alert"),
+        grid,
+        muted(about + " Values are in percent, and blank people are men aged 55–79." * is_bundled),
+        html.Div(id="targets-preview", role="status"),
+        html.Div(dmc.Button("Use these targets", id="use-targets")),
+    ]
+    close: Any = {"aria-label": "Close"}
+    return dmc.Modal(
+        html.Div(parts, className="stack tight"),
+        id="targets-dialog",
+        title="Targets",
+        size=1150,
+        closeButtonProps=close,
+        closeOnEscape=False,
+        closeOnClickOutside=False,
+        keepMounted=True,
+    )
+
+
+def read_upload(file: Upload, is_bundled: bool) -> dict[str, Any]:
+    """The rows for the grid, and how they were read. Whatever can be corrected there is let in."""
+    found = read_target_rows(file, is_bundled)
+    renamed = [
+        f"{header} as {field}"
+        for field, header in found.headers.items()
+        if column_name(header) != field
+    ]
+    words = [f"Read {counted(len(found.rows), 'row')} from {file.name}"]
+    words += [f", with {listed(renamed)}"] if renamed else []
+    words += [". The time is joined to each name"] * ("time" in found.headers)
+    words += [f". Not used: {listed(found.unused)}"] if found.unused else []
+    return {"rows": list(found.rows.values()), "how": "".join(words) + "."}
+
+
+def _checked(rows: Rows, is_bundled: bool) -> tuple[Target, ...]:
+    """Raises an `InputError` by row of the grid."""
+    targets: dict[int, Target] = {}
+    problems: dict[str, str] = {}
+    for number, row in enumerate(rows, start=1):
+        cells = {k: str(row.get(k) or "").strip() for k in columns_for(is_bundled)}
+        if is_bundled:
+            cells["name"] = column_name(cells["name"])
+        try:
+            if any(cells.values()):
+                targets[number] = target_from({k: cell for k, cell in cells.items() if cell})
+        except InputError as error:
+            problems |= error.within(f"Row {number}").problems
+    if not 0 < len(targets) <= MOST_TARGETS:
+        raise InputError(problems or {"Targets": f"there must be from 1 to {MOST_TARGETS}"})
+    places = {
+        f"targets.{target.key}": f"Row {number}, {target.key}" for number, target in targets.items()
+    }
+    found = target_problems(_as_study(tuple(targets.values()), is_bundled))
+    if problems := problems | {places.get(place, "Targets"): text for place, text in found.items()}:
+        raise InputError(problems)
+    return tuple(targets.values())
+
+
+def register(app: Dash, library: Library) -> None:
+    @app.server.get("/template/<any(bundled, own):kind>")
+    def template(kind: str) -> Response:
+        table = targets_frame(
+            DEFAULT_TARGETS if kind == "bundled" else _OWN_EXAMPLES, kind == "bundled"
+        )
+        return Response(to_csv(table), mimetype="text/csv")
+
+    @app.callback(
+        output=[
+            Output("target-grid", "rowData"),
+            Output("targets-dialog", "opened"),
+            Output("targets-source", "children"),
+            Output("targets-unread", "children"),
+        ],
+        inputs={
+            "_clicks": [
+                Input(id, "n_clicks") for id in ("edit-targets", "add-target", "read-pasted")
+            ],
+            "uploaded": Input("targets-read", "data"),
+        },
+        state={"rows": State("target-grid", "rowData"), "pasted": State("pasted-targets", "value")}
+        | controls(State),
+        prevent_initial_call=True,
+    )
+    def fill_grid(
+        _clicks: list, uploaded: list | None, rows: Rows, pasted: str | None, **form: Any
+    ) -> Any:
+        if not ctx.triggered[0]["value"]:
+            return no_update
+        typed = Form.of(library, **form)
+        if ctx.triggered_id == "edit-targets":
+            return [typed.target_rows, True, None, None]
+        if ctx.triggered_id == "add-target":
+            return [[*rows, {}], True, no_update, None]
+        try:
+            if ctx.triggered_id == "targets-read" and uploaded:
+                answer = uploaded[0]
+            else:
+                answer = read_upload(
+                    Upload("the pasted text", (pasted or "").encode()), not typed.kept["model"]
+                )
+        except InputError as error:
+            answer = {"error": str(error)}
+        if "error" in answer:
+            return [no_update, True, no_update, answer["error"]]
+        return [answer["rows"], True, answer["how"], None]
+
+    app.clientside_callback(
+        "clicks => Boolean(clicks)",
+        Output("target-grid", "deleteSelectedRows"),
+        Input("remove-targets", "n_clicks"),
+        prevent_initial_call=True,
+    )
+
+    @app.callback(
+        Output("targets-preview", "children"),
+        Input("target-grid", "rowData"),
+        Input("target-grid", "cellValueChanged"),
+        State(each("kept", "model"), "data"),
+        prevent_initial_call=True,
+    )
+    def preview(rows: Rows, _: Any, model: Any) -> Any:
+        try:
+            return html.P(_grouping(_checked(rows, not model), not model), className="grouping")
+        except InputError as error:
+            lines = str(error).splitlines()
+            more = [f"… and {len(lines) - _MOST_PROBLEMS} more"] * (len(lines) > _MOST_PROBLEMS)
+            return html.P("\n".join(lines[:_MOST_PROBLEMS] + more), className="error lines")
+
+    @app.callback(
+        Output(each("kept", "targets"), "data"),
+        Output("target-summary", "children"),
+        Output("targets-dialog", "opened", allow_duplicate=True),
+        Input("use-targets", "n_clicks"),
+        State("target-grid", "rowData"),
+        State(each("kept", "model"), "data"),
+        prevent_initial_call=True,
+    )
+    def use(clicks: int | None, rows: Rows, model: Any) -> Any:
+        try:
+            targets = _checked(rows, not model)
+        except InputError:
+            return no_update  # the preview says why
+        summary = html.Div(_summary(targets, not model), key=str(clicks), className="stack tight")
+        return (list(map(row_of, targets)), summary, False) if clicks else no_update

@@ -1,0 +1,30 @@
+"""The simulations that failed: where, and why."""
+
+from typing import Any
+
+from dash import html
+
+from crcdash.figures.failures import failure_map
+from crcdash.figures.tables import failure_reasons
+from crcdash.web.visit import Page, Visit
+from crcdash.web.widgets import card, download, graph, table
+
+
+def _layout(visit: Visit) -> list[Any]:
+    reasons = failure_reasons(visit.run)
+    return [
+        card(
+            "Where simulations failed",
+            graph("failures", "Failed simulations by parameter"),
+            about="The parameters along which failures gather the most. A surrogate learnt where "
+            "they lie, and the search kept away.",
+        ),
+        card(
+            "Why",
+            html.Div(table("Reasons", reasons.headers, reasons.rows), className="wrapping"),
+            beside=download("CSV", visit.address, "failures.csv"),
+        ),
+    ]
+
+
+VIEW = Page(_layout, lambda visit: {"failures": failure_map(visit.run)})
