@@ -63,7 +63,9 @@ def design(sets: int, seed: int) -> tuple[Floats, Floats]:
 def thirty_targets(hidden: Floats) -> tuple[ColonSimulator, pd.DataFrame]:
     """Three outputs, two sexes and five age bands, at a set's exact values."""
     targets = tuple(
-        Target(name=name, value=1, sex=sex, age_from=age, age_to=age + 4)
+        Target.model_validate(
+            {"name": name, "value": 1, "sex": sex, "age_from": age, "age_to": age + 4}
+        )
         for name, sex, age in product(OUTPUTS, ("male", "female"), range(55, 80, 5))
     )
     model = ColonSimulator(targets, 100)

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -78,11 +79,7 @@ def _signed_function() -> Row:
 def _sick_sicker() -> Row:
     targets = SAMPLES / "targets" / "darth_sick_sicker.csv"
     (fast, python), (slow, r) = (
-        timed(
-            lambda name=name: crcdash.calibrate(
-                _SICK_SICKER / name, targets=targets, progress=False
-            )
-        )  # type: ignore[misc]
+        timed(partial(crcdash.calibrate, _SICK_SICKER / name, targets=targets, progress=False))
         for name in ("python.toml", "r.toml")
     )
     gaps = (python.fits.median() - r.fits.median()).abs()[

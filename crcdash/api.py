@@ -73,6 +73,9 @@ def calibrate(
     targets: Any = None,
     criterion: str | None = None,
     seed: int | None = None,
+    posterior: bool | None = None,
+    priors: Any = None,
+    sensitivity: bool | None = None,
     scheduler: str | None = None,
     out: AnyPath | None = None,
     progress: bool = True,
@@ -84,7 +87,8 @@ def calibrate(
             `simulate(params: dict, seed: int) -> dict`. The default is the bundled model, with the
             paper's targets and bounds.
         budget: The most simulations to spend.
-        bounds, preset, targets, criterion, seed: Each replaces the study's own.
+        bounds, preset, targets, criterion, seed, posterior, priors, sensitivity: Each replaces
+            the study's own.
         scheduler: A Dask scheduler's address. Without one, the work runs on threads.
         out: A folder for the result's files.
         progress: Whether to show a progress bar.
@@ -98,6 +102,9 @@ def calibrate(
         "criterion": criterion,
         "seed": seed,
         "bounds": bounds,
+        "posterior": posterior,
+        "priors": priors,
+        "sensitivity": sensitivity,
     }
     changes = {field: value for field, value in given.items() if value is not None}
     if isinstance(study, str | PathLike):

@@ -10,6 +10,7 @@ import pandas as pd
 
 from crcdash.errors import InputError
 from crcdash.figures.report import report_html
+from crcdash.runs.insight import insight_of
 from crcdash.runs.run import Run
 from crcdash.runs.run_file import RUN_FILE, write_run
 from crcdash.runs.summary import summarise
@@ -25,17 +26,32 @@ _ALWAYS: dict[str, Callable[[Run], str]] = {
     "study.toml": lambda run: f"# To run this again: {RUN_AGAIN}\n\n{run.study.to_toml()}",
     "summary.json": lambda run: json.dumps(summarise(run), indent=2) + "\n",
 }
-_TABLES_IF_ANY: dict[str, Callable[[Run], pd.DataFrame]] = {
-    "next_batch.csv": lambda run: run.next_batch,
-    "failures.csv": lambda run: run.failures,
+_TABLES_IF_ANY: dict[str, tuple[Callable[[Run], object], Callable[[Run], pd.DataFrame]]] = {
+    "next_batch.csv": (lambda run: len(run.next_batch), lambda run: run.next_batch),
+    "failures.csv": (lambda run: len(run.failures), lambda run: run.failures),
+    "posterior.csv": (lambda run: run.sampling, lambda run: run.posterior),
+    "sensitivity.csv": (
+        lambda run: run.study.wants_sensitivity,
+        lambda run: insight_of(run).sensitivity,
+    ),
+    "further-targets.csv": (
+        lambda run: run.is_bundled and run.sampling,
+        lambda run: insight_of(run).further_targets,
+    ),
 }
+"""Whether a run has each, and how to make it."""
 
 
 def text_files(run: Run) -> dict[str, Callable[[], str]]:
     """Those that this run has."""
-    tables = {name: table_of(run) for name, table_of in _TABLES_IF_ANY.items()}
+
+    def as_text(table_of: Callable[[Run], pd.DataFrame]) -> str:
+        return to_csv(table_of(run))
+
     return {name: partial(text_of, run) for name, text_of in _ALWAYS.items()} | {
-        name: partial(to_csv, table) for name, table in tables.items() if len(table)
+        name: partial(as_text, table_of)
+        for name, (has, table_of) in _TABLES_IF_ANY.items()
+        if has(run)
     }
 
 

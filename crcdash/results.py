@@ -19,14 +19,19 @@ from crcdash.figures.fits import compromises, fit_spread
 from crcdash.figures.front import FrontView, axis_choices, kinds_of
 from crcdash.figures.groups import Group, groups_of
 from crcdash.figures.histograms import parameter_histograms
+from crcdash.figures.insight_tables import identifiability_in_words
 from crcdash.figures.local_figure import LocalFigure
 from crcdash.figures.pairs import correlation_map, pair_scatter
 from crcdash.figures.parallel import parallel_coordinates
+from crcdash.figures.posterior import marginals, predictions
 from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
+from crcdash.figures.sensitivity import ORDERS, Order, effect_curve, sensitivity_map
 from crcdash.figures.surrogate_check import TARGETS_A_PAGE, surrogate_check
 from crcdash.runs.cautions import target_checks
+from crcdash.runs.insight import insight_of
+from crcdash.runs.posterior_verdict import posterior_check
 from crcdash.runs.run import VALUES, Run
-from crcdash.runs.selected import POOLS, Pool, Selected, summary_pool
+from crcdash.runs.selected import POOLS, SOURCES, Pool, Selected, summary_pool
 from crcdash.runs.summary import summarise
 from crcdash.study.criteria import Criterion
 from crcdash.study.fields import suggestion
@@ -34,11 +39,18 @@ from crcdash.study.fields import suggestion
 Sets: TypeAlias = str | pd.DataFrame | None
 
 
+def _position(name: str, known: Sequence[str]) -> int:
+    if name not in known:
+        raise InputError({name: f"is not known here; {suggestion(name, known)}"})
+    return known.index(name)
+
+
 class Calibration(Run):
     """A finished run: tables as DataFrames, and the dashboard's figures.
 
-    Where a method takes `sets`, that is "fits", "front", "all", or some rows of `fits` or `front`
-    to draw against the rest in grey. Summaries default to the fits, if there are any.
+    Where a method takes `sets`, that is "fits", "front", "posterior", "all", or some rows of
+    those to draw against the rest in grey. Summaries default to the fits, if there are any, or with
+    a posterior to all.
     """
 
     @classmethod
@@ -54,6 +66,36 @@ class Calibration(Run):
     def target_checks(self) -> pd.DataFrame:
         """Each target's objective and limits, with its noise, rounding and range in the designs."""
         return target_checks(self)
+
+    @property
+    def sensitivity(self) -> pd.DataFrame:
+        """Sobol indices over the priors, with their 95% margins, by parameter and target."""
+        return insight_of(self).sensitivity
+
+    @property
+    def identifiability(self) -> list[str]:
+        """The combinations that the targets cannot separate, and the collinearity index."""
+        return identifiability_in_words(self)
+
+    @property
+    def collinear_pairs(self) -> pd.DataFrame:
+        return insight_of(self).collinear_pairs
+
+    @property
+    def marginals(self) -> pd.DataFrame:
+        """Each free parameter's posterior, and how much the targets narrowed it."""
+        return insight_of(self._with_posterior).narrowing
+
+    @property
+    def posterior_check(self) -> pd.DataFrame:
+        """What the draws give on the simulator, by target."""
+        return posterior_check(self._with_posterior)
+
+    @property
+    def further_targets(self) -> pd.DataFrame:
+        """Prevalences that have not been measured, by how much each would narrow the posterior."""
+        self._bundled_groups("posterior")
+        return insight_of(self._with_posterior).further_targets
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the files that `crcdash calibrate --out` writes."""
@@ -126,11 +168,35 @@ class Calibration(Run):
         return LocalFigure(criteria_distances(self))
 
     def plot_surrogate_check(self, target: str | None = None) -> LocalFigure:
-        """For three targets: the first ones, or those beside the one named."""
-        keys = [output.key for output in self.outputs]
-        if target and target not in keys:
-            raise InputError({target: f"is not a target; {suggestion(target, keys)}"})
-        return LocalFigure(surrogate_check(self, keys.index(target or keys[0]) // TARGETS_A_PAGE))
+        """For every target, or for the one named and those beside it."""
+        page = (
+            _position(target, [o.key for o in self.outputs]) // TARGETS_A_PAGE if target else None
+        )
+        return LocalFigure(surrogate_check(self, page))
+
+    def plot_posterior(self) -> LocalFigure:
+        """Each parameter's marginal over its prior, beside the Pareto sets."""
+        return LocalFigure(marginals(self._with_posterior))
+
+    def plot_predictions(self) -> LocalFigure:
+        """The posterior's outputs against the targets."""
+        return LocalFigure(predictions(self._with_posterior))
+
+    def plot_sensitivity(self, order: Order = "total") -> LocalFigure:
+        """Sobol's "total" or "first_order" indices."""
+        return LocalFigure(sensitivity_map(self, list(ORDERS)[_position(order, list(ORDERS))]))
+
+    def plot_effect(self, parameter: str, target: str) -> LocalFigure:
+        moved = _position(parameter, [each.name for each in self.free_parameters])
+        return LocalFigure(
+            effect_curve(self, moved, _position(target, [o.key for o in self.outputs]))
+        )
+
+    @property
+    def _with_posterior(self) -> Self:
+        if self.sampling is None:
+            raise InputError({"posterior": "this run has none; calibrate with posterior=True"})
+        return self
 
     def plot_failures(self) -> LocalFigure:
         if self.failures.empty:
@@ -139,7 +205,7 @@ class Calibration(Run):
 
     def _bundled_groups(self, sets: Sets) -> list[Group]:
         if not self.is_bundled:
-            raise InputError({"model": "this figure is of the bundled model only"})
+            raise InputError({"model": "this is for the bundled model only"})
         return self._groups(sets)
 
     def _selected(self, sets: Sets) -> Selected:
@@ -147,11 +213,16 @@ class Calibration(Run):
             if sets.empty or not sets.index.isin(self.explorable.index).all():
                 raise InputError({"sets": "must be some rows of `fits` or `front`, with their ids"})
             sources = set(self.sets.loc[sets.index, "source"])
-            pool: Pool = "all" if len(sources) > 1 else "fits" if "fit" in sources else "front"
+            pool: Pool = next(
+                (pool for pool, source in SOURCES.items() if sources == {source}), "all"
+            )
             return Selected(self, pool, Selection(ids=tuple(sets.index)))
         if sets not in (None, *POOLS):
             raise InputError(
-                {"sets": "must be 'fits', 'front', 'all', or rows of `fits` or `front`"}
+                {
+                    "sets": "must be 'fits', 'front', 'posterior', 'all', or rows of `fits` or "
+                    "`front`"
+                }
             )
         return Selected(self, cast(Pool, sets or summary_pool(self)))
 
@@ -166,10 +237,8 @@ class Calibration(Run):
             raise InputError({"criterion": f"this run has only {' and '.join(criteria)}"})
         if values not in (*VALUES, "both"):
             raise InputError({"values": "must be 'predicted', 'simulated' or 'both'"})
-        known = list(axis_choices(self))
-        for name in set(axes) - set(known):
-            raise InputError({"axes": f"{name} is not one; {suggestion(name, known)}"})
-        chosen = tuple(dict.fromkeys([*map(known.index, axes), 0, 1, 2]))[:3]
+        named = [_position(name, list(axis_choices(self))) for name in axes]
+        chosen = tuple(dict.fromkeys([*named, 0, 1, 2]))[:3]
         return FrontView(
             self._selected(sets), criterion or criteria[0], kinds_of(values), chosen=chosen
         )

@@ -3,6 +3,7 @@ from hypothesis import settings
 
 import crcdash
 from crcdash.runs.store import RunStore
+from crcdash.simulators.colon.parameters import PARAMETERS
 from tests.studies import small_study
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -30,6 +31,26 @@ def result(finished_home):
     """A small finished run, with both criteria, a narrowed bound and a fixed parameter."""
     study = small_study(
         criterion="both", bounds={"onset_max": (0.015, 0.03), "progression_3": 0.07}
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CRCDASH_HOME", str(finished_home))
+        return crcdash.calibrate(study, progress=False)
+
+
+@pytest.fixture(scope="session")
+def drawn(finished_home):
+    """A small finished run with a posterior, loose enough for importance sampling to check."""
+    free = ("onset_max", "progression_4", "advanced_risk_slope")
+    study = small_study(
+        {"draws": 600, "fits": 8},
+        name="Drawn",
+        targets=[
+            {"name": n, "value": v, "se": v / 10}
+            for n, v in (("early_adenoma", 28), ("advanced_adenoma", 7.5), ("crc", 0.7))
+        ],
+        bounds={p.name: p.default for p in PARAMETERS if p.name not in free},
+        priors={"onset_max": "log-uniform"},
+        posterior=True,
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CRCDASH_HOME", str(finished_home))

@@ -1,6 +1,7 @@
 """Users' models, for tests and benchmarks."""
 
 import math
+import random
 
 SIGNED_BOUNDS = {"a": (-2, 2), "b": (-1, 3), "c": (1e-3, 10), "d": (-5, -1), "e": (0, 1)}
 SIGNED_TRUTH = {"a": 0.7, "b": 1.1, "c": 0.3, "d": -2.5, "e": 0.4}
@@ -28,3 +29,32 @@ def colon(params, seed):
     sets = np.array([[params[parameter.name] for parameter in model.parameters]])
     stream = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)
     return dict(zip(OUTPUTS, model.sample(sets, stream)[0], strict=True))
+
+
+SLOPES = ((1, 2, 0), (0, 1, -1), (1, 1, 1), (2, 0, 1))
+
+
+def linear(params, seed):
+    values = [params[name] for name in "abc"]
+    return {
+        f"y{i}": sum(s * v for s, v in zip(row, values, strict=True))
+        for i, row in enumerate(SLOPES)
+    }
+
+
+def two_modes(params, seed):
+    """`y` = 1 at a = -0.5 and at a = 1, where it is half as steep and so twice as likely."""
+    a = params["a"]
+    return {"y": a * a * (4 if a < 0 else 1), "z": params["b"] + a / 2}
+
+
+def decay(params, seed):
+    """A noisy count of those still ill, at three times."""
+    rng = random.Random(seed)
+    means = {f"ill_{t}": params["start"] * math.exp(-params["rate"] * t) for t in (1, 3, 6)}
+    return {name: rng.gauss(mean, 0.4 * math.sqrt(mean)) for name, mean in means.items()}
+
+
+def ishigami(params, seed):
+    a, b, c = (params[name] for name in "abc")
+    return {"y": math.sin(a) + 7 * math.sin(b) ** 2 + 0.1 * c**4 * math.sin(a)}

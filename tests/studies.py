@@ -13,3 +13,14 @@ SMALL = {
 
 def small_study(settings=None, **fields):
     return Study(settings=SMALL | (settings or {}), **fields)
+
+
+OWN = {
+    "training_sets": 30,
+    "test_sets": 10,
+    "population": 40,
+    "generations": 10,
+    "replications": 1,
+    "fits": 10,
+    "budget": 600,
+}

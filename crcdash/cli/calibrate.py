@@ -35,6 +35,13 @@ def calibrate(
     budget: Annotated[
         int | None, Option(metavar="N", help="The most simulations to spend.")
     ] = None,
+    posterior: Annotated[bool, Option("--posterior", help="Draw a posterior too.")] = False,
+    priors: Annotated[
+        Path | None, Option(metavar="FILE", help="Default: uniform on the bounds.")
+    ] = None,
+    sensitivity: Annotated[
+        bool, Option("--sensitivity", help="Add Sobol indices and identifiability.")
+    ] = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Search for parameter sets that fit the targets, and check them on the simulator."""
@@ -46,6 +53,9 @@ def calibrate(
             criterion=criterion,
             seed=seed,
             budget=budget,
+            posterior=posterior or None,
+            priors=priors,
+            sensitivity=sensitivity or None,
             scheduler=scheduler,
             out=out,
         )
@@ -72,6 +82,7 @@ def design(
 
 
 def _print_outcome(result: "Calibration") -> None:
+    from crcdash.runs.posterior_verdict import posterior_verdict
     from crcdash.runs.verdict import verdict_of
     from crcdash.study.criteria import CRITERION_LABELS
 
@@ -90,7 +101,15 @@ def _print_outcome(result: "Calibration") -> None:
                 else "and none simulated."
             )
         )
-    verdict = verdict_of(result)
-    typer.echo(
-        "\n".join([f"{verdict.headline}.", *verdict.findings, *verdict.cautions, verdict.method])
-    )
+    verdicts = [
+        verdict_of(result),
+        *([posterior_verdict(result, result.sampling)] if result.sampling else []),
+    ]
+    for verdict in verdicts:
+        typer.echo(
+            "\n".join(
+                [f"{verdict.headline}.", *verdict.findings, *verdict.cautions, verdict.method]
+            )
+        )
+    if result.study.wants_sensitivity:
+        typer.echo("\n".join(result.identifiability))

@@ -153,7 +153,7 @@ class FrontView:
                 )
                 continue
             # A fit was found on the simulator, so its prediction is of no interest beside that.
-            is_fits = group.sets["source"].iloc[0] == "fit"
+            is_fits = group.sets["source"].iloc[0] != "front"
             for kind in self.kinds[-1:] if is_fits else self.kinds:
                 look = {
                     "name": f"{group.label}, {kind}",

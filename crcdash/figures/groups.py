@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from crcdash.figures.style import BACKDROP, GROUP_COLOURS, GROUP_LABELS
-from crcdash.runs.selected import Selected
+from crcdash.runs.selected import SOURCES, Selected
 
 
 @dataclass(frozen=True)
@@ -21,16 +21,18 @@ class Group:
 
 
 def groups_of(selected: Selected) -> list[Group]:
-    """Each criterion's front points and the fits, after the whole in grey if they are only part."""
+    """Each criterion's front points, the fits and the draws, after the whole in grey if
+    they are only part."""
     sets = selected.sets
-    is_fit = sets["source"] == "fit"
+    labels = GROUP_LABELS | {"posterior": selected.run.posterior_label}
+    rows = {key: sets["source"] == source for key, source in SOURCES.items()}
+    rows_by_key = {str(key): each for key, each in rows.items()} | {
+        key: rows["front"] & (sets["criterion"] == key) for key in selected.run.study.criteria
+    }
     groups = [
-        Group(
-            GROUP_LABELS[key],
-            colour,
-            sets[is_fit if key == "fits" else ~is_fit & (sets["criterion"] == key)],
-        )
-        for key, colour in GROUP_COLOURS.items()
+        Group(labels[k], colour, sets[rows_by_key[k]])
+        for k, colour in GROUP_COLOURS.items()
+        if k in rows_by_key
     ]
     backdrop = [Group("All sets", BACKDROP, selected.whole)] if selected.is_partial else []
     return backdrop + [group for group in groups if len(group.sets)]

@@ -1,5 +1,6 @@
 """A run's methods, as a paragraph that could go in a paper."""
 
+from crcdash.runs.posterior_verdict import posterior_verdict
 from crcdash.runs.run import Run
 from crcdash.runs.verdict import verdict_of
 from crcdash.search.survival import MOST_FOR_CROWDING
@@ -19,7 +20,7 @@ def methods_paragraph(run: Run) -> str:
         if sizes.tuning_trials
         else ""
     )
-    added = run.count("added")
+    added = int((run.sets.loc[run.sets["source"] == "added", "origin"] == "").sum())
     grouped = "target" if len(run.objectives) == run.goals.fitted.sum() else "group"
     sentences = [
         _what_was_calibrated(run),
@@ -37,6 +38,9 @@ def methods_paragraph(run: Run) -> str:
         + ("surrogates." if run.verification.engine == "tables" else "simulator."),
         verdict_of(run).method,
         f"{len(run.fits):,} distinct sets were kept as fits.",
+        f"{run.posterior_label}: {posterior_verdict(run, run.sampling).method}"
+        if run.sampling
+        else "",
         "The software was "
         + listed([f"{name} {number}" for name, number in run.provenance["versions"].items()])
         + ".",

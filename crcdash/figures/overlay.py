@@ -10,7 +10,7 @@ from crcdash.figures.groups import Group
 from crcdash.figures.space import marker, objective_axes, points, space_figure
 from crcdash.figures.style import RUN_COLOURS, Spec, plain
 from crcdash.runs.run import Run, objective_column
-from crcdash.runs.selected import Selected, summary_pool
+from crcdash.runs.selected import Pool, Selected
 from crcdash.study.goals import Objective
 
 
@@ -24,12 +24,14 @@ def shared_objectives(runs: Mapping[str, Run]) -> list[Objective]:
     return [objective for key, objective in first.items() if all(key in other for other in others)]
 
 
+def _pool(run: Run) -> Pool:
+    return "fits" if len(run.fits) else "front"
+
+
 def run_groups(runs: Mapping[str, Run]) -> list[Group]:
     """By title, each run's verified fits or, if it has none, its front."""
     return [
-        Group(
-            plain(f"{title} ({summary_pool(run)})"), colour, Selected(run, summary_pool(run)).sets
-        )
+        Group(plain(f"{title} ({_pool(run)})"), colour, Selected(run, _pool(run)).sets)
         for (title, run), colour in zip(runs.items(), RUN_COLOURS, strict=False)
     ]
 

@@ -5,7 +5,7 @@ from markupsafe import Markup
 from plotly.io import to_html
 from plotly.offline import get_plotlyjs
 
-from crcdash.figures import fits, tables
+from crcdash.figures import fits, insight_tables, tables
 from crcdash.figures.convergence import convergence
 from crcdash.figures.disease import cancer_bands, prevalence_bands
 from crcdash.figures.failures import failure_map
@@ -13,9 +13,14 @@ from crcdash.figures.front import FrontView
 from crcdash.figures.groups import groups_of
 from crcdash.figures.histograms import parameter_histograms
 from crcdash.figures.methods import methods_paragraph
+from crcdash.figures.pairs import correlation_map
+from crcdash.figures.posterior import marginals, predictions
 from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
+from crcdash.figures.sensitivity import ORDERS, sensitivity_map
 from crcdash.figures.style import GRAPH_CONFIG, Spec
 from crcdash.figures.surrogate_check import surrogate_check
+from crcdash.runs.insight import insight_of
+from crcdash.runs.posterior_verdict import DIFFERENCE, posterior_verdict
 from crcdash.runs.run import Run
 from crcdash.runs.selected import Selected, summary_pool
 from crcdash.runs.verdict import verdict_of
@@ -28,12 +33,14 @@ def report_html(run: Run) -> str:
     groups, front = groups_of(selected), FrontView(Selected(run, "all"), run.study.criteria[0])
     listed = run.fits if len(run.fits) else run.compromises
     figures = {
-        "fits": fits.compromises(run) if len(run.compromises) else fits.fit_spread(selected),
+        "fits": fits.compromises(run)
+        if len(run.compromises)
+        else fits.fit_spread(Selected(run, "fits" if len(run.fits) else "front")),
         "front": front.in_space(),
         "projections": front.projections(),
         "histograms": parameter_histograms(run.parameters, run.bounds, groups),
         "convergence": convergence(run),
-        "surrogates": surrogate_check(run),
+        "surrogates": surrogate_check(run, page=0),
     }
     if run.is_bundled:
         figures |= {
@@ -41,6 +48,27 @@ def report_html(run: Run) -> str:
             "effective": effective_progression_bands(groups),
             "prevalence": prevalence_bands(groups, run.study.used_targets),
             "cancer": cancer_bands(groups, run.study.life_table),
+        }
+    more: dict[str, object] = {}
+    if run.sampling:
+        figures |= {
+            "predictions": predictions(run),
+            "marginals": marginals(run),
+            "correlations": correlation_map(Selected(run, "posterior")),
+        }
+        more |= {
+            "posterior": posterior_verdict(run, run.sampling),
+            "difference": DIFFERENCE,
+            "check": insight_tables.check_table(run),
+            "marginals": insight_tables.marginals_table(run),
+            "further": run.is_bundled and insight_tables.further_targets_table(run),
+        }
+    if run.study.wants_sensitivity:
+        figures |= {order: sensitivity_map(run, order) for order in ORDERS}
+        more |= {
+            "source": insight_of(run).source,
+            "inseparable": insight_tables.identifiability_in_words(run),
+            "pairs": insight_tables.pairs_table(run),
         }
     if len(run.failures):
         figures["failures"] = failure_map(run)
@@ -62,6 +90,7 @@ def report_html(run: Run) -> str:
         forms=tables.surrogate_forms(run),
         study=run.study.to_toml(),
         plotly=Markup(get_plotlyjs()),
+        **more,
     )
 
 

@@ -13,7 +13,13 @@ from crcdash.study.criteria import CRITERION_LABELS
 
 Spec = dict[str, Any]
 
-GROUP_COLOURS = {"sse": "#0072B2", "poisson": "#D55E00", "chi-square": "#B0568A", "fits": "#009E73"}
+GROUP_COLOURS = {
+    "sse": "#0072B2",
+    "poisson": "#D55E00",
+    "chi-square": "#B0568A",
+    "fits": "#009E73",
+    "posterior": "#E69F00",
+}
 GROUP_LABELS = CRITERION_LABELS | {"fits": "Verified fits"}
 DESIGN_COLOURS = {"training": "#7D8794", "test": "#B0568A"}
 RUN_COLOURS = ("#332288", "#B39B1E", "#CC6677", "#44AA99")

@@ -20,11 +20,16 @@ MOST_DRAWN = 1_000
 TARGETS_A_PAGE = 3
 
 
-def surrogate_check(run: Run, page: int = 0) -> Spec:
+def surrogate_check(run: Run, page: int | None = None) -> Spec:
     """A column for each target, with its training design above its test design."""
-    outputs = run.outputs[page * TARGETS_A_PAGE :][:TARGETS_A_PAGE]
-    panels = [(design, output) for design in DESIGN_COLOURS for output in outputs]
-    grid = Grid(len(panels), len(outputs), row_pixels=290)
+    outputs = run.outputs if page is None else run.outputs[page * TARGETS_A_PAGE :][:TARGETS_A_PAGE]
+    panels = [
+        (design, output)
+        for first in range(0, len(outputs), TARGETS_A_PAGE)
+        for design in DESIGN_COLOURS
+        for output in outputs[first : first + TARGETS_A_PAGE]
+    ]
+    grid = Grid(len(panels), min(len(outputs), TARGETS_A_PAGE), row_pixels=290)
     for design, output in panels:
         sets = evenly_thinned(run.sets[run.sets["source"] == design], MOST_DRAWN)
         simulated = sets[f"simulated_{output.key}"].to_numpy()

@@ -23,7 +23,7 @@ from crcdash.study.settings import KERNELS
 LARGEST_ARCHIVE_BYTES = 500_000_000
 _MOST_MEMBERS = 6_000
 _MEMBER_NAME = re.compile(r"[a-z_0-9]+(\.[a-z_0-9]+)?\.npy")
-_SOURCES = ("training", "test", "added", "front", "fit", "candidate")
+_SOURCES = ("training", "test", "added", "front", "fit", "candidate", "draw")
 
 
 def import_run(store: RunStore, archive: IO[bytes]) -> str:

@@ -40,6 +40,7 @@ def first_design(study: Study) -> pd.DataFrame:
     """A Latin hypercube over the bounds, and a few of its sets again with other seeds."""
     if study.model is None:
         raise InputError({"model": "is missing; a design is for a model of your own"})
+    study = study.with_bounds_of_priors()
     parameters, sizes = bounded_parameters(study), study.settings
     box, size = study.box(parameters), max(sizes.training_sets + sizes.test_sets, FEWEST_RUNS + 5)
     sets = box.from_unit(

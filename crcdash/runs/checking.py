@@ -34,7 +34,7 @@ _TAKEN_NAMES = (
     "origin",
     "reason",
     "run",
-    "set",
+    "converged",
     "seed",
 )
 _TAKEN_PREFIXES = ("predicted_", "simulated_", "objective_")
@@ -58,6 +58,7 @@ def checked_bundled(study: Study) -> tuple[Study, ColonSimulator]:
         | _unknown_bounds(study, ALL_PARAMETERS)
         | _invalid_bounds(study, parameters)
         | _nothing_free(study, parameters)
+        | _prior_problems(study, ALL_PARAMETERS)
         | {
             f"settings.{name}": f"must be at least {least:,} for the bundled model"
             for name, least in _LEAST_BUNDLED.items()
@@ -78,7 +79,11 @@ def checked_own(study: Study, source: ModelSource) -> tuple[Study, OwnModel]:
     model = (
         _from_tables(study, source) if source.tables is not None else _from_program(study, source)
     )
-    _refuse(_unknown_bounds(study, model.parameters) | _nothing_free(study, model.parameters))
+    _refuse(
+        _unknown_bounds(study, model.parameters)
+        | _nothing_free(study, model.parameters)
+        | _prior_problems(study, model.parameters)
+    )
     return _completed(study, model.parameters, study.targets), model
 
 
@@ -92,7 +97,9 @@ def bounded_parameters(study: Study) -> tuple[Parameter, ...]:
 
 def _from_program(study: Study, source: ModelSource) -> OwnModel:
     sizes = study.settings
-    if (least := sizes.training_sets + sizes.test_sets + FEWEST_CHECKS) > sizes.simulation_budget:
+    if (
+        least := sizes.training_sets + sizes.test_sets + FEWEST_CHECKS * (1 + study.posterior)
+    ) > sizes.simulation_budget:
         problem = (
             f"must be at least {least:,}, for the designs and a few checks; or make them smaller"
         )
@@ -184,6 +191,23 @@ def _invalid_bounds(study: Study, parameters: Sequence[Parameter]) -> Problems:
     return problems
 
 
+def _prior_problems(study: Study, parameters: Sequence[Parameter]) -> Problems:
+    known, problems = {parameter.name: parameter for parameter in parameters}, {}
+    for name, prior in (study.priors or {}).items():
+        if name not in known:
+            problems[f"priors.{name}"] = f"is not a parameter; {suggestion(name, known)}"
+            continue
+        ends = _ends(study.bounds.get(name, known[name].default_bounds))
+        low, high = prior.within(*ends)
+        if ends[0] < ends[1] and low >= high:
+            problems[f"priors.{name}"] = (
+                f"lies outside the bounds, {ends[0]:g} to {ends[1]:g}; widen either"
+            )
+        elif ends[0] < ends[1] and prior.distribution == "log-uniform" and low <= 0:
+            problems[f"priors.{name}"] = "is log-uniform, so its lower bound must be above 0"
+    return problems
+
+
 def _nothing_free(study: Study, parameters: Sequence[Parameter]) -> Problems:
     is_any_free = study.box(parameters).free.any()
     return (
@@ -210,6 +234,8 @@ def target_problems(study: Study) -> Problems:
             problems[place] = "must be above 0 for Poisson deviance; raise it or use SSE"
         elif target in fitted and "chi-square" in study.criteria and not target.standard_error:
             problems[place] = "needs se, or lb and ub, for chi-square; give them or use SSE"
+        elif target in fitted and study.posterior and not target.standard_error:
+            problems[place] = "needs se, or lb and ub, for a posterior; it cannot be guessed"
     return problems
 
 

@@ -17,7 +17,7 @@ from crcdash.runs.jobs import Workers
 from crcdash.runs.plan import Plan
 from crcdash.runs.progress import ProgressSink, Tracker
 from crcdash.runs.run import Run
-from crcdash.runs.stages import corrector, designs, searching, training
+from crcdash.runs.stages import corrector, designs, sampling, searching, training
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.search.space import Space
 from crcdash.simulators.colon.model import ColonSimulator
@@ -95,6 +95,20 @@ def _calibrate(run_id: str, engine: Engine, context: Context) -> Run:
     verified = engine.verify(space, replications, front, first_id=sum(map(len, parts)))
     parts.append(tables.front_table(plan, replications, front))
     parts.append(table(corrector.STAGE, verified.labels, verified.sets, verified.outputs))
+    posterior = None
+    if plan.study.posterior:
+        posterior, verified, added = engine.posterior(space, simulated, verified)
+        space = replace(space, surrogates=posterior.surrogates)
+        if added:
+            parts.append(
+                table(
+                    sampling.STAGE,
+                    {"source": "added", "origin": "posterior"},
+                    added.sets,
+                    added.outputs,
+                )
+            )
+        parts.append(table(sampling.STAGE, {"source": "draw"}, posterior.sets, posterior.outputs))
     return Run(
         id=run_id,
         study=plan.study,
@@ -110,4 +124,5 @@ def _calibrate(run_id: str, engine: Engine, context: Context) -> Run:
         provenance={},
         failures=tables.failures_table(plan, engine.failures),
         next_batch=verified.next_batch,
+        sampling=posterior.record if posterior else None,
     )

@@ -15,6 +15,7 @@ from crcdash.simulators.protocol import Model
 from crcdash.study.goals import Goals, Output
 from crcdash.study.grouping import group_names
 from crcdash.study.parameters import Box
+from crcdash.study.priors import JointPrior
 from crcdash.study.study import Study
 from crcdash.study.targets import widening
 
@@ -37,6 +38,10 @@ class Plan:
     def design_bounds(self) -> Box:
         """The default box, widened to hold the user's. Narrower bounds thus share one design."""
         return Study().box(self.simulator.parameters).widened(self.bounds)
+
+    @cached_property
+    def prior(self) -> JointPrior:
+        return JointPrior.of(self.study.priors or {}, self.simulator.parameters, self.bounds)
 
     @cached_property
     def goals(self) -> Goals:
@@ -83,6 +88,7 @@ def goals_of(study: Study) -> Goals:
 
 def plan_study(study: Study) -> Plan:
     """Refuse a study that cannot be run, naming every field at fault."""
+    study = study.with_bounds_of_priors()
     return Plan(*(checked_own(study, study.model) if study.model else checked_bundled(study)))
 
 

@@ -9,10 +9,12 @@ import pandas as pd
 
 from crcdash.analysis.misses import Closeness, closeness, worst_misses
 from crcdash.arrays import Floats
+from crcdash.runs.posterior_record import PosteriorRecord
 from crcdash.runs.verification import Verification
 from crcdash.study.criteria import CRITERIA, Criterion
 from crcdash.study.goals import Goals, Objective, Output
 from crcdash.study.parameters import Box, Parameter
+from crcdash.study.priors import JointPrior
 from crcdash.study.study import Study
 from crcdash.surrogate.surrogates import Surrogates
 from crcdash.surrogate.validation import accuracy
@@ -36,7 +38,7 @@ class Run:
     sets: pd.DataFrame
     """Every parameter set, by `id`: `source`, `criterion` and `replication` (of its search),
     `origin` (for corrected sets), the parameters, `predicted_<target>` and `simulated_<target>`.
-    The sources are training, test, added, front, fit and candidate."""
+    The sources are training, test, added, front, fit, candidate and draw."""
     convergence: pd.DataFrame
     """By `criterion`, `replication` and `generation`: `spread`, `hypervolume` and `front_size`."""
     history: pd.DataFrame
@@ -54,6 +56,8 @@ class Run:
     """The parameters of each simulation that failed, and the `reason`."""
     next_batch: pd.DataFrame = field(default_factory=pd.DataFrame)
     """For tables of runs made elsewhere, the simulations to make next."""
+    sampling: PosteriorRecord | None = None
+    """How the posterior was drawn, if there is one."""
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id}: {len(self.fits):,} verified fits>"
@@ -132,12 +136,32 @@ class Run:
         ]
 
     @cached_property
+    def prior(self) -> JointPrior:
+        return JointPrior.of(self.study.priors or {}, self.parameters, self.bounds)
+
+    @cached_property
+    def posterior(self) -> pd.DataFrame:
+        """Equally weighted draws of the parameters. Unless they converged, a column says so."""
+        draws = self.sets.loc[self.sets["source"] == "draw", self.parameter_names]
+        return (
+            draws.assign(converged=False)
+            if self.sampling and not self.sampling.converged
+            else draws
+        )
+
+    @property
+    def posterior_label(self) -> str:
+        return "Posterior" + " (not converged)" * (
+            self.sampling is not None and not self.sampling.converged
+        )
+
+    @cached_property
     def explorable(self) -> pd.DataFrame:
-        """The front and the fits, with an `objective_column` for each way of placing them.
+        """The front, fits and draws, with an `objective_column` for each way of placing them.
 
         Squared error is always among them, as runs are compared by it.
         """
-        table = self.sets[self.sets["source"].isin(["front", "fit"])]
+        table = self.sets[self.sets["source"].isin(["front", "fit", "draw"])]
         table = table.astype(dict.fromkeys(("source", "criterion", "origin"), "category"))
         columns = {
             objective_column(measure, kind, objective): column

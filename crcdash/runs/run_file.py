@@ -12,6 +12,7 @@ import pandas as pd
 from crcdash.arrays import Arrays
 from crcdash.errors import InputError
 from crcdash.runs.cache import DAMAGED_ARCHIVE, read_arrays
+from crcdash.runs.posterior_record import PosteriorRecord
 from crcdash.runs.run import Run
 from crcdash.runs.verification import Verification
 from crcdash.study.goals import Output
@@ -35,6 +36,7 @@ def dump_run(run: Run, file: IO[bytes]) -> None:
         "parameters": [asdict(parameter) for parameter in run.parameters],
         "outputs": [asdict(output) for output in run.outputs],
         "verification": run.verification.model_dump(mode="json"),
+        "sampling": run.sampling and run.sampling.model_dump(mode="json"),
         "provenance": run.provenance,
         "tables": {name: list(table.columns) for name, table in tables.items()},
     }
@@ -87,6 +89,7 @@ def _upgraded(about: dict) -> dict:
         # Each target was an objective of its own.
         about["outputs"] = [output | {"group": output["key"]} for output in about["outputs"]]
         about["provenance"]["intervals_were_widened"] = False
+        about["sampling"] = None
     return about
 
 
@@ -119,6 +122,7 @@ def _run_from(about: dict, arrays: Arrays) -> Run:
             GaussianProcess.from_arrays(group("failure")) if group("failure") else None,
         ),
         verification=Verification(**about["verification"]),
+        sampling=PosteriorRecord(**about["sampling"]) if about["sampling"] else None,
         provenance=about["provenance"],
         **tables | {"sets": tables["sets"].rename_axis("id")},
     )

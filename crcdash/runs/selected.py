@@ -12,15 +12,27 @@ from crcdash.analysis.selection import Selection
 from crcdash.arrays import Floats
 from crcdash.runs.run import Run, objective_column
 from crcdash.study.criteria import Criterion
-from crcdash.wording import counted
+from crcdash.wording import counted, listed
 
-Pool = Literal["all", "fits", "front"]
-POOLS: dict[Pool, str] = {"all": "All", "fits": "Verified fits", "front": "Front points"}
+Pool = Literal["all", "fits", "front", "posterior"]
+POOLS: dict[Pool, str] = {
+    "all": "All",
+    "fits": "Verified fits",
+    "front": "Front points",
+    "posterior": "Posterior",
+}
+SOURCES: dict[Pool, str] = {"fits": "fit", "front": "front", "posterior": "draw"}
 
 
 def summary_pool(run: Run) -> Pool:
     """What summaries of many sets show unless told otherwise."""
-    return "fits" if len(run.fits) else "front"
+    return "all" if run.sampling else "fits" if len(run.fits) else "front"
+
+
+def pools_of(run: Run) -> dict[Pool, str]:
+    has = {"fits": len(run.fits), "posterior": run.sampling}
+    labels = POOLS | {"posterior": run.posterior_label}
+    return {pool: labels[pool] for pool in POOLS if has.get(pool, True)}
 
 
 @dataclass(frozen=True)
@@ -34,7 +46,7 @@ class Selected:
         table = self.run.explorable
         if self.pool == "all":
             return table
-        return table[table["source"] == {"fits": "fit", "front": "front"}[self.pool]]
+        return table[table["source"] == SOURCES[self.pool]]
 
     @cached_property
     def sets(self) -> pd.DataFrame:
@@ -49,9 +61,13 @@ class Selected:
 
     @property
     def in_words(self) -> str:
-        fits = int((self.whole["source"] == "fit").sum())
-        kinds = [(fits, "verified fit"), (len(self.whole) - fits, "unverified front point")]
-        whole = " and ".join(counted(count, kind) for count, kind in kinds if count) or "0 sets"
+        counts, draw = self.whole["source"].value_counts(), "posterior draw"
+        if self.run.sampling and not self.run.sampling.converged:
+            draw = f"unconverged {draw}"
+        kinds = {"fit": "verified fit", "front": "unverified front point", "draw": draw}
+        whole = listed(
+            [counted(counts[s], kind) for s, kind in kinds.items() if counts.get(s)] or ["0 sets"]
+        )
         if self.is_partial:
             return f"{len(self.sets):,} selected of {whole}"
         return f"All {whole}" if len(self.whole) > 1 else whole

@@ -5,6 +5,8 @@ from dataclasses import asdict
 from typing import Any
 
 from crcdash.runs.cautions import target_checks
+from crcdash.runs.insight import insight_of
+from crcdash.runs.posterior_verdict import posterior_check, posterior_verdict
 from crcdash.runs.run import VALUES, Run
 from crcdash.runs.run_file import FORMAT_VERSION
 from crcdash.runs.verdict import verdict_of
@@ -30,6 +32,13 @@ def summarise(run: Run) -> dict[str, Any]:
         "surrogates": run.surrogate_forms.to_dict("records"),
         "surrogate_errors": run.surrogate_errors.to_dict("records"),
     }
+    if run.sampling:
+        summary["posterior"] = run.sampling.model_dump(mode="json") | {
+            "converged": run.sampling.converged,
+            "verdict": asdict(posterior_verdict(run, run.sampling)),
+            "check": posterior_check(run).to_dict("records"),
+            "marginals": insight_of(run).narrowing.to_dict("records"),
+        }
     return _with_nulls(summary | run.provenance)
 
 

@@ -47,6 +47,8 @@ class Settings(Checked):
     engine: Annotated[EngineName, AnyCase] = "exact"
     fits: Annotated[int, whole_number(1, 5_000)] = 250
     tolerance_percent: Annotated[Number, Field(ge=0.01, le=50)] = 1.0
+    draws: Annotated[int, whole_number(300, 30_000)] = 1_500
+    """Of the posterior."""
     budget: Annotated[int, whole_number(100, 10_000_000)] | None = None
 
     @property

@@ -19,6 +19,7 @@ from crcdash.study.fields import AnyCase, Checked, Seed, as_number, plain_errors
 from crcdash.study.life_table import LifeTable, read_life_table
 from crcdash.study.model_source import ModelSource
 from crcdash.study.parameters import Box, Parameter
+from crcdash.study.priors import Prior, read_priors
 from crcdash.study.settings import PRESETS, PresetName, Settings, own_model_sizes
 from crcdash.study.target_tables import read_targets
 from crcdash.study.targets import MOST_TARGETS, Target
@@ -72,6 +73,11 @@ class Study(Checked):
         bounds: `(lower, upper)` for a parameter, or one number to fix it.
         preset: "quick" or "paper".
         settings: Sizes that override the preset's, such as `{"population": 1000}`.
+        posterior: Whether to draw a posterior too. Each fitted target then needs its uncertainty.
+        priors: A table's path, or by parameter "log-uniform" or a mapping such as
+            `{"distribution": "normal", "mean": 1, "sd": 0.2}`. The default is uniform.
+        sensitivity: Whether the files and the report get the Sobol indices and identifiability.
+            A posterior implies it.
         seed: The search seed. The design has its own, among the settings.
 
     Raises:
@@ -82,6 +88,8 @@ class Study(Checked):
     criterion: Annotated[CriterionChoice, BeforeValidator(_as_criterion)] = "sse"
     preset: Annotated[PresetName, AnyCase] = "quick"
     seed: Seed = 1
+    posterior: bool = False
+    sensitivity: bool = False
     model: ModelSource | None = None
     settings: Settings = PRESETS["quick"]
     bounds: dict[str, Annotated[float | tuple[float, float], BeforeValidator(_as_bound)]] = Field(
@@ -90,6 +98,7 @@ class Study(Checked):
     targets: Annotated[tuple[Target, ...] | None, BeforeValidator(_as_targets)] = None
 
     life_table: LifeTable | None = None
+    priors: dict[str, Prior] | None = None
 
     def __init__(self, /, **fields: Any) -> None:
         with plain_errors():
@@ -110,10 +119,23 @@ class Study(Checked):
         budget = _usual_settings(fields, {})["budget"]
         return _usual_settings(fields, dict(self.settings)) | {"budget": budget}
 
+    def with_bounds_of_priors(self) -> Self:
+        """A prior's ends stand for bounds that are not given, and a fixed prior fixes."""
+        priors = (self.priors or {}).items()
+        ends = {
+            name: (p.min, p.max) for name, p in priors if p.min is not None and p.max is not None
+        }
+        fixed = {name: p.mean for name, p in priors if p.distribution == "fixed"}
+        return self.changed(bounds=ends | self.bounds | fixed) if priors else self
+
     @property
     def own_settings(self) -> dict[str, Any]:
         usual = self.usual_settings
         return {key: value for key, value in self.settings if value != usual[key]}
+
+    @property
+    def wants_sensitivity(self) -> bool:
+        return self.sensitivity or self.posterior
 
     @property
     def used_targets(self) -> tuple[Target, ...]:
@@ -187,6 +209,8 @@ def _with_tables_read(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
         read["targets"] = read_targets(targets, is_bundled)
     if isinstance(fields.get("life_table"), str | PathLike):
         read["life_table"] = read_life_table(folder / fields["life_table"])
+    if isinstance(fields.get("priors"), str | PathLike):
+        read["priors"] = read_priors(folder / fields["priors"])
     return read
 
 

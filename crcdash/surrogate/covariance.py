@@ -51,6 +51,23 @@ class Correlation:
         left, right = self._distance_factors(queries, points)
         return _sum_by_blocks(KERNELS.index(self.kernel), self.mixture, left, right, weights)
 
+    def weighted_sums_and_gradients(
+        self, queries: Floats, points: Floats, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """`weighted_sums`, and its gradient at each query: (queries, inputs)."""
+        left, right = self._distance_factors(queries, points)
+        weighted = np.column_stack([points, np.ones(len(points))]) * weights[:, None]
+        sums, moments = np.empty(len(queries)), np.empty((len(queries), weighted.shape[1]))
+        size = max(_POINTS_A_BLOCK * _QUERIES_A_BLOCK // len(points), 16)
+        for rows in (slice(start, start + size) for start in range(0, len(queries), size)):
+            matrix = left[rows] @ right.T
+            slopes = np.empty_like(matrix)
+            _to_correlations_and_slopes(
+                KERNELS.index(self.kernel), self.mixture, matrix.reshape(-1), slopes.reshape(-1)
+            )
+            sums[rows], moments[rows] = matrix @ weights, slopes @ weighted
+        return sums, moments[:, :-1] - queries * moments[:, -1:]
+
     def _distance_factors(self, queries: Floats, points: Floats) -> tuple[Floats, Floats]:
         """Matrices whose rows' dot products are squared distances, as `_radial` takes them."""
         stretch = {

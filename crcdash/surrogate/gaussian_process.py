@@ -43,6 +43,21 @@ class GaussianProcess:
     def predict(self, queries: Floats, training_inputs: Floats) -> Floats:
         return self.transform.inverse(self.latent_mean(queries, training_inputs))
 
+    def predict_with_slopes(
+        self, queries: Floats, training_inputs: Floats
+    ) -> tuple[Floats, Floats]:
+        """The predictions, and their gradients (queries, inputs)."""
+        sums, gradients = self.correlation.weighted_sums_and_gradients(
+            queries / self.length_scales, training_inputs / self.length_scales, self.weights
+        )
+        latent, inverse = self.trend(queries) + sums, self.transform.inverse
+        gradients = gradients / self.length_scales + (
+            self.coefficients[1:] if self.basis == "linear" else 0
+        )
+        return inverse(latent), gradients * (
+            (inverse(latent + 1e-5) - inverse(latent - 1e-5)) / 2e-5
+        )[:, None]
+
     def to_arrays(self) -> Arrays:
         return self.transform.to_arrays() | {
             "kernel": np.array(self.correlation.kernel),

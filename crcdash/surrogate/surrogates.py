@@ -33,6 +33,13 @@ class Surrogates:
         queries = self.box.to_unit(sets)
         return np.column_stack([gp.predict(queries, self.training_inputs) for gp in self.processes])
 
+    def predict_with_slopes(self, sets: Floats) -> tuple[Floats, Floats]:
+        """Also the slopes (sets, outputs, parameters), in the box's unit cube."""
+        queries = self.box.to_unit(sets)
+        parts = [gp.predict_with_slopes(queries, self.training_inputs) for gp in self.processes]
+        outputs, slopes = (np.stack(each, axis=1) for each in zip(*parts, strict=True))
+        return outputs, slopes
+
     def would_fail(self, sets: Floats) -> Flags:
         """Failures that strike anywhere alike leave every set near their overall rate, and in."""
         if self.failure is None:

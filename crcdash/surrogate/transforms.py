@@ -58,7 +58,8 @@ class Warp:
         outputs = outputs[np.isfinite(outputs)]
         sizes = np.abs(outputs[outputs != 0])
         found = [cls("none", float(outputs.std() or sizes.max(initial=0) or 1))]
-        if len(set(outputs)) < 3:
+        # A logarithm would make a cliff of many zeros.
+        if len(set(outputs)) < 3 or len(sizes) < 0.7 * len(outputs):
             return found
         usual = float(np.median(sizes))
         if outputs.min() < 0 < outputs.max():

@@ -13,6 +13,7 @@ from crcdash.errors import InputError
 from crcdash.exports import text_files
 from crcdash.runs.archive import LARGEST_ARCHIVE_BYTES, import_run
 from crcdash.runs.cautions import target_checks
+from crcdash.runs.insight import insight_of
 from crcdash.runs.run_file import dump_run
 from crcdash.tables import to_csv
 from crcdash.web.address import Address
@@ -35,6 +36,7 @@ _TABLES: dict[str, Callable[[Visit], pd.DataFrame]] = {
     "surrogate-errors.csv": lambda visit: visit.run.surrogate_errors,
     "surrogate-settings.csv": lambda visit: visit.run.surrogate_forms,
     "targets.csv": lambda visit: target_checks(visit.run),
+    "sensitivity.csv": lambda visit: insight_of(visit.run).sensitivity,
     "differences.csv": differences,
 }
 

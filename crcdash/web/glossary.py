@@ -9,6 +9,15 @@ _TERMS = {
     "adenoma": "A polyp that can grow into a cancer. It is advanced from about 1 cm.",
     "basis": "The simple trend, constant or linear, that a surrogate starts from.",
     "Bayesian optimisation": "A search that picks each trial from what the earlier ones showed.",
+    "chi-square": "Squared error over the target's variance.",
+    "collinearity index": (
+        "How nearly some parameters can stand in for others. Above 20 is very nearly."
+    ),
+    "effective sample size": "How many independent draws these are worth.",
+    "posterior": "How likely each parameter set is, given the priors and the targets.",
+    "prior": "What is believed of a parameter before the targets are seen.",
+    "R-hat": "How far independent runs disagree. It is 1 when they agree fully.",
+    "NSGA-III": "NSGA-II's successor for many objectives.",
     "criterion": "The formula that turns a miss into a number to minimise.",
     "design": "A planned list of parameter sets to simulate.",
     "dominate": "To be at least as good on every target, and better on one.",

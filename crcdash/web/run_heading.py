@@ -13,6 +13,7 @@ from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.web.address import address_of
 from crcdash.web.library import Library
 from crcdash.web.setup.layout import study_form
+from crcdash.web.views import posterior_request
 from crcdash.web.visit import Visit
 from crcdash.web.widgets import download, muted, page_heading, status_badge
 
@@ -20,6 +21,7 @@ _EXPORTS = {
     "report.html": "Figures, fits and methods, in one file that opens offline",
     "fits.csv": "The verified fits",
     "front.csv": "The front, as predicted and as simulated",
+    "posterior.csv": "Equally weighted draws",
     "summary.json": "The main figures",
     "run.npz": "The whole run, for another crcdash to import",
     "study.toml": ["The study. To run it again: ", html.Code(RUN_AGAIN)],
@@ -49,6 +51,7 @@ def layout(visit: Visit, entry: Entry) -> html.Div:
         files = [
             html.Li([download(name, address_of(run=entry.id), name), muted(about)])
             for name, about in _EXPORTS.items()
+            if name != "posterior.csv" or study.posterior
         ]
         actions.append(html.Details([html.Summary("Export"), html.Ul(files)], className="menu"))
     title = html.Div([html.H1(entry.title), status_badge(entry)], className="row")
@@ -103,6 +106,7 @@ def _dialogs(entry: Entry) -> list[dmc.Modal]:
 
 
 def register(app: Dash, library: Library) -> None:
+    posterior_request.register(app, library)
     for button, dialog in (("edit-run", "edit-dialog"), ("delete-run", "delete-dialog")):
         app.clientside_callback(
             "clicks => Boolean(clicks)",

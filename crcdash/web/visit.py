@@ -30,7 +30,12 @@ class Visit:
     @cached_property
     def selected(self) -> Selected:
         # There is nothing to trade off among fits, so choosing starts from the front.
-        usual: dict[str, Pool] = {"": "all", "front": "all", "choose": "front"}
+        usual: dict[str, Pool] = {
+            "": "all",
+            "front": "all",
+            "choose": "front",
+            "fits": "fits" if len(self.run.fits) else "front",
+        }
         pool = usual.get(self.address["view"], summary_pool(self.run))
         return selected_at(self.address, self.run, pool)
 

@@ -6,7 +6,7 @@ from moocore import is_nondominated
 
 from crcdash.analysis.bands import band_of
 from crcdash.analysis.fronts import evenly_thinned, frontier
-from crcdash.analysis.misses import closeness
+from crcdash.analysis.misses import closeness, worst_misses
 
 
 @given(st.integers(1, 200))
@@ -27,5 +27,7 @@ def test_thinning_keeps_both_ends():
 
 
 def test_closeness_judges_each_set_by_its_worst_target():
-    found = closeness(np.array([[10.1, 2], [10, 2.2], [5, 2], [np.nan, 2]]), np.array([10.0, 2]))
+    found = closeness(
+        worst_misses(np.array([[10.1, 2], [10, 2.2], [5, 2], [np.nan, 2]]), np.array([10.0, 2]))
+    )
     assert list(vars(found).values()) == pytest.approx([3, 1 / 3, 0.1, 0.01])

@@ -47,7 +47,9 @@ def test_a_targets_own_interval_replaces_the_tolerance():
     ]
     run = crcdash.calibrate(small_study({"tolerance_percent": 0.1}, targets=targets))
     limits = [(each.low, each.high) for each in run.verification.limits.values()]
-    np.testing.assert_allclose(limits, [(15.92, 19.84), (8.85, 8.88), (1.45854, 1.46146)])
+    # Two intervals, so each reaches 2.2365 standard errors.
+    expected = [(15.6435, 20.1165), (8.84859, 8.88282), (1.45854, 1.46146)]
+    np.testing.assert_allclose(limits, expected, rtol=1e-5)
     assert len(run.fits) == 30
     assert run.fits["simulated_advanced_adenoma"].between(8.85, 8.88).all()
 
@@ -79,7 +81,7 @@ def test_a_cancer_target_below_direct_cancers_is_named(tmp_path):
 
 
 def test_a_diagnosis_that_the_budget_cut_short_says_so():
-    targets = {"early_adenoma": 2, "advanced_adenoma": 40, "crc": 0.01}
+    targets = {"early_adenoma": 2, "advanced_adenoma": 40, "crc": 0.04}
     run = crcdash.calibrate(small_study({"budget": 1000}, targets=targets))
     assert run.verification.simulations <= 1000
     assert not run.verification.diagnosis.is_complete

@@ -47,7 +47,7 @@ def step_through_quarters(theta, sex, rng):
             np.append(a[keep], b)
             for a, b in zip((owner, stage, born, site, p), additions, strict=True)
         )
-        cancer[at_risk & (rng.random(PEOPLE) < fixed.direct_cancer[year])] = quarter
+        cancer[at_risk & (rng.random(PEOPLE) < fixed.direct_cancer[0, year])] = quarter
 
         early_age = early_factor * theta[13] * np.exp(-((theta[14] * age - theta[15]) ** 2))
         advanced_age = advanced_factor * theta[16] * np.exp(-((theta[17] * age - theta[18]) ** 2))

@@ -90,7 +90,7 @@ def test_the_design_covers_the_default_box_widened_to_the_bounds():
 
 @given(st.floats(0, 1), st.floats(1e-6, 10), st.floats(1.01, 100))
 def test_the_unit_cube_maps_onto_a_box_and_back(unit, low, ratio):
-    box = Box(np.array([low]), np.array([low * ratio]))
+    box = Box(np.array([low]), np.array([low * ratio]), np.array([True]))
     value = box.from_unit(np.array([[unit]]))
     assert box.low <= value <= box.high
     assert box.to_unit(value) == pytest.approx(unit, abs=1e-9)

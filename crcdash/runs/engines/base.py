@@ -1,7 +1,7 @@
 """What the pipeline asks of an engine."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -14,6 +14,7 @@ from crcdash.runs.context import Context
 from crcdash.runs.plan import Plan
 from crcdash.runs.stages import corrector
 from crcdash.runs.stages.designs import SimulatedDesign
+from crcdash.runs.stages.sampling import Posterior
 from crcdash.runs.stages.searching import Replication
 from crcdash.runs.verification import Verified
 from crcdash.search.aim import Aim
@@ -24,7 +25,9 @@ from crcdash.search.space import Space
 CHECKING = "Simulating the front"
 
 # Streams of the search seed. Searches use the first few, for their criteria.
-ADDED_SETS, FRONT_RUNS, PILOT_RUNS, STARTS, CORRECTIONS, NEXT_BATCH = range(100, 106)
+ADDED_SETS, FRONT_RUNS, PILOT_RUNS, STARTS, CORRECTIONS, NEXT_BATCH, POSTERIOR_RUNS = range(
+    100, 107
+)
 
 
 @dataclass
@@ -60,6 +63,13 @@ class Engine(ABC):
         self, space: Space, replications: Sequence[Replication], front: Floats, first_id: int
     ) -> Verified:
         """`front` is the front's simulated outputs. Ids run from `first_id` through it to ours."""
+
+    @abstractmethod
+    def posterior(
+        self, space: Space, designs: Mapping[str, SimulatedDesign], verified: Verified
+    ) -> tuple[Posterior, Verified, SimulatedDesign | None]:
+        """Also `verified` as it then stands, and any simulations that the surrogates learnt
+        from."""
 
     @property
     def failures(self) -> list[tuple[Floats, str]]:

@@ -1,6 +1,6 @@
 """The bundled model, checked on its exact engine or on its microsimulation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -9,10 +9,12 @@ from crcdash.runs.cache import ArrayCache
 from crcdash.runs.engines.base import CHECKING
 from crcdash.runs.engines.correcting import CorrectingEngine
 from crcdash.runs.engines.sampled import SampledEngine
-from crcdash.runs.stages import corrector, designs, searching, training
+from crcdash.runs.stages import corrector, designs, sampling, searching, training
 from crcdash.runs.stages.cohorts import CohortDesign, simulate_cohorts
 from crcdash.runs.stages.designs import SimulatedDesign
+from crcdash.runs.stages.sampling import Posterior
 from crcdash.runs.stages.searching import Replication, front_genes
+from crcdash.runs.verification import Verified
 from crcdash.search.probes import Probe, SmoothProbe
 from crcdash.search.space import Space
 from crcdash.simulators.colon.model import ColonSimulator
@@ -67,7 +69,7 @@ class ExactEngine(_Bundled):
             searching.STAGE: searching.seconds_left(self.plan, settings.training_sets),
             CHECKING: points * self.seconds_a_check,
             corrector.STAGE: self.seconds_to_verify,
-        }
+        } | sampling.seconds_left(self.plan, settings.training_sets, self.seconds_a_check)
 
     def simulate_front(self, replications: Sequence[Replication]) -> Floats:
         return self.context.map(
@@ -77,9 +79,22 @@ class ExactEngine(_Bundled):
     def probe(self, space: Space, starts: Floats) -> Probe:
         return SmoothProbe(self.evaluate)
 
+    def posterior(
+        self, space: Space, designs: Mapping[str, SimulatedDesign], verified: Verified
+    ) -> tuple[Posterior, Verified, SimulatedDesign | None]:
+        exact = self.model.exact, self.seconds_a_check
+        draws = sampling.draw(self.context, self.plan, space.surrogates, exact=exact)
+        outputs = self.context.map(sampling.STAGE, *exact, draws.sets)
+        return (
+            sampling.posterior_of(self.plan, draws, outputs, space.surrogates, None, 0),
+            verified,
+            None,
+        )
+
 
 class MicroEngine(_Bundled, SampledEngine):
     name = "micro"
+    posterior_simulations = 2_400
 
     @property
     def seconds_a_check(self) -> float:

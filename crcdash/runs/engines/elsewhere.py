@@ -1,7 +1,7 @@
 """Tables of runs made elsewhere. Nothing can be simulated here, so each run ends in a next
 batch."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,9 +13,11 @@ from crcdash.arrays import Flags, Floats, Ints
 from crcdash.runs.batches import batch_table
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.engines.base import CHECKING, NEXT_BATCH, STARTS, Engine
+from crcdash.runs.engines.chasing import held_out_covariance
 from crcdash.runs.engines.sampled import repeats_needed
-from crcdash.runs.stages import corrector, designs, searching, training
+from crcdash.runs.stages import corrector, designs, sampling, searching, training
 from crcdash.runs.stages.designs import SimulatedDesign
+from crcdash.runs.stages.sampling import Posterior
 from crcdash.runs.stages.searching import Replication, front_genes
 from crcdash.runs.stages.starts import choose_starts, nearest_first
 from crcdash.runs.verification import Verification, Verified, limits_of
@@ -26,6 +28,7 @@ from crcdash.simulators.own.run_tables import RunTables
 MOST_TRAINING_SETS, _MOST_ADDED_SETS, _MOST_TEST_SETS = 5_000, 2_000, 1_000
 _SHARE_HELD_OUT = 0.2
 _STARTS_A_SET = 2
+_DRAWS_A_BATCH = 50
 _ROUNDING_OF_BOUNDS = 1e-5
 
 
@@ -45,10 +48,13 @@ def _pooled(model: RunTables, fitted: Flags) -> _Pooled:
     outputs = np.where(
         np.isnan(model.outputs[:, fitted]).any(axis=1, keepdims=True), np.nan, model.outputs
     )
-    sets, which = np.unique(model.sets, axis=0, return_inverse=True)
+    # A batch may ask for a set that was run before. Those runs chose it, so they are kept apart.
+    rows, which = np.unique(
+        np.column_stack([model.sets, model.batches > 0]), axis=0, return_inverse=True
+    )
+    sets, asked = rows[:, :-1], rows[:, -1] > 0
     by_set = pd.DataFrame(outputs).groupby(which)
     runs = by_set.count().to_numpy()[:, fitted].min(axis=1)
-    asked = pd.Series(model.batches > 0).groupby(which).all().to_numpy()
     # Noise near the targets is what verdicts depend on.
     repeated = (runs > 1) & (asked if (asked & (runs > 1)).any() else True)
     variances = by_set.var().to_numpy()[repeated]
@@ -109,7 +115,7 @@ class ElsewhereEngine(Engine):
             searching.STAGE: search,
             CHECKING: 0.0,
             corrector.STAGE: search / 3,
-        }
+        } | sampling.seconds_left(self.plan, len(learnt.sets))
 
     def designs(self) -> dict[str, SimulatedDesign]:
         return self._designs
@@ -156,6 +162,27 @@ class ElsewhereEngine(Engine):
         origins = pd.DataFrame({"origin": "batch", "criterion": "", "replication": 0}, order)
         return Verified(sets[order], outputs[order], origins, len(fits), record, batch)
 
+    def posterior(
+        self, space: Space, designs: Mapping[str, SimulatedDesign], verified: Verified
+    ) -> tuple[Posterior, Verified, SimulatedDesign | None]:
+        """Some draws join the next batch, so that the next run knows more where the posterior
+        lies."""
+        plan = self.plan
+        covariance = held_out_covariance(plan, space, designs["test"])
+        draws = sampling.draw(self.context, plan, space.surrogates, covariance)
+        posterior = sampling.posterior_of(
+            plan, draws, self.unsimulated(len(draws.sets)), space.surrogates, covariance, 0
+        )
+        asked = verified.next_batch[[parameter.name for parameter in self.model.parameters]]
+        room = min(_DRAWS_A_BATCH, max(plan.study.settings.simulation_budget - len(asked), 0) // 2)
+        batch = self._as_batch(np.vstack([asked, draws.sets[:room].repeat(2, axis=0)]))
+        record = verified.record.model_copy(update={"ended_by": "next batch"})
+        return posterior, replace(verified, next_batch=batch, record=record), None
+
+    def _as_batch(self, sets: Floats) -> pd.DataFrame:
+        number = int(self.model.batches.max()) + 1
+        return batch_table(self.model.parameters, sets, number, [self.plan.study.seed, NEXT_BATCH])
+
     def _next_batch(
         self, space: Space, replications: Sequence[Replication], fits: Floats
     ) -> pd.DataFrame:
@@ -182,6 +209,4 @@ class ElsewhereEngine(Engine):
             )
             kept = distinct(self.model.traits(sets, plan.bounds))
             sets = sets[kept[kept >= len(fits)][:size]]
-        return batch_table(
-            self.model.parameters, sets.repeat(repeats, axis=0), number, [seed, NEXT_BATCH]
-        )
+        return self._as_batch(sets.repeat(repeats, axis=0))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from crcdash.runs.engines.sampled import SampledEngine
 from crcdash.runs.laboratory import Laboratory, known_seconds
 from crcdash.runs.ledger import Ledger
 from crcdash.runs.stages import corrector, designs, training
+from crcdash.runs.stages.corrector import Budget
 from crcdash.runs.stages.designs import SimulatedDesign, design_of
 from crcdash.simulators.own.model import Program
 from crcdash.simulators.protocol import Streams
@@ -45,9 +47,25 @@ class ProgramEngine(SampledEngine):
         return self._seconds
 
     @property
-    def extra_runs(self) -> tuple[int, int]:
+    def _left_after_designs(self) -> int:
         sizes = self.plan.study.settings
-        left = sizes.simulation_budget - sizes.training_sets - sizes.test_sets
+        return sizes.simulation_budget - sizes.training_sets - sizes.test_sets
+
+    @property
+    def posterior_simulations(self) -> int:
+        wanted = max(40 * len(self.plan.free_names), 320)
+        return min(wanted, 2 * self._left_after_designs // 5) * self.plan.study.posterior
+
+    @cached_property
+    def budget(self) -> Budget:
+        return Budget(self.plan.study.settings.simulation_budget - self.posterior_simulations)
+
+    @property
+    def extra_runs(self) -> tuple[int, int]:
+        sizes, left = (
+            self.plan.study.settings,
+            self._left_after_designs - self.posterior_simulations,
+        )
         return min(sizes.training_sets // 2, left // 10, 400), min(30, left // 20)
 
     @property
@@ -104,13 +122,16 @@ class ProgramEngine(SampledEngine):
 
     def _give_estimate(self) -> None:
         self._seconds, workers = self._laboratory.seconds_a_set, self.context.workers.count
-        estimates = self.estimates(self.context.cache)
+        estimates, budget = (
+            self.estimates(self.context.cache),
+            self.plan.study.settings.simulation_budget,
+        )
         self.context.tracker.revise(
             estimates,
             f"One simulation takes {self._seconds:.2g}\u00a0s. Expect about "
             f"{duration(sum(estimates.values()) / workers)}; the whole budget of "
-            f"{self.budget.most:,} simulations would take "
-            f"{duration(self.budget.most * self._seconds / workers)}.",
+            f"{budget:,} simulations would take "
+            f"{duration(budget * self._seconds / workers)}.",
         )
 
     def _nearly_all_failed(self, tried: int) -> RunFailedError:

@@ -1,7 +1,7 @@
 """Engines whose simulations are dear, and may be noisy. The surrogates show the way."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,12 +9,15 @@ from crcdash.analysis.fronts import evenly_thinned
 from crcdash.arrays import Floats
 from crcdash.errors import RunFailedError
 from crcdash.runs.engines import learning
-from crcdash.runs.engines.base import ADDED_SETS, CHECKING, FRONT_RUNS, PILOT_RUNS
+from crcdash.runs.engines.base import ADDED_SETS, CHECKING, FRONT_RUNS, PILOT_RUNS, POSTERIOR_RUNS
+from crcdash.runs.engines.chasing import chased_posterior
 from crcdash.runs.engines.correcting import CorrectingEngine
-from crcdash.runs.stages import corrector, searching, training
+from crcdash.runs.stages import corrector, sampling, searching, training
 from crcdash.runs.stages.designs import SimulatedDesign
+from crcdash.runs.stages.sampling import Posterior
 from crcdash.runs.stages.searching import Replication, front_genes
 from crcdash.runs.stages.starts import diverse_front, nearest_of_design
+from crcdash.runs.verification import Verified
 from crcdash.search.aim import Aim
 from crcdash.search.probes import Probe, SampledProbe, SmoothProbe
 from crcdash.search.space import Space
@@ -56,6 +59,10 @@ class SampledEngine(CorrectingEngine):
     def extra_runs(self) -> tuple[int, int]:
         """How many simulations go to refining the surrogates, and to checking the front."""
 
+    @property
+    @abstractmethod
+    def posterior_simulations(self) -> int: ...
+
     def later_estimates(self) -> dict[str, float]:
         added, on_front = self.extra_runs
         points = self.plan.study.settings.training_sets
@@ -66,6 +73,11 @@ class SampledEngine(CorrectingEngine):
             searching.AGAIN: searching.seconds_left(self.plan, points),
             CHECKING: on_front * self.seconds_a_check,
             corrector.STAGE: self.seconds_to_verify,
+        } | {
+            stage: 2 * seconds
+            + 2 * conditioning
+            + self.posterior_simulations * self.seconds_a_check
+            for stage, seconds in sampling.seconds_left(self.plan, points + added).items()
         }
 
     def sample(self, stage: str, genes: Floats, *stream: int) -> Floats:
@@ -136,3 +148,23 @@ class SampledEngine(CorrectingEngine):
 
     def approach(self, space: Space, starts: Floats) -> Floats:
         return self.on_surrogates(space, self.plan.aim, starts)
+
+    def posterior(
+        self, space: Space, designs: Mapping[str, SimulatedDesign], verified: Verified
+    ) -> tuple[Posterior, Verified, SimulatedDesign | None]:
+        def simulate(sets: Floats, number: int) -> Floats:
+            streams = row_streams([self.plan.study.seed, POSTERIOR_RUNS, number], len(sets))
+            return self.simulate(sampling.STAGE, sets, streams)
+
+        known, is_noisy = SimulatedDesign.to_learn_from(designs), verified.record.repeats > 1
+        posterior, added = chased_posterior(
+            self.context,
+            self.plan,
+            space,
+            known,
+            designs["test"],
+            simulate,
+            self.posterior_simulations,
+            is_noisy,
+        )
+        return posterior, verified, added

@@ -33,7 +33,12 @@ class SimulatedDesign:
 
     @staticmethod
     def to_learn_from(designs: Mapping[str, "SimulatedDesign"]) -> "SimulatedDesign":
-        parts = [design for source, design in designs.items() if source != "test"]
+        return SimulatedDesign.joined(
+            [design for source, design in designs.items() if source != "test"]
+        )
+
+    @staticmethod
+    def joined(parts: Sequence["SimulatedDesign"]) -> "SimulatedDesign":
         if len(parts) == 1:
             return parts[0]
         return SimulatedDesign(

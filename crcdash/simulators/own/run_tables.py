@@ -22,9 +22,10 @@ BATCH = "crcdash_batch"
 """Marks the rows that an earlier run asked for. Only those can verify a set."""
 MOST_RUNS = 100_000
 
-_BOOKKEEPING = re.compile(
-    rf"|{BATCH}|x|v1|id|set|row|index|run|iter|iteration|actual_iter|draw|step|seed|rep|replicat(e|ion)"
-    r"|batch|job|task|sample_wt|unnamed.*|.*_(id|seed)"
+_BOOKKEEPING = re.compile(rf"|{BATCH}|id|run|seed|sample_wt|unnamed.*|.*_(id|seed)")
+# These may name a parameter too, but not one that is always a whole number.
+_COUNTERS = re.compile(
+    r"x|v1|set|row|index|(actual_)?iter(ation)?|draw|step|rep(licat(e|ion))?|batch|job|task"
 )
 _MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none", "inf", "-inf")
 
@@ -68,7 +69,7 @@ def possible_parameters(
     columns = {
         n: h
         for n, h in _headers(first).items()
-        if n not in wanted and not _BOOKKEEPING.fullmatch(n)
+        if n not in wanted and not _is_bookkeeping(first, h)
     }
     if not shared >= columns.keys():
         columns = {
@@ -77,6 +78,12 @@ def possible_parameters(
     return [header for header in columns.values() if _is_mostly_numbers(first, header)], bool(
         designs
     )
+
+
+def _is_bookkeeping(table: Table, header: str) -> bool:
+    name = column_name(header)
+    is_counter = _COUNTERS.fullmatch(name) and table.cells[header].str.fullmatch(r"\d+").all()
+    return bool(_BOOKKEEPING.fullmatch(name) or is_counter)
 
 
 def _counts_rows(table: Table, header: str) -> bool:
@@ -136,11 +143,15 @@ def _has_any(table: Table, names: Sequence[str]) -> bool:
 
 
 def _repeats(design: Table, results: Table, parameters: Sequence[str]) -> bool:
-    """Whether a table of results has this design's sets in it, so that the design adds nothing."""
+    """Whether a table of results is of this design, which then adds nothing."""
+    names = [
+        *parameters,
+        *([BATCH] if _has_any(design, [BATCH]) and _has_any(results, [BATCH]) else []),
+    ]
     ours, theirs = (
-        np.column_stack([t.numbers(_header(t, n)) for n in parameters]) for t in (design, results)
+        np.column_stack([t.numbers(_header(t, n)) for n in names]) for t in (design, results)
     )
-    return any(np.isclose(ours, row, rtol=1e-4, atol=0).all(axis=1).any() for row in theirs[:3])
+    return all(np.isclose(ours, row, rtol=1e-4, atol=0).all(axis=1).any() for row in theirs[:30])
 
 
 def _header(table: Table, name: str) -> str:
@@ -167,7 +178,7 @@ def _matching_rows(design: Table, results: Table) -> Ints:
         for name, header in _headers(design).items()
         if name in _headers(results)
         and name not in ("", "x", "v1")
-        and (_BOOKKEEPING.fullmatch(name) or _counts_rows(design, header))
+        and (_is_bookkeeping(design, header) or _counts_rows(design, header))
     ]
     if shared:
         ours, theirs = (

@@ -16,9 +16,11 @@ from crcdash.web.views import (
     front,
     pairs,
     parameters,
+    posterior,
     risk_factors,
     search,
     selection_bar,
+    sensitivity,
     surrogates,
     targets,
 )
@@ -34,11 +36,13 @@ _VIEWS = {
     "pairs": ("Pairs", pairs.VIEW),
     "risk-factors": ("Risk factors", risk_factors.VIEW),
     "disease": ("Disease", disease.VIEW),
+    "posterior": ("Posterior", posterior.VIEW),
+    "sensitivity": ("Sensitivity", sensitivity.VIEW),
     "search": ("Search", search.VIEW),
     "surrogates": ("Surrogate check", surrogates.VIEW),
     "failures": ("Failures", failures.VIEW),
 }
-_WITHOUT_SELECTION = ("targets", "search", "surrogates", "failures")
+_WITHOUT_SELECTION = ("targets", "posterior", "sensitivity", "search", "surrogates", "failures")
 _WHY_NO_RESULT = {
     "cancelled": "Simulations that it finished are cached, so running it again will reuse them.",
     "interrupted": "The command or script that started it has stopped answering.",

@@ -8,6 +8,13 @@ from crcdash.web.setup.controls import kept, small_button, upload_button
 from crcdash.web.setup.form import each
 
 _WORDS = {
+    "priors": (
+        "Upload priors",
+        "Priors are uniform within the bounds. A table of others needs the columns name and "
+        "distribution (uniform, log-uniform, normal or fixed), with mean and sd, and may have min "
+        "and max.",
+        "Priors follow your table, within the bounds.",
+    ),
     "life_table": (
         "Upload a life table",
         "Deaths from other causes follow a US life table. Yours needs the columns age, male and "

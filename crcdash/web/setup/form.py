@@ -106,6 +106,8 @@ class Form:
             | {
                 "model": self.model,
                 "life_table": self.kept.get("life_table"),
+                "priors": self.kept.get("priors"),
+                "posterior": typed.get("posterior") == "yes",
                 "bounds": section("bounds"),
                 "settings": {k: text for k, text in section("settings").items() if text.strip()},
                 "targets": [fields_from(row) for row in self._rows_with(typed)] or None,

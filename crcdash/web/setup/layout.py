@@ -32,6 +32,7 @@ SETTING_LABELS = {
     "tuning_trials": "Tuning trials",
     "fits": "Fits wanted",
     "tolerance_percent": "Tolerance (%)",
+    "draws": "Posterior draws",
     "budget": "Budget of simulations",
 }
 _SETTING_CHOICES = {
@@ -103,7 +104,15 @@ def study_form(library: Library, study: Study, key: str = "") -> html.Div:
         ),
     ]
     columns = [
-        html.Div([*before, bounds, *after], className="stack"),
+        html.Div(
+            [
+                *before,
+                bounds,
+                card("Priors", attachment("priors", study.model_dump()["priors"])),
+                *after,
+            ],
+            className="stack",
+        ),
         html.Div(aside, className="stack sticky"),
     ]
     return html.Div(columns, className="with-aside", key=key)
@@ -123,6 +132,12 @@ def _search(study: Study) -> list[Any]:
         ),
         choice("preset", "Preset", {name: name.capitalize() for name in PRESETS}, study.preset),
         html.P(id="preset-sizes", className="muted"),
+        choice(
+            "posterior",
+            "Posterior",
+            {"no": "No", "yes": "Draw one too"},
+            "yes" if study.posterior else "no",
+        ),
         html.Div(names, className="pairs"),
         html.Details([html.Summary("More settings"), _settings(study)], id="more-settings"),
     ]

@@ -8,6 +8,7 @@ from flask import abort, request
 
 from crcdash.errors import InputError
 from crcdash.study.life_table import read_life_table
+from crcdash.study.priors import read_priors
 from crcdash.tables import LARGEST_FILE_BYTES, Upload
 from crcdash.web.library import Library
 from crcdash.web.setup.targets import read_upload
@@ -19,6 +20,9 @@ def register(app: Dash, library: Library) -> None:
     readers: dict[str, Callable[[Upload], dict[str, Any]]] = {
         "targets": lambda file: read_upload(file, request.args.get("model") == "bundled"),
         "life_table": lambda file: {"data": read_life_table(file).model_dump()},
+        "priors": lambda file: {
+            "data": {name: prior.model_dump() for name, prior in read_priors(file).items()}
+        },
         "runs": lambda file: {"token": library.uploads.add(file)},
     }
 

@@ -1,5 +1,6 @@
 """The parameters, two at a time."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from dash import html
@@ -18,12 +19,12 @@ def _defaults(visit: Visit) -> dict[str, str]:
     return {"across": first.name, "up": second.name}
 
 
-def _pair(visit: Visit) -> list[Parameter]:
+def chosen_pair(visit: Visit, usual: Sequence[Parameter] = ()) -> list[Parameter]:
     free = {parameter.name: parameter for parameter in visit.run.free_parameters}
-    return [
-        free[visit.address.choice(axis, free, default)]
-        for axis, default in _defaults(visit).items()
-    ]
+    defaults = _defaults(visit) | {
+        axis: p.name for axis, p in zip(("across", "up"), usual, strict=False)
+    }
+    return [free[visit.address.choice(axis, free, default)] for axis, default in defaults.items()]
 
 
 def _layout(visit: Visit) -> list[Any]:
@@ -54,14 +55,14 @@ def _layout(visit: Visit) -> list[Any]:
 def _content(visit: Visit) -> Content:
     return {
         "correlations": correlation_map(visit.selected),
-        "pair": pair_scatter(visit.selected, *_pair(visit)),
+        "pair": pair_scatter(visit.selected, *chosen_pair(visit)),
         "correlations-csv": download("CSV", visit.address, "correlations.csv"),
     }
 
 
 def _react(visit: Visit, event: Event) -> Address | None:
     if event["kind"] == "region":
-        across, up = _pair(visit)
+        across, up = chosen_pair(visit)
         return visit.selecting(
             region=region_text(event, ((across.name, up.name),), log=across.log and up.log)
         )

@@ -4,7 +4,7 @@ from typing import Any
 
 from dash import html
 
-from crcdash.runs.selected import POOLS
+from crcdash.runs.selected import pools_of
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.web.selecting import RULES, ranges_text
 from crcdash.web.visit import Content, Visit
@@ -23,7 +23,9 @@ def content(visit: Visit) -> Content:
     address, selected, run = visit.address, visit.selected, visit.run
     criteria: dict[str, str] = {c: CRITERION_LABELS[c] for c in run.study.criteria}
     filters = [
-        switch("Sets", address, "sets", POOLS if len(run.fits) else {}, selected.pool),
+        switch(
+            "Sets", address, "sets", pools_of(run) if len(pools_of(run)) > 2 else {}, selected.pool
+        ),
         switch(
             "Criterion",
             address,

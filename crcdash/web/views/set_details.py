@@ -5,7 +5,7 @@ from typing import Any
 from dash import html
 
 from crcdash.analysis.misses import relative_misses
-from crcdash.runs.run import VALUES
+from crcdash.runs.run import VALUES, Run
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.web.visit import Visit
 from crcdash.web.widgets import aria, link, table
@@ -15,6 +15,12 @@ from crcdash.wording import percent, significant
 def pin(visit: Visit, set_id: int) -> html.A:
     label = "Unpin" if set_id in visit.address.whole_numbers("pins") else "Pin"
     return link(label, visit.address.toggled("pins", set_id), **aria(label=f"{label} set {set_id}"))
+
+
+def origin_of(run: Run, source: str, criterion: str, replication: int) -> str:
+    if source == "front":
+        return f"{CRITERION_LABELS[criterion]} {replication}"
+    return "Verified fit" if source == "fit" else run.posterior_label
 
 
 def set_details(visit: Visit, set_id: int) -> list[Any]:
@@ -43,9 +49,7 @@ def set_details(visit: Visit, set_id: int) -> list[Any]:
         )
         for parameter in (run.parameters if run.is_bundled else run.free_parameters)
     ]
-    origin = "verified fit"
-    if row["source"] == "front":
-        origin = f"{CRITERION_LABELS[row['criterion']]}, replication {row['replication']}"
+    origin = origin_of(run, row["source"], row["criterion"], row["replication"])
     return [
         html.Header(
             [

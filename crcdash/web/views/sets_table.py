@@ -6,7 +6,7 @@ from dash import html
 
 from crcdash.figures.tables import set_columns, sets_table, with_worst_miss
 from crcdash.runs.run import VALUES, Values
-from crcdash.study.criteria import CRITERION_LABELS
+from crcdash.web.views.set_details import origin_of
 from crcdash.web.visit import Visit
 from crcdash.web.widgets import aria, link, muted, table
 
@@ -51,11 +51,7 @@ def paged_sets(visit: Visit, kinds: tuple[Values, ...] = VALUES) -> list[Any]:
             ticked,
             **aria(label=f"Select set {name}"),
         )
-        origin = (
-            "Verified fit"
-            if row.source == "fit"
-            else f"{CRITERION_LABELS[row.criterion]} {row.replication}"
-        )
+        origin = origin_of(run, row.source, row.criterion, row.replication)
         rows.append(
             [[tick, link(name, address.changed(view="front", set=name), "to-top")], origin, *cells]
         )

@@ -1,0 +1,204 @@
+"""Posteriors against closed forms and a long chain; Sobol indices; identifiability."""
+
+import math
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from scipy.linalg import subspace_angles
+from scipy.stats import ks_2samp
+
+import crcdash
+from benchmarks.harness import Row, empty_home, thirty_targets, timed
+from crcdash import Calibration, Study
+from crcdash.analysis import identifiability
+from crcdash.analysis.agreement import effective_size
+from crcdash.arrays import Floats
+from crcdash.runs.insight import insight_of
+from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator
+from crcdash.simulators.colon.parameters import DEFAULTS
+from tests import posteriors
+
+_MODEL = ColonSimulator(DEFAULT_TARGETS, 100)
+_CHAINS, _STEPS, _ANNEALING = 64, 24_000, 4_000
+
+
+def _calibrate(study: Study) -> tuple[float, Calibration]:
+    return timed(lambda: crcdash.calibrate(study, progress=False))
+
+
+def rows() -> Iterator[Row]:
+    with empty_home():
+        yield _linear()
+        yield _two_modes()
+        yield _ishigami()
+        yield from _bundled()
+        yield from _products()
+
+
+def _size(run: Calibration) -> float:
+    assert run.sampling
+    return run.sampling.effective_size
+
+
+def _linear() -> Row:
+    _, run = _calibrate(posteriors.LINEAR)
+    whitened = np.linalg.solve(
+        np.linalg.cholesky(posteriors.LINEAR_COVARIANCE), (run.posterior - posteriors.LINEAR_MEAN).T
+    )
+    means = np.abs(whitened.mean(axis=1)).max() * math.sqrt(_size(run))
+    covariances = (
+        np.abs(np.cov(whitened) - np.eye(3)) / np.sqrt((1 + np.eye(3)) / _size(run))
+    ).max()
+    return Row(
+        "Linear-Gaussian model",
+        f"means within {means:.1f} and covariances within {covariances:.1f} Monte Carlo errors",
+        "3",
+        max(means, covariances) < 3,
+    )
+
+
+def _two_modes() -> Row:
+    _, run = _calibrate(posteriors.TWO_MODES)
+    # By quadrature: b is a shift of z, so it integrates out.
+    grid = np.linspace(-1.5, 1.5, 300_001)
+    weights = np.exp(-0.5 * ((grid**2 * np.where(grid < 0, 4, 1) - 1) / 0.1) ** 2)
+    draws, errors, right = run.posterior["a"], [], weights[grid > 0].sum() / weights.sum()
+    share = (draws > 0).mean()
+    errors.append(abs(share - right) / math.sqrt(right * (1 - right) / _size(run)))
+    for side in (-1, 1):
+        own, density = draws[side * draws > 0], weights * (side * grid > 0)
+        mean, size = np.average(grid, weights=density), _size(run) * len(own) / len(draws)
+        variance = np.average((grid - mean) ** 2, weights=density)
+        errors += [
+            abs(own.mean() - mean) / math.sqrt(variance / size),
+            abs(own.var() / variance - 1) / math.sqrt(2 / size),
+        ]
+    return Row(
+        "Two modes",
+        f"weight {share:.3f} against {right:.3f}; it and each mode's mean and variance are within "
+        f"{max(errors):.1f} Monte Carlo errors",
+        "3",
+        max(errors) < 3,
+    )
+
+
+def _ishigami() -> Row:
+    table = _calibrate(posteriors.ISHIGAMI)[1].sensitivity
+    expected = np.column_stack([posteriors.ISHIGAMI_FIRST_ORDER, posteriors.ISHIGAMI_TOTAL])
+    error = np.abs(table[["first_order", "total"]].to_numpy() - expected).max()
+    return Row(
+        "Ishigami's Sobol indices, on a surrogate of 400 runs",
+        f"within {error:.3f}",
+        "0.02",
+        error < 0.02,
+    )
+
+
+def _chains(run: Calibration, seed: int) -> Floats:
+    """Plain Metropolis from the prior, on the parameters themselves. It shares no code with ours.
+
+    Steps are differences between states visited while annealing, in a few parameters at a time.
+    """
+    rng, low, high = np.random.default_rng(seed), run.bounds.low, run.bounds.high
+
+    def log_likelihoods(sets: Floats) -> Floats:
+        values, inside = np.full(len(sets), -np.inf), ((sets >= low) & (sets <= high)).all(axis=1)
+        if inside.any():
+            values[inside] = -0.5 * (
+                ((_MODEL.exact(sets[inside]) - run.targets) / run.goals.standard_errors) ** 2
+            ).sum(axis=1)
+        return values
+
+    sets = rng.uniform(low, high, (_CHAINS, len(low)))
+    values, pool, kept = log_likelihoods(sets), sets.copy(), []
+    for step in range(_STEPS):
+        temper = min(1e-4 ** (1 - step / (0.8 * _ANNEALING)), 1)
+        if step <= _ANNEALING and step % 100 == 0:
+            pool = np.vstack([pool, sets])[-8 * _CHAINS :]
+        moved = rng.random(sets.shape) < rng.choice([0.07, 0.15, 1], (_CHAINS, 1))
+        lengths = 10 ** rng.uniform(-1.7, 0, (_CHAINS, 1)) / np.sqrt(
+            np.maximum(moved.sum(axis=1, keepdims=True), 1)
+        )
+        tried = sets + moved * lengths * (rng.choice(pool, _CHAINS) - rng.choice(pool, _CHAINS))
+        new = log_likelihoods(tried)
+        taken = temper * (new - values) > -rng.standard_exponential(_CHAINS)
+        sets[taken], values[taken] = tried[taken], new[taken]
+        if step > 1.5 * _ANNEALING and step % 200 == 0:
+            kept.append(sets.copy())
+    return np.swapaxes(kept, 0, 1)
+
+
+def _bundled() -> Iterator[Row]:
+    study = Study(targets=posteriors.REGISTRY, posterior=True)
+    _calibrate(Study())
+    runs = {
+        "exact engine, warm cache": _calibrate(study),
+        "microsimulation only": _calibrate(study.changed(settings={"engine": "micro"})),
+    }
+    first = next(iter(runs.values()))[1]
+    with ThreadPoolExecutor(2) as threads:
+        chains = np.concatenate(list(threads.map(_chains, [first] * 2, [1, 2])))
+    reference = chains.reshape(-1, chains.shape[2])
+    yield Row(
+        "The reference",
+        f"{len(chains)} chains of {_STEPS:,} steps, with an effective size of "
+        f"{effective_size(chains):,.0f}",
+    )
+    for name, (seconds, run) in runs.items():
+        assert run.sampling
+        is_exact, outputs = (
+            run.sampling.on == "exact",
+            _MODEL.exact(run.posterior[run.parameter_names].to_numpy()),
+        )
+        off = np.abs((outputs.mean(axis=0) - run.targets) / run.goals.standard_errors).max()
+        spreads = outputs.std(axis=0) / run.goals.standard_errors
+        distance = ks_2samp(run.posterior[run.parameter_names], reference).statistic.max()
+        is_met = (
+            seconds <= 60
+            and run.sampling.distinct_draws >= 1000
+            and _size(run) >= 400
+            and off <= 0.3
+            and np.abs(spreads - 1).max() <= 0.3
+        )
+        yield Row(
+            f"Bundled model, {name}",
+            f"{run.sampling.distinct_draws:,} distinct draws, effective size {_size(run):,.0f}, "
+            f"{seconds:.0f} s; exact means within {off:.2f} standard errors, spreads "
+            f"{', '.join(f'{s:.2f}' for s in spreads)} of them",
+            "1,000, 400, 60 s, 0.3, 0.7 to 1.3" * is_exact,
+            is_met if is_exact else None,
+        )
+        yield Row(
+            "  Largest Kolmogorov–Smirnov distance from the reference",
+            f"{distance:.3f}",
+            "0.1" * is_exact,
+            distance < 0.1 if is_exact else None,
+        )
+
+
+def _products() -> Iterator[Row]:
+    model, targets = thirty_targets(DEFAULTS)
+    study = Study(
+        targets=targets, settings=posteriors.LIGHT | {"training_sets": 100, "test_sets": 10}
+    )
+    slopes = identifiability.slopes_at(
+        lambda logs: model.exact(np.exp(logs)), np.log(DEFAULTS)[None], 1e-5
+    )
+    for name, flat in (
+        ("as a run finds them", insight_of(_calibrate(study)[1]).flat[0]),
+        (
+            "at the defaults alone",
+            identifiability.flat_directions(slopes, np.ones(len(DEFAULTS)), 1e-7),
+        ),
+    ):
+        count = len(flat.directions)
+        angle = subspace_angles(flat.directions.T, posteriors.PRODUCTS.T).max()
+        yield Row(
+            f"Flat directions under 30 targets, {name}",
+            f"{count}, within {angle:.0e} radians of the three products; singular values up to "
+            f"{flat.singular_values[-count]:.0e} of the largest, and the next "
+            f"{flat.singular_values[-count - 1]:.0e}",
+            "3",
+            count == 3 and angle < 1e-3,
+        )

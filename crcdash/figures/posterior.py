@@ -1,0 +1,120 @@
+"""A posterior: its marginals over their priors, and its outputs against the targets."""
+
+import numpy as np
+
+from crcdash.figures.grid import Grid
+from crcdash.figures.groups import Group, groups_of
+from crcdash.figures.histograms import histogram, parameter_axis
+from crcdash.figures.style import (
+    DEFAULT_LINE,
+    MUTED,
+    TARGET_LINE,
+    Spec,
+    axis_title,
+    plain,
+    with_unit,
+)
+from crcdash.figures.targets import against_limits
+from crcdash.runs.insight import insight_of
+from crcdash.runs.run import Run, Values
+from crcdash.runs.selected import Selected
+from crcdash.wording import percent
+
+_BINS = 24
+_MOST_PANELS = 6
+
+
+def _draws(run: Run) -> Group:
+    return groups_of(Selected(run, "posterior"))[0]
+
+
+def marginals(run: Run) -> Spec:
+    """Each axis is scaled to the draws, so the peaks of a front may run off the top."""
+    free, prior = run.free_parameters, run.prior.evenly_spread(20_000)[:, run.bounds.free]
+    columns = min(max(len(free), 2), 4)
+    grid = Grid(len(free), columns, row_pixels=190 if len(free) > columns else 280, gap=0.055)
+    others = [group for pool in ("front", "fits") for group in groups_of(Selected(run, pool))]
+    narrowed = insight_of(run).narrowing["narrowed"]
+    for index, parameter in enumerate(free):
+        edges = parameter.edges(*run.ends(parameter), _BINS)
+        title = (
+            f"<b>{plain(parameter.symbol)}</b> {percent(round(max(narrowed[index], 0), 2))} "
+            "narrower"
+        )
+        y_title = axis_title("Share of sets (%)" if index % columns == 0 else "")
+        draws = histogram(_draws(run), parameter.name, edges)
+        before = 100 * np.histogram(prior[:, index], edges)[0] / len(prior)
+        top = 1.6 * max(draws["y"].max(), before.max())
+        grid.panel(
+            title,
+            parameter_axis(parameter, *run.ends(parameter)),
+            y_title | {"range": [0, top], "nticks": 4},
+        )
+        for group in others:
+            line = {"color": group.colour, "width": 1}
+            grid.add(
+                histogram(group, parameter.name, edges)
+                | {"fill": "none", "line": line, "opacity": 0.7}
+            )
+        grid.add(draws)
+        outline = {
+            "x": edges.repeat(2)[1:-1],
+            "y": before.repeat(2),
+            "line": DEFAULT_LINE | {"color": MUTED},
+        }
+        grid.add(
+            {"type": "scatter", "mode": "lines", "name": "Prior", "hoverinfo": "skip"} | outline
+        )
+    return grid.figure(left_margin=52)
+
+
+def predictions(run: Run) -> Spec:
+    """Simulated values, unless no draw was simulated. The curve is each target's own
+    uncertainty."""
+    draws = _draws(run)
+    kind: Values = (
+        "simulated" if draws.sets[run.columns("simulated")].notna().any(axis=None) else "predicted"
+    )
+    if len(run.outputs) > _MOST_PANELS:
+        return against_limits(run, [*groups_of(Selected(run, "fits")), draws], kind)
+    grid = Grid(len(run.outputs), min(len(run.outputs), 3), row_pixels=260)
+    for output in run.outputs:
+        column, error = f"{kind}_{output.key}", output.standard_error or 0
+        span = np.append(
+            draws.sets[column].dropna(), output.target + 3.5 * error * np.array([-1, 1])
+        )
+        edges = np.histogram_bin_edges(span, _BINS + 6)
+        grid.panel(
+            f"<b>{plain(output.label)}</b>",
+            axis_title(with_unit(kind.capitalize(), output.unit)) | {"nticks": 6},
+            axis_title("Share of draws (%)") | {"rangemode": "tozero"},
+        )
+        grid.add(histogram(draws, column, edges))
+        if error:
+            x = np.linspace(edges[0], edges[-1], 80)
+            y = (
+                100
+                * (edges[1] - edges[0])
+                * np.exp(-0.5 * ((x - output.target) / error) ** 2)
+                / (error * np.sqrt(2 * np.pi))
+            )
+            grid.add(
+                {
+                    "type": "scatter",
+                    "mode": "lines",
+                    "name": "Target and its standard error",
+                    "x": x,
+                    "y": y,
+                    "line": TARGET_LINE,
+                    "hoverinfo": "skip",
+                }
+            )
+        grid.line_at("x", output.target, TARGET_LINE | {"width": 1})
+    return grid.figure(left_margin=68)
+
+
+def closest_pair(run: Run) -> tuple[int, int]:
+    """The two free parameters whose draws are the most correlated."""
+    sizes = np.triu(np.nan_to_num(np.abs(Selected(run, "posterior").correlations.to_numpy())), 1)
+    first, second = np.unravel_index(sizes.argmax(), sizes.shape)
+    return int(first), int(second)

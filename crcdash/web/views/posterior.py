@@ -1,0 +1,82 @@
+"""A run's posterior or, where it has none, the way to get one."""
+
+from typing import Any
+
+from dash import html
+
+from crcdash.figures import insight_tables
+from crcdash.figures.pairs import correlation_map, pair_scatter
+from crcdash.figures.posterior import closest_pair, marginals, predictions
+from crcdash.runs.posterior_verdict import DIFFERENCE, posterior_verdict
+from crcdash.runs.selected import Selected
+from crcdash.web.address import Address
+from crcdash.web.views import pairs, posterior_request
+from crcdash.web.visit import Content, Event, Page, Visit
+from crcdash.web.widgets import card, download, findings, graph, link, muted, table
+
+
+def _layout(visit: Visit) -> list[Any]:
+    run, address = visit.run, visit.address
+    if run.sampling is None:
+        return [posterior_request.layout(visit)]
+    verdict = posterior_verdict(run, run.sampling)
+    summary, check = insight_tables.marginals_table(run), insight_tables.check_table(run)
+    bands = [
+        "These draws are also beside the Pareto sets under ",
+        link("Risk factors", address.changed(view="risk-factors", sets="all")),
+        " and ",
+        link("Disease", address.changed(view="disease", sets="all")),
+        ".",
+    ]
+    two_at_a_time = [
+        card(
+            "Correlations",
+            graph("correlations", "Correlations in the posterior"),
+            about="Spearman correlations of the draws. Click a cell to plot that pair.",
+        ),
+        card(
+            "One against another", graph("pair", "Two parameters, in the draws and the Pareto sets")
+        ),
+    ]
+    return [
+        card(
+            verdict.headline,
+            findings([*verdict.findings, *verdict.cautions]),
+            html.P(DIFFERENCE),
+            muted(bands) if run.is_bundled else None,
+            about=verdict.method,
+            beside=download("posterior.csv", address, "posterior.csv"),
+        ),
+        card(
+            "The draws against the targets",
+            graph("predictions", "The draws' outputs against the targets"),
+            table("The check on the simulator", check.headers, check.rows),
+            about="Where the simulator has noise, its spread includes that.",
+        ),
+        card(
+            "Marginals over their priors",
+            graph("marginals", "Each parameter's posterior and prior"),
+            table("Marginals", summary.headers, summary.rows),
+        ),
+        html.Div(two_at_a_time, className="halves") if len(run.free_parameters) > 1 else None,
+    ]
+
+
+def _content(visit: Visit) -> Content:
+    run = visit.run
+    if run.sampling is None:
+        return {}
+    usual = [run.free_parameters[index] for index in closest_pair(run)]
+    return {
+        "predictions": predictions(run),
+        "marginals": marginals(run),
+        "correlations": correlation_map(Selected(run, "posterior")),
+        "pair": pair_scatter(Selected(run, "all"), *pairs.chosen_pair(visit, usual)),
+    }
+
+
+def _react(visit: Visit, event: Event) -> Address | None:
+    return pairs.VIEW.react(visit, event) if event["figure"] == "correlations" else None
+
+
+VIEW = Page(_layout, _content, _react)

@@ -1,0 +1,112 @@
+"""Which parameters move which targets, and which the targets cannot tell apart."""
+
+from typing import Any
+
+from dash import html
+
+from crcdash.figures import insight_tables
+from crcdash.figures.sensitivity import ORDERS, effect_curve, sensitivity_map
+from crcdash.runs.insight import SURVEY_SIZE, insight_of
+from crcdash.web.address import Address
+from crcdash.web.visit import Content, Event, Page, Visit
+from crcdash.web.widgets import (
+    card,
+    download,
+    findings,
+    graph,
+    link,
+    muted,
+    select,
+    slot,
+    switch,
+    table,
+)
+
+
+def _layout(visit: Visit) -> list[Any]:
+    run, address = visit.run, visit.address
+    choices = [
+        select(
+            "Parameter",
+            address,
+            "moved",
+            {"": "The strongest"} | {str(i): p.title for i, p in enumerate(run.free_parameters)},
+            "",
+            w=190,
+        ),
+        select(
+            "Target",
+            address,
+            "of",
+            {str(i): o.label for i, o in enumerate(run.outputs)},
+            "0",
+            w=190,
+        ),
+    ]
+    cards = [
+        card(
+            "Sobol indices",
+            slot("order"),
+            graph("sobol", "Sobol indices by parameter and target"),
+            about="Shares of each output's variance over the priors, with 95% margins, from "
+            f"{insight_of(run).source}. A total index counts interactions too. Click a cell for "
+            "its effect curve.",
+            beside=download("CSV", address, "sensitivity.csv"),
+        ),
+        card(
+            "Effect curve",
+            html.Div(choices, className="row controls"),
+            graph("effect", "One parameter's effect on one target"),
+            about="The bands hold 50% and 95% of the other parameters' settings.",
+        ),
+    ]
+    further = card(
+        "Which data would help most?",
+        slot("further"),
+        about=f"Prevalences ranked by how much a survey of {SURVEY_SIZE:,} people would narrow the "
+        "posterior, in the direction that it measures.",
+        beside=download("CSV", address, "further-targets.csv") if run.sampling else None,
+    )
+    return [
+        html.Div(cards, className="halves" if len(run.outputs) <= 4 else "stack"),
+        card("What the targets cannot separate", slot("inseparable", "stack")),
+        *[further] * run.is_bundled,
+    ]
+
+
+def _content(visit: Visit) -> Content:
+    run, address = visit.run, visit.address
+    order, output = (
+        address.choice("order", ORDERS),
+        int(address.number("of", 0, 0, len(run.outputs) - 1)),
+    )
+    strongest = insight_of(run).sensitivity["total"].to_numpy()[output :: len(run.outputs)].argmax()
+    moved = int(address.number("moved", strongest, 0, len(run.free_parameters) - 1))
+    pairs = insight_tables.pairs_table(run)
+    content = {
+        "order": switch("Index", address, "order", ORDERS, order),
+        "sobol": sensitivity_map(run, order),
+        "effect": effect_curve(run, moved, output),
+        "inseparable": [
+            findings(insight_tables.identifiability_in_words(run)),
+            table("Collinear pairs", pairs.headers, pairs.rows) if pairs.rows else None,
+        ],
+        "further": muted(
+            ["This needs a ", link("posterior", address.changed(view="posterior")), "."]
+        ),
+    }
+    if run.is_bundled and run.sampling:
+        ranked = insight_tables.further_targets_table(run)
+        doubt = findings(
+            [] if run.sampling.converged else ["The posterior behind this has not converged."]
+        )
+        content["further"] = [doubt, table("Further targets", ranked.headers, ranked.rows)]
+    return content
+
+
+def _react(visit: Visit, event: Event) -> Address | None:
+    is_cell = event["figure"] == "sobol" and event["kind"] == "click"
+    return visit.address.changed(moved=int(event["y"]), of=int(event["x"])) if is_cell else None
+
+
+VIEW = Page(_layout, _content, _react)

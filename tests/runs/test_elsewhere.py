@@ -1,0 +1,118 @@
+"""Tables of runs made elsewhere."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crcdash
+from crcdash import InputError, Study
+from crcdash.api import design
+from crcdash.runs.plan import plan_study
+from tests.studies import OWN
+
+BOUNDS = {"x": (-1, 1), "y": (0.01, 10), "k": 2}
+TARGETS = [{"name": "u", "value": 0.8, "se": 0.05}, {"name": "v", "value": 1.5, "se": 0.1}]
+
+
+def on_the_cluster(batch, noise=0.0):
+    draws = np.array([np.random.default_rng(seed).normal(size=2) for seed in batch["seed"]])
+    outputs = {"u": batch["x"] + np.log10(batch["y"]), "v": batch["k"] * np.exp(batch["x"] - 0.6)}
+    return (pd.DataFrame(outputs) + noise * draws).assign(run=batch["run"])
+
+
+def study_of(folder, tables, bounds=None, targets=TARGETS, **model):
+    for name, table in tables.items():
+        table.to_csv(folder / name, index=False)
+    return Study(
+        model={"tables": list(tables), "folder": folder} | model,
+        bounds=bounds or {},
+        targets=targets,
+        settings=OWN | {"fits": 6},
+    )
+
+
+@pytest.fixture
+def first():
+    return design(Study(model={"tables": []}, bounds=BOUNDS, settings={"training_sets": 50}))
+
+
+def test_nothing_is_verified_until_a_batch_comes_back(tmp_path, first):
+    # One of the first runs is right on the targets, and still verifies nothing.
+    first.loc[9, ["x", "y"]] = 0.312, 3.07
+    tables = {
+        "design.csv": first,
+        "outputs.csv": on_the_cluster(first, 0.02).sample(frac=1, random_state=0)[2:],
+    }
+    run = crcdash.calibrate(study_of(tmp_path, tables), out=tmp_path / "out", progress=False)
+    assert run.summary["verdict"]["headline"] == "Nothing is verified yet"
+    assert run.fits.empty
+    assert run.front[run.columns("simulated")].isna().all(axis=None)
+    assert len(run.failures) == 2
+
+    batch = pd.read_csv(tmp_path / "out" / "next_batch.csv")
+    assert (batch["k"] == 2).all()
+    assert batch["seed"].is_unique
+    assert (batch.groupby("x").size() > 1).all()
+    results = on_the_cluster(batch, 0.02)
+    tables["batch.csv"] = batch.merge(results)
+    run = crcdash.calibrate(study_of(tmp_path, tables), out=tmp_path / "out", progress=False)
+    assert len(run.fits) >= 2
+    means = tables["batch.csv"].groupby("x")["u"].mean()
+    assert run.fits["simulated_u"].to_numpy() == pytest.approx(
+        means.reindex(run.fits["x"], method="nearest").to_numpy()
+    )
+    assert on_the_cluster(run.fits.assign(seed=0, run=0))["u"].between(0.65, 0.95).all()
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out" / "batch_1.csv"), batch)
+
+
+def test_bookkeeping_is_left_out_and_results_are_matched_by_id(tmp_path, first):
+    sets = first.assign(draw=first["run"], sample_wt=np.linspace(0, 1, len(first)), note="a").drop(
+        columns="run"
+    )
+    results = on_the_cluster(first).rename(columns={"run": "Draw"})[::-1]
+    plan = plan_study(study_of(tmp_path, {"outputs.csv": results, "design.csv": sets}))
+    assert plan.free_names == ["x", "y"]
+    assert plan.study.bounds["k"] == 2
+    np.testing.assert_allclose(plan.simulator.outputs, on_the_cluster(first)[["u", "v"]])
+
+
+def test_a_target_between_two_rounded_values_is_named(tmp_path, first):
+    targets = [TARGETS[0], {"name": "v", "value": 1.55, "lower_limit": 1.52, "upper_limit": 1.58}]
+    tables = {"all.csv": first.merge(on_the_cluster(first).round({"v": 1}))}
+    run = crcdash.calibrate(study_of(tmp_path, tables, BOUNDS, targets), progress=False)
+    assert (
+        "rounded to 0.1: no value that they can take lies within the limits of v"
+        in run.summary["verdict"]["cautions"][0]
+    )
+
+
+@pytest.mark.parametrize(
+    ("tables", "message"),
+    [
+        (
+            lambda d, o: {"all.csv": d.merge(o).assign(w=1.5)},
+            r"model.parameters: .*choose from x, y, k and w",
+        ),
+        (lambda d, o: {"d.csv": d, "o.csv": o.drop(columns="run")[1:]}, "cannot be matched"),
+        (
+            lambda d, o: {"d.csv": d, "o.csv": o.assign(run=o["run"] + 1)},
+            r"line \d+, run: is not in",
+        ),
+        (
+            lambda d, o: {"d.csv": d, "o.csv": o.rename(columns={"v": "vv"})},
+            "no column v; did you mean vv",
+        ),
+        (
+            lambda d, o: {"d.csv": d, "o.csv": o.astype(str).assign(u="oops")},
+            "line 2, u: 'oops' is not a number",
+        ),
+        (lambda d, o: {"d.csv": d[:9], "o.csv": o[:9]}, "at least 25 are needed"),
+        (
+            lambda d, o: {"d.csv": d, "o.csv": o, "next.csv": d.assign(x=d["x"] / 2)},
+            "next.csv: has no outputs",
+        ),
+    ],
+)
+def test_tables_that_could_be_misread_are_refused(tmp_path, first, tables, message):
+    with pytest.raises(InputError, match=message):
+        plan_study(study_of(tmp_path, tables(first, on_the_cluster(first))))
