@@ -1,3 +1,6 @@
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -28,3 +31,17 @@ def test_the_notebook_runs_and_shows_tables_and_figures(tmp_path):
 def test_the_example_study_has_fits():
     study = crcdash.Study.from_toml(EXAMPLES / "by-sex.toml").changed(settings=SMALL)
     assert len(crcdash.calibrate(study).fits) == SMALL["fits"]
+
+
+def test_the_guide_to_your_own_model_runs_as_printed(tmp_path):
+    guide = (EXAMPLES.parent / "docs" / "own-model.md").read_text()
+    *files, command, script = re.findall(r"```\w+\n(.*?)```", guide, re.DOTALL)[:5]
+    for name, text in zip(("sir.py", "targets.csv", "study.toml"), files, strict=True):
+        assert text == (EXAMPLES / "sir" / name).read_text()
+        (tmp_path / name).write_text(text)
+    subprocess.run([sys.executable, "-m", *command.split()], cwd=tmp_path, check=True)
+    run = crcdash.load_run(tmp_path / "results")
+    assert len(run.fits) >= 5
+    assert run.sampling.converged
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert "simulated_peak_day" in printed

@@ -22,7 +22,7 @@ def marginals_table(run: Run) -> TextTable:
             significant(row.mean),
             _short(row.sd),
             f"{row.low_95:.3g} to {row.high_95:.3g}",
-            percent(round(max(row.narrowed, 0), 2)),
+            f"{max(row.narrowed, 0):.0%}",
             decimals(row.r_hat),
         ]
         for parameter, row in zip(

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from crcdash.analysis.fronts import evenly_thinned
 from crcdash.figures.grid import Grid
 from crcdash.figures.groups import Group, groups_of
 from crcdash.figures.histograms import histogram, parameter_axis
@@ -18,9 +19,9 @@ from crcdash.figures.targets import against_limits
 from crcdash.runs.insight import insight_of
 from crcdash.runs.run import Run, Values
 from crcdash.runs.selected import Selected
-from crcdash.wording import percent
 
 _BINS = 24
+_MOST_TICKS = 40
 _MOST_PANELS = 6
 
 
@@ -29,7 +30,7 @@ def _draws(run: Run) -> Group:
 
 
 def marginals(run: Run) -> Spec:
-    """Each axis is scaled to the draws, so the peaks of a front may run off the top."""
+    """The front and the fits are ticks above each histogram, as their peaks would dwarf it."""
     free, prior = run.free_parameters, run.prior.evenly_spread(20_000)[:, run.bounds.free]
     columns = min(max(len(free), 2), 4)
     grid = Grid(len(free), columns, row_pixels=190 if len(free) > columns else 280, gap=0.055)
@@ -37,24 +38,29 @@ def marginals(run: Run) -> Spec:
     narrowed = insight_of(run).narrowing["narrowed"]
     for index, parameter in enumerate(free):
         edges = parameter.edges(*run.ends(parameter), _BINS)
-        title = (
-            f"<b>{plain(parameter.symbol)}</b> {percent(round(max(narrowed[index], 0), 2))} "
-            "narrower"
-        )
+        title = f"<b>{plain(parameter.symbol)}</b> {max(narrowed[index], 0):.0%} narrower"
         y_title = axis_title("Share of sets (%)" if index % columns == 0 else "")
         draws = histogram(_draws(run), parameter.name, edges)
         before = 100 * np.histogram(prior[:, index], edges)[0] / len(prior)
-        top = 1.6 * max(draws["y"].max(), before.max())
+        top = 1.45 * max(draws["y"].max(), before.max())
         grid.panel(
             title,
             parameter_axis(parameter, *run.ends(parameter)),
             y_title | {"range": [0, top], "nticks": 4},
         )
-        for group in others:
-            line = {"color": group.colour, "width": 1}
+        for row, group in enumerate(others):
+            ticks = evenly_thinned(group.sets[parameter.name].to_numpy(), _MOST_TICKS)
+            marker = {"symbol": "line-ns", "size": 6, "line": {"color": group.colour, "width": 1}}
+            places = {"x": ticks, "y": np.full(len(ticks), top * (0.95 - 0.09 * row))}
             grid.add(
-                histogram(group, parameter.name, edges)
-                | {"fill": "none", "line": line, "opacity": 0.7}
+                {
+                    "type": "scatter",
+                    "mode": "markers",
+                    "name": group.label,
+                    "marker": marker,
+                    "hoverinfo": "x",
+                }
+                | places
             )
         grid.add(draws)
         outline = {

@@ -74,9 +74,9 @@ def sensitivity_map(run: Run, order: Order = "total") -> Spec:
         [trace],
         {
             "xaxis": axis([o.label for o in run.outputs])
-            | {"tickangle": 0 if len(run.outputs) <= 3 else -50},
+            | {"tickangle": -25 if len(run.outputs) <= 3 else -50},
             "yaxis": axis([p.title for p in run.free_parameters]) | {"autorange": "reversed"},
-            "height": max(24 * shape[0], 200) + (60 if len(run.outputs) <= 3 else 190),
+            "height": max(24 * shape[0], 200) + (90 if len(run.outputs) <= 3 else 190),
             "margin": {"t": 24, "r": 0, "b": 30},
         },
     )

@@ -52,4 +52,5 @@ def serve(
 
 def _offered_study(path: Path) -> Study:
     study = read_plan(path).study
-    return study.changed(name=study.name or path.stem[:100])
+    name = path.absolute().parent.name if path.stem == "study" else path.stem
+    return study.changed(name=study.name or name[:100])

@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 import sys
 import textwrap
@@ -240,7 +241,9 @@ def test_a_command_may_chatter_and_its_errors_are_quoted(tmp_path):
     assert outcome("print(1)").failure == "Printed no JSON object of outputs"
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
+@pytest.mark.skipif(
+    not (shutil.which("Rscript") or os.environ.get("CI")), reason="R is not installed"
+)
 def test_sick_sicker_gives_the_same_answer_from_python_and_from_r():
     python, r = (
         calibrate(

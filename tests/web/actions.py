@@ -45,3 +45,11 @@ def downloaded(page, control):
     with page.expect_download() as download:
         control.click()
     return download.value.path()
+
+
+def upload(page, button, files):
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name=button).click()
+    chooser.value.set_files(
+        [{"name": n, "mimeType": "text/csv", "buffer": text.encode()} for n, text in files.items()]
+    )

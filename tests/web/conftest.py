@@ -39,7 +39,7 @@ def page(browser):
 
 
 @pytest.fixture(scope="session")
-def server(result, finished_home):
-    """A server that already holds `result`."""
+def server(result, drawn, finished_home):
+    """A server that already holds `result` and `drawn`."""
     with Server(finished_home) as server:
         yield server

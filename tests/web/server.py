@@ -8,6 +8,7 @@ class Server:
     """`crcdash serve` in a process of its own, on a free port."""
 
     def __init__(self, home, command=(sys.executable, "-m", "crcdash", "serve"), **options):
+        command = [*command, *options.pop("arguments", ())]
         environment = os.environ | {"CRCDASH_HOME": str(home)} | options.pop("env", {})
         self.process = subprocess.Popen(
             [*command, "--port", "0"], env=environment, stdout=subprocess.PIPE, text=True, **options

@@ -142,7 +142,9 @@ def _dialog(is_bundled: bool) -> dmc.Modal:
             id="pasted-targets",
             placeholder="Or paste a table here, with its header row",
             size="xs",
-            rows=2,
+            autosize=True,
+            minRows=2,
+            maxRows=4,
             flex=1,
             **{"aria-label": "Pasted table"},
         ),
@@ -171,7 +173,6 @@ def _dialog(is_bundled: bool) -> dmc.Modal:
         closeButtonProps=close,
         closeOnEscape=False,
         closeOnClickOutside=False,
-        keepMounted=True,
     )
 
 
