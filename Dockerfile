@@ -15,7 +15,7 @@ COPY assets assets
 COPY crcdash crcdash
 RUN pip install --no-cache-dir --no-deps . \
     && useradd --uid 10001 --create-home crcdash \
-    && install -d -o crcdash -g crcdash /data
+    && install -d -o crcdash -g crcdash /data /tls
 
 USER 10001
 WORKDIR /data

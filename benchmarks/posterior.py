@@ -20,7 +20,10 @@ from crcdash.simulators.colon.parameters import DEFAULTS
 from tests import posteriors
 
 _MODEL = ColonSimulator(DEFAULT_TARGETS, 100)
-_CHAINS, _STEPS, _ANNEALING = 64, 24_000, 4_000
+_CHAINS, _STEPS = 8, 4_000
+# Onset, early risk and advanced risk by their slopes: each raises its own output.
+_SOLVED = [1, 10, 12]
+_NEWTON_STEPS = 14
 
 
 def _calibrate(study: Study) -> tuple[float, Calibration]:
@@ -95,38 +98,44 @@ def _ishigami() -> Row:
     )
 
 
-def _chains(run: Calibration, seed: int) -> Floats:
-    """Plain Metropolis from the prior, on the parameters themselves. It shares no code with ours.
+def _proposals(run: Calibration, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Sets, and the posterior's density at each over that of proposing it.
 
-    Steps are differences between states visited while annealing, in a few parameters at a time.
+    Sixteen parameters come from the prior, and the outputs from the targets' own distribution. The
+    other three are solved for, so the ratio is only that change of variables.
     """
-    rng, low, high = np.random.default_rng(seed), run.bounds.low, run.bounds.high
+    low, high = run.bounds.low, run.bounds.high
+    sets = rng.uniform(low, high, (_STEPS, len(low)))
+    sets[:, _SOLVED] = DEFAULTS[_SOLVED]
+    wanted = np.log(rng.normal(run.targets, run.goals.standard_errors, (_STEPS, 3)))
+    ratios, rows, widths = np.zeros(_STEPS), np.arange(_STEPS), (high - low)[_SOLVED]
+    for _ in range(_NEWTON_STEPS):
+        outputs = np.log(_MODEL.exact(sets[rows]))
+        nudged = [np.log(_MODEL.exact(sets[rows] + 1e-6 * np.eye(len(low))[i])) for i in _SOLVED]
+        slopes = (np.stack(nudged, axis=2) - outputs[..., None]) / 1e-6
+        is_solved = np.abs(outputs - wanted[rows]).max(axis=1) < 1e-4
+        ratios[rows[is_solved]] = 1 / np.abs(np.linalg.det(slopes[is_solved] * np.exp(outputs[is_solved, :, None])))
+        steps = np.linalg.solve(slopes, (wanted[rows] - outputs)[..., None])[..., 0]
+        before = sets[np.ix_(rows, _SOLVED)]
+        after = np.clip(before + np.clip(steps, -widths / 5, widths / 5), low[_SOLVED], high[_SOLVED])
+        sets[np.ix_(rows, _SOLVED)] = after
+        rows = rows[~is_solved & (np.abs(after - before) > 1e-5 * widths).any(axis=1)]
+        if not len(rows):
+            break
+    return sets, ratios
 
-    def log_likelihoods(sets: Floats) -> Floats:
-        values, inside = np.full(len(sets), -np.inf), ((sets >= low) & (sets <= high)).all(axis=1)
-        if inside.any():
-            values[inside] = -0.5 * (
-                ((_MODEL.exact(sets[inside]) - run.targets) / run.goals.standard_errors) ** 2
-            ).sum(axis=1)
-        return values
 
-    sets = rng.uniform(low, high, (_CHAINS, len(low)))
-    values, pool, kept = log_likelihoods(sets), sets.copy(), []
+def _chain(run: Calibration, seed: int) -> Floats:
+    """Independence Metropolis on the exact engine. It shares nothing with our sampler.
+
+    A random walk will not do: 3 million steps of one had an effective size below 400.
+    """
+    rng = np.random.default_rng(seed)
+    sets, ratios = _proposals(run, rng)
+    visited = [int(np.flatnonzero(ratios)[0])]
     for step in range(_STEPS):
-        temper = min(1e-4 ** (1 - step / (0.8 * _ANNEALING)), 1)
-        if step <= _ANNEALING and step % 100 == 0:
-            pool = np.vstack([pool, sets])[-8 * _CHAINS :]
-        moved = rng.random(sets.shape) < rng.choice([0.07, 0.15, 1], (_CHAINS, 1))
-        lengths = 10 ** rng.uniform(-1.7, 0, (_CHAINS, 1)) / np.sqrt(
-            np.maximum(moved.sum(axis=1, keepdims=True), 1)
-        )
-        tried = sets + moved * lengths * (rng.choice(pool, _CHAINS) - rng.choice(pool, _CHAINS))
-        new = log_likelihoods(tried)
-        taken = temper * (new - values) > -rng.standard_exponential(_CHAINS)
-        sets[taken], values[taken] = tried[taken], new[taken]
-        if step > 1.5 * _ANNEALING and step % 200 == 0:
-            kept.append(sets.copy())
-    return np.swapaxes(kept, 0, 1)
+        visited.append(step if rng.random() * ratios[visited[-1]] < ratios[step] else visited[-1])
+    return sets[visited[100:]]
 
 
 def _bundled() -> Iterator[Row]:
@@ -138,7 +147,7 @@ def _bundled() -> Iterator[Row]:
     }
     first = next(iter(runs.values()))[1]
     with ThreadPoolExecutor(2) as threads:
-        chains = np.concatenate(list(threads.map(_chains, [first] * 2, [1, 2])))
+        chains = np.array(list(threads.map(_chain, [first] * _CHAINS, range(_CHAINS))))
     reference = chains.reshape(-1, chains.shape[2])
     yield Row(
         "The reference",

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from crcdash.errors import InputError
+from crcdash.errors import InputError, RunFailedError
 from crcdash.exports import check_output_folder
 from crcdash.progress_bar import progress_bar
 from crcdash.results import Calibration
@@ -120,12 +120,12 @@ def calibrate(
         check_output_folder(Path(out), plan.study)
     store, owner = RunStore(), new_owner()
     with workers_for(scheduler) as workers, progress_bar(progress) as sink:
-        run_id = store.add(plan.study, owner)
+        run_id = store.add(plan.study, owner, started_by="the command line or Python")
         try:
             result = Calibration.of(execute(store, run_id, owner, workers, sink, plan))
         except WorkersLostError as error:
             store.end(run_id, owner, "failed", str(error))
-            raise
+            raise RunFailedError(f"{error} Run it again to carry on.") from error
     if out is not None:
         result.save(out)
     return result

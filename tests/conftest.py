@@ -6,6 +6,8 @@ from crcdash.runs.store import RunStore
 from crcdash.simulators.colon.parameters import PARAMETERS
 from tests.studies import small_study
 
+pytest_plugins = ["tests.browsers"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -26,7 +26,7 @@ _MEMBER_NAME = re.compile(r"[a-z_0-9]+(\.[a-z_0-9]+)?\.npy")
 _SOURCES = ("training", "test", "added", "front", "fit", "candidate", "draw")
 
 
-def import_run(store: RunStore, archive: IO[bytes]) -> str:
+def import_run(store: RunStore, archive: IO[bytes], started_by: str = "") -> str:
     """Add the run under a new id. Nothing is extracted: it is read, checked and written anew."""
     try:
         _check_members(archive)
@@ -38,7 +38,7 @@ def import_run(store: RunStore, archive: IO[bytes]) -> str:
     except (*DAMAGED_ARCHIVE, LookupError, TypeError, AttributeError) as error:
         raise InputError({"archive": "is damaged, or is not a crcdash run"}) from error
     owner = new_owner()
-    run_id = store.add(run.study, owner)
+    run_id = store.add(run.study, owner, started_by)
     try:
         store.folder(run_id).mkdir(parents=True)
         write_run(replace(run, id=run_id), store.result_path(run_id))

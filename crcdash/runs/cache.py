@@ -1,5 +1,12 @@
 """Named arrays on disk, by key: the cache, and a run's checkpoints. Nothing is pickled."""
 
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from filelock import FileLock, Timeout
+from crcdash.errors import InputError
+from crcdash.numerals import parse_number
 import io
 import zipfile
 import zlib
@@ -14,6 +21,15 @@ from flask_caching.backends import FileSystemCache
 from crcdash.arrays import Arrays
 
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, NotImplementedError)
+# The cache leaves this much of a disk, so that it is never why a result cannot be stored.
+_ROOM_FOR_RUNS = 100_000_000
+
+
+def largest_cache_bytes() -> float:
+    try:
+        return 1e9 * parse_number(os.environ.get("CRCDASH_CACHE_GB") or "10")
+    except ValueError as error:
+        raise InputError({"CRCDASH_CACHE_GB": str(error)}) from None
 
 
 def read_arrays(source: Path | IO[bytes]) -> Arrays:
@@ -36,15 +52,51 @@ class _ArraySerializer(BaseSerializer):
 
 
 class ArrayCache(FileSystemCache):
-    """Entries never expire. One that is damaged or deleted is a miss, and is made again."""
+    """Entries go only when `trim` finds too many. One that is damaged or deleted is a miss, and is made again."""
 
     serializer = _ArraySerializer()  # type: ignore[assignment]
 
     def __init__(self, folder: Path) -> None:
+        largest_cache_bytes()  # a limit that cannot be read is refused before any run
         super().__init__(str(folder), threshold=0, default_timeout=0)
         self.folder = folder
 
-    def put(self, key: str, arrays: Arrays) -> None:
+    def get(self, key: str) -> Arrays | None:
         with suppress(OSError):
-            self.folder.mkdir(exist_ok=True)  # the user may delete it at any time
-        self.set(key, arrays)
+            os.utime(self._get_filename(key))
+        return super().get(key)
+
+    def put(self, key: str, arrays: Arrays) -> None:
+        """An entry that does not fit on the disk is only a miss for later."""
+        with suppress(OSError):
+            self.folder.mkdir(parents=True, exist_ok=True)  # the user may delete it at any time
+            if shutil.disk_usage(self.folder).free > _ROOM_FOR_RUNS + sum(a.nbytes for a in arrays.values()):
+                self.set(key, arrays)
+
+    @contextmanager
+    def claim(self, key: str) -> Iterator[bool]:
+        """Whether it falls to us to make an entry. A claim ends with its process, however that ends."""
+        lock = FileLock(self.folder / "claims" / key, blocking=False, thread_local=False)
+        try:
+            lock.acquire()
+        except OSError as error:
+            yield not isinstance(error, Timeout)
+            return
+        try:
+            yield True
+        finally:
+            lock.release()
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()  # at worst, two runs then make the same entry
+
+    def trim(self) -> None:
+        """Drop the entries used longest ago, down to the limit. Runs hold what they have read."""
+        entries = []
+        for path in [*self.folder.glob("*"), *self.folder.glob("checkpoints/*/*")]:
+            with suppress(OSError):
+                if path.is_file() and ".sqlite" not in path.name:
+                    entries.append((path.stat().st_mtime, path.stat().st_size, path))
+        room = largest_cache_bytes()
+        for _, size, path in sorted(entries, reverse=True):
+            if (room := room - size) < 0:
+                path.unlink(missing_ok=True)

@@ -1,7 +1,8 @@
 """What every stage of a run works with."""
 
+import secrets
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,10 +18,11 @@ class Context:
     tracker: Tracker
     cache: ArrayCache
     checkpoints: ArrayCache
+    session: str = field(default_factory=lambda: secrets.token_hex(8))
 
     def run(self, stage: str, jobs: Iterable[Job[Result]]) -> list[Result]:
         self.tracker.begin(stage)
-        return run_jobs(jobs, self.workers, self.tracker)
+        return run_jobs(jobs, self.workers, self.tracker, self.session)
 
     def map(
         self, stage: str, work: Callable[..., np.ndarray], seconds_a_row: float, *arrays: np.ndarray
@@ -30,9 +32,16 @@ class Context:
 
 
 def kept_in(store: ArrayCache, key: str, job: Job[Arrays]) -> Job[Arrays]:
-    """A job's result from the store if it is there; otherwise the job is run and its result put."""
-    arrays = store.get(key)
-    if arrays is None:
-        arrays = yield from job
-        store.put(key, arrays)
+    """A job's result from the store if it is there; otherwise the job is run and its result put.
+
+    While another run, in any process, is making the same entry, this one waits for it.
+    """
+    while (arrays := store.get(key)) is None:
+        with store.claim(key) as is_ours:
+            if is_ours and (arrays := store.get(key)) is None:
+                arrays = yield from job
+                store.put(key, arrays)
+            if arrays is not None:
+                break
+        yield None
     return arrays

@@ -1,70 +1,79 @@
 """Carrying out a recorded run, and recording how it ends."""
 
+import errno
 import secrets
 import shutil
-import time
+import sqlite3
+from contextlib import suppress
 
 from crcdash.errors import InputError, RunCancelledError, RunFailedError
+from crcdash.fingerprint import fingerprint, product_version
 from crcdash.runs.cache import ArrayCache
+from crcdash.runs.heartbeat import Heartbeat
 from crcdash.runs.jobs import Workers, WorkersLostError
 from crcdash.runs.pipeline import run_pipeline
 from crcdash.runs.plan import Plan, plan_study
 from crcdash.runs.progress import Progress, ProgressSink
 from crcdash.runs.run import Run
 from crcdash.runs.run_file import write_run
-from crcdash.runs.store import RunStore
-
-_SECONDS_BETWEEN_HEARTBEATS = 0.3
+from crcdash.runs.store import RunStore, Status
 
 
 def new_owner() -> str:
     return secrets.token_hex(8)
 
 
-def execute(
-    store: RunStore,
-    run_id: str,
-    owner: str,
-    workers: Workers,
-    sink: ProgressSink,
-    plan: Plan | None = None,
-) -> Run:
+def execute(store: RunStore, run_id: str, owner: str, workers: Workers, sink: ProgressSink, plan: Plan | None = None) -> Run:
     """Run the pipeline for a run that `owner` holds. Errors are recorded and raised again.
 
     A `plan` is for a study that its record cannot hold, as its model is a function in memory.
     """
-    last_heartbeat = 0.0
 
-    def report(progress: Progress) -> None:
-        nonlocal last_heartbeat
-        sink(progress)
-        if time.monotonic() - last_heartbeat > _SECONDS_BETWEEN_HEARTBEATS:
-            if not store.report(run_id, owner, progress):
-                raise RunCancelledError("The run was cancelled.")
-            last_heartbeat = time.monotonic()
+    def end(status: Status, error: str = "") -> None:
+        with suppress(sqlite3.OperationalError):  # the run then falls silent, and is taken up again
+            store.end(run_id, owner, status, error)
 
-    checkpoints = store.folder(run_id) / "checkpoints"
     try:
-        plan = plan or plan_study(store.study(run_id))
-        run = run_pipeline(run_id, plan, workers, report, store.cache, ArrayCache(checkpoints))
-        write_run(run, store.result_path(run_id))
-        store.end(run_id, owner, "done")
+        with Heartbeat(store, run_id, owner) as heartbeat:
+
+            def report(progress: Progress) -> None:
+                sink(progress)
+                heartbeat(progress)
+
+            plan = plan or plan_study(store.study(run_id))
+            # By study, not by run, so that the same study started again carries on from them.
+            name = fingerprint(plan.study.model_dump(mode="json", exclude={"name"}), product_version())
+            checkpoints = ArrayCache(store.cache.folder / "checkpoints" / name[:32])
+            run = run_pipeline(run_id, plan, workers, report, store.cache, checkpoints)
+            store.folder(run_id).mkdir(parents=True, exist_ok=True)
+            write_run(run, store.result_path(run_id))
+            store.end(run_id, owner, "done")
+        shutil.rmtree(checkpoints.folder, ignore_errors=True)
+        store.cache.trim()
         return run
     except (RunCancelledError, WorkersLostError):
         raise
     except KeyboardInterrupt:
-        store.end(run_id, owner, "cancelled")
+        end("cancelled")
         raise
     except Exception as error:
-        store.end(run_id, owner, "failed", describe_failure(error))
+        end("failed", describe_failure(error))
+        if _is_full_disk(error):
+            raise RunFailedError(describe_failure(error)) from error
         raise
     finally:
-        entry = store.entry(run_id)
-        if entry is None or not entry.is_active:
-            shutil.rmtree(checkpoints if entry else store.folder(run_id), ignore_errors=True)
+        if store.entry(run_id) is None:
+            shutil.rmtree(store.folder(run_id), ignore_errors=True)
+
+
+def _is_full_disk(error: Exception) -> bool:
+    is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return is_full or getattr(error, "sqlite_errorname", None) == "SQLITE_FULL"
 
 
 def describe_failure(error: Exception) -> str:
+    if _is_full_disk(error):
+        return "The disk is full. Make room and run it again: it carries on from what was saved."
     if isinstance(error, RunFailedError | InputError):
         return str(error)
     return f"{type(error).__name__}: {error}"

@@ -1,5 +1,7 @@
 """Running jobs side by side, each as a chain of short, stateless chunks."""
 
+import time
+from crcdash import stopping
 import operator
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
@@ -27,18 +29,36 @@ class Chunk:
     seconds: float
 
 
-Job = Generator[Chunk, Any, Result]
-"""Yields chunks and is sent each one's result. Its own code runs in the coordinating thread."""
+Job = Generator[Chunk | None, Any, Result]
+"""Yields chunks and is sent each one's result. Its own code runs in the coordinating thread.
+
+It yields None to be asked again a little later.
+"""
 
 
-@dataclass(frozen=True)
 class Workers:
-    executor: Executor
-    count: int
-    window: int
-    """How many chunks to have submitted at once."""
-    everywhere: Callable[..., Any] = operator.call
-    """Calls a function, with arguments, in every process that runs chunks."""
+    """Threads of this process. A cluster's workers override what differs."""
+
+    losses: tuple[type[Exception], ...] = ()
+    """What a chunk raises when its worker, and not its work, is at fault."""
+
+    def __init__(self, executor: Executor, count: int) -> None:
+        self.executor, self.count = executor, count
+
+    @property
+    def window(self) -> int:
+        """How many chunks a run may have submitted at once."""
+        return self.count
+
+    def everywhere(self, function: Callable[..., object], *arguments: object) -> None:
+        """Call it in every process that runs chunks."""
+        function(*arguments)
+
+    def check_connected(self) -> None:
+        """Raises a `WorkersLostError` if these workers can no longer be used."""
+
+    def check_available(self, waiting_since: float) -> None:
+        """Also raises if there has been no worker for too long."""
 
 
 class WorkersLostError(RunFailedError):
@@ -65,40 +85,57 @@ def by_rows(work: Callable[..., Any], seconds_a_row: float, *arrays: np.ndarray)
     ]
 
 
-def run_jobs(jobs: Iterable[Job[Result]], workers: Workers, tracker: Tracker) -> list[Result]:
+def run_jobs(jobs: Iterable[Job[Result]], workers: Workers, tracker: Tracker, session: str = "") -> list[Result]:
     """The jobs' results, in order. Jobs take turns, a chunk at a time."""
-    waiting = deque((index, job, None) for index, job in enumerate(jobs))
-    running: dict[Future[Any], tuple[int, Job[Result], Chunk]] = {}
+    every_job, started = list(jobs), time.monotonic()
+    waiting, paused = deque(range(len(every_job))), list[int]()
+    ready: deque[tuple[int, Chunk]] = deque()
+    running: dict[Future[Any], tuple[int, Chunk]] = {}
     results: dict[int, Result] = {}
-    ready: deque[tuple[int, Job[Result], Chunk]] = deque()
 
-    def step(index: int, job: Job[Result], value: Any) -> None:
+    def step(index: int, value: Any = None) -> None:
         try:
-            ready.append((index, job, job.send(value)))
+            if (chunk := every_job[index].send(value)) is None:
+                paused.append(index)
+            else:
+                ready.append((index, chunk))
         except StopIteration as end:
             results[index] = end.value
 
     try:
-        while waiting or ready or running:
+        while len(results) < len(every_job):
+            waiting.extend(paused)
+            paused.clear()
             while len(running) < workers.window and (waiting or ready):
                 if waiting:
-                    step(*waiting.popleft())
+                    step(waiting.popleft())
                 if ready:
-                    entry = ready.popleft()
-                    running[workers.executor.submit(entry[2].work)] = entry
-            finished, _ = wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_COMPLETED)
+                    index, chunk = ready.popleft()
+                    running[workers.executor.submit(partial(stopping.within, session, chunk.work))] = index, chunk
+            if paused and not running:
+                time.sleep(_SECONDS_BETWEEN_REPORTS)
             seconds = 0.0
-            for future in finished:
-                index, job, chunk = running.pop(future)
-                step(index, job, future.result())
+            for future in wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_COMPLETED).done:
+                index, chunk = running.pop(future)
+                step(index, _result_of(future, workers))
                 seconds += chunk.seconds
+            workers.check_available(started)
             tracker.advance(seconds)
+    finally:
+        for future, (index, _) in running.items():
+            if not future.cancel() and future.done() and not future.exception():
+                with suppress(Exception):
+                    step(index, future.result())  # so that a finished chunk is stored
+        for job in every_job:
+            job.close()
+    return [results[index] for index in sorted(results)]
+
+
+def _result_of(future: Future[Any], workers: Workers) -> Any:
+    try:
+        return future.result()
     except CancelledError as error:
         # Dask cancels the futures of a lost scheduler; nobody asked for that.
         raise WorkersLostError("The connection to the Dask scheduler was lost.") from error
-    finally:
-        for future, (index, job, _) in running.items():
-            if not future.cancel() and future.done() and not future.exception():
-                with suppress(Exception):
-                    step(index, job, future.result())  # so that a finished chunk is stored
-    return [results[index] for index in sorted(results)]
+    except workers.losses as error:
+        raise WorkersLostError("Workers died or were cut off. They may be short of memory.") from error

@@ -40,21 +40,12 @@ def _check_key(model: Program) -> str:
 
 
 class Laboratory:
-    """A context manager. On leaving, every process of the model is stopped."""
-
     def __init__(self, context: Context, model: Program) -> None:
         self.failures: list[tuple[Floats, str]] = []
         self._context, self._model = context, model
         self._ledger = Ledger(context.cache.folder)
-        self._session = secrets.token_hex(8)
         self._book: str | None = None
         self._times: list[float] = []
-
-    def __enter__(self) -> "Laboratory":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._context.workers.everywhere(end_session, self._session)
 
     @property
     def seconds_a_set(self) -> float:
@@ -65,7 +56,7 @@ class Laboratory:
         files can see still leaves the old results unused."""
         if check := self._ledger.check_for(_check_key(self._model)):
             work = partial(
-                self._model.simulate, self._session, np.array([check["values"]]), [check["seed"]]
+                self._model.simulate, np.array([check["values"]]), [check["seed"]]
             )
             [[outcome]] = self._context.run(stage, [single(Chunk(work, 0))])
             self._open_book(check["values"], check["seed"], outcome)
@@ -87,7 +78,7 @@ class Laboratory:
 
         def job(rows: list[int]) -> Job[None]:
             work = partial(
-                self._model.simulate, self._session, sets[rows], [seeds[row] for row in rows]
+                self._model.simulate, sets[rows], [seeds[row] for row in rows]
             )
             outcomes = yield Chunk(work, len(rows) * self.seconds_a_set)
             for row, outcome in zip(rows, outcomes, strict=True):

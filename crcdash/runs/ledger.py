@@ -8,6 +8,8 @@ from pathlib import Path
 
 from crcdash.simulators.own.calls import Outcome
 
+LEDGER_FILE = "simulations.sqlite"
+
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS notes (
     book TEXT, key TEXT, json TEXT NOT NULL, PRIMARY KEY (book, key)
@@ -21,7 +23,7 @@ class Ledger:
     """A book holds one version of one model. It is part of the cache, and may be deleted."""
 
     def __init__(self, cache_folder: Path) -> None:
-        self._path = cache_folder / "simulations.sqlite"
+        self._path = cache_folder / LEDGER_FILE
 
     def outcomes(self, book: str, keys: Sequence[str]) -> dict[str, Outcome]:
         return {key: Outcome(**fields) for key, fields in self._read(book, keys).items()}

@@ -1,5 +1,8 @@
 """The calibration itself, the same for the dashboard, the command line and Python."""
 
+from crcdash.runs.queue import LONG_SECONDS
+from crcdash.runs.engines.program import TIMING
+from crcdash.simulators.own.calls import end_session
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -45,6 +48,12 @@ def estimate_seconds(plan: Plan, cache: ArrayCache) -> dict[str, float]:
     return engine_for(plan).estimates(cache)
 
 
+def is_long_run(plan: Plan, cache: ArrayCache) -> bool:
+    """A model that has never been timed may be slow, so it counts as long."""
+    estimates = estimate_seconds(plan, cache)
+    return sum(estimates.values()) > LONG_SECONDS or estimates.get(TIMING) == 0
+
+
 def is_trained(estimates: dict[str, float]) -> bool:
     """Whether the cache holds every simulation and surrogate that a study needs."""
     return not (estimates[designs.STAGE] or estimates[training.STAGE])
@@ -62,8 +71,13 @@ def run_pipeline(
     engine = engine_for(plan)
     estimates = engine.estimates(cache)
     context = Context(workers, Tracker(sink, estimates, workers.count), cache, checkpoints)
-    with engine.working(context):
+    engine.context = context
+    if any(checkpoints.folder.iterdir()):
+        context.tracker.revise(estimates, "Carrying on from where this study was interrupted.")
+    try:
         run = _calibrate(run_id, engine, context)
+    finally:
+        workers.everywhere(end_session, context.session)
     provenance = {
         "versions": {library: version(library) for library in _LIBRARIES},
         "surrogates_were_cached": is_trained(estimates),

@@ -1,5 +1,8 @@
 """The record of runs, in SQLite. Any number of processes may share it."""
 
+from crcdash.runs.accounts import Accounts
+from crcdash.runs.database import Database
+from crcdash.runs.queue import Ticket, next_to_start, places
 import json
 import secrets
 import shutil
@@ -21,40 +24,18 @@ from crcdash.study.study import Study
 
 Status = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 
-MOST_QUEUED_RUNS = 100
+MOST_QUEUED_RUNS, MOST_QUEUED_A_PERSON = 100, 40
 LONGEST_NOTE = 5_000
-SILENT_SECONDS = 20.0
+SILENT_SECONDS = 8.0
 """A running run whose owner has been silent for this long has been abandoned."""
 
-_SCHEMA_VERSION = 1
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL;
-CREATE TABLE IF NOT EXISTS runs (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,
-    id TEXT NOT NULL UNIQUE,
-    name TEXT NOT NULL,
-    criterion TEXT NOT NULL,
-    preset TEXT NOT NULL,
-    status TEXT NOT NULL,
-    in_background INTEGER NOT NULL,
-    created REAL NOT NULL,
-    ended REAL,
-    owner TEXT,
-    heartbeat REAL,
-    fraction REAL NOT NULL DEFAULT 0,
-    error TEXT NOT NULL DEFAULT '',
-    note TEXT NOT NULL DEFAULT '',
-    study TEXT NOT NULL,
-    progress TEXT
-);
-PRAGMA user_version = {_SCHEMA_VERSION};
-"""
+_RUNS_REMEMBERED_FOR_TURNS = 50
 # A command line or script that falls silent is not taken over: its user may have killed it.
 _ENTRY = """
 SELECT id, number, name, criterion, preset,
     CASE WHEN status = 'running' AND NOT in_background AND heartbeat < :silent_since
         THEN 'interrupted' ELSE status END,
-    created, fraction, error, note
+    created, fraction, error, note, started_by
 FROM runs
 """
 
@@ -73,6 +54,7 @@ class Entry:
     fraction: float
     error: str
     note: str
+    started_by: str
 
     @property
     def title(self) -> str:
@@ -89,31 +71,19 @@ class Entry:
 
 class RunStore:
     def __init__(self, home: Path | None = None) -> None:
-        self.home = home or home_folder()
+        self.home = (home or home_folder()).absolute()
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.cache = ArrayCache(self.home / "cache")
-            with self._database() as database:
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                if version == 0:
-                    database.executescript(_SCHEMA)
+            self._database = Database(self.home)
         except (OSError, sqlite3.Error) as error:
             problem = f"cannot hold runs ({error}); set CRCDASH_HOME to a folder that can"
             raise InputError({str(self.home): problem}) from None
-        if version > _SCHEMA_VERSION:
-            raise InputError({str(self.home): "was written by a newer crcdash; upgrade to use it"})
-
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
-        path = self.home / "runs.sqlite"
-        with closing(sqlite3.connect(path, timeout=30, isolation_level=None)) as database:
-            yield database
+        self.accounts = Accounts(self._database)
 
     def _execute(self, statement: str, **values: object) -> list[tuple]:
         now = time.time()
-        values |= {"now": now, "silent_since": now - SILENT_SECONDS}
-        with self._database() as database:
-            return database.execute(statement, values).fetchall()
+        return self._database.execute(statement, now=now, silent_since=now - SILENT_SECONDS, **values)
 
     def folder(self, run_id: str) -> Path:
         return self.home / "runs" / run_id
@@ -121,39 +91,56 @@ class RunStore:
     def result_path(self, run_id: str) -> Path:
         return self.folder(run_id) / RUN_FILE
 
-    def add(self, study: Study, owner: str | None = None) -> str:
+    def add(self, study: Study, owner: str | None = None, started_by: str = "", is_long: bool = False) -> str:
         """Record a run that `owner` is starting now, or else queue it for a server."""
-        added = self._execute(
-            """INSERT INTO runs (id, name, criterion, preset, status, in_background, created,
-                owner, heartbeat, study)
-            SELECT :id, :name, :criterion, :preset, :status, :owner IS NULL, :now,
-                :owner, :now, :study
-            WHERE :owner IS NOT NULL OR (SELECT count(*) FROM runs WHERE status = 'queued') < :most
-            RETURNING id""",
-            id=secrets.token_hex(6),
-            name=study.name,
-            criterion=study.criterion,
-            preset=study.preset,
-            status="running" if owner else "queued",
-            owner=owner,
-            study=study.model_dump_json(),
-            most=MOST_QUEUED_RUNS,
+        with self._database.transaction():
+            waiting = [] if owner else [t.started_by for t in self._tickets() if not t.is_running]
+            if len(waiting) >= MOST_QUEUED_RUNS or (started_by and waiting.count(started_by) >= MOST_QUEUED_A_PERSON):
+                raise InputError({"queue": f"{len(waiting)} runs are waiting; cancel one or wait"})
+            self._execute(
+                """INSERT INTO runs (id, name, criterion, preset, status, in_background, created,
+                    owner, heartbeat, study, started_by, is_long)
+                VALUES (:id, :name, :criterion, :preset, :status, :owner IS NULL, :now,
+                    :owner, :now, :study, :started_by, :is_long)""",
+                id=(run_id := secrets.token_hex(6)),
+                name=study.name,
+                criterion=study.criterion,
+                preset=study.preset,
+                status="running" if owner else "queued",
+                owner=owner,
+                study=study.model_dump_json(),
+                started_by=started_by,
+                is_long=is_long,
+            )
+        return run_id
+
+    def _tickets(self) -> list[Ticket]:
+        """A run that was abandoned is waiting again."""
+        rows = self._execute(
+            """SELECT id, started_by, is_long, status = 'running' AND heartbeat >= :silent_since
+            FROM runs WHERE in_background AND status IN ('queued', 'running') ORDER BY number"""
         )
-        if not added:
-            raise InputError({"queue": f"{MOST_QUEUED_RUNS} runs are waiting; cancel one or wait"})
-        return added[0][0]
+        return [Ticket(*row) for row in rows]
+
+    def _served(self) -> list[str]:
+        latest = "SELECT * FROM runs WHERE owner IS NOT NULL ORDER BY number DESC LIMIT :most"
+        rows = self._execute(f"SELECT started_by FROM ({latest}) ORDER BY heartbeat", most=_RUNS_REMEMBERED_FOR_TURNS)
+        return [name for (name,) in rows]
+
+    def places(self) -> dict[str, int]:
+        """Each waiting run's place in the queue."""
+        tickets = self._tickets()
+        return places(tickets, self._served()) if tickets else {}
 
     def claim(self, owner: str) -> str | None:
-        """Take the oldest background run that is queued or abandoned."""
-        claimed = self._execute(
-            """UPDATE runs SET status = 'running', owner = :owner, heartbeat = :now
-            WHERE number = (
-                SELECT min(number) FROM runs WHERE in_background
-                AND (status = 'queued' OR status = 'running' AND heartbeat < :silent_since)
-            ) RETURNING id""",
-            owner=owner,
-        )
-        return claimed[0][0] if claimed else None
+        """Take the run whose turn it is, if there is room for it."""
+        if not next_to_start(self._tickets()):
+            return None
+        with self._database.transaction():
+            run_id = next_to_start(self._tickets(), self._served())
+            statement = "UPDATE runs SET status = 'running', owner = :owner, heartbeat = :now WHERE id = :id"
+            self._execute(statement, id=run_id, owner=owner)
+        return run_id
 
     def report(self, run_id: str, owner: str, progress: Progress) -> bool:
         """Record progress and a heartbeat. False means that the run is no longer this owner's."""
@@ -204,10 +191,10 @@ class RunStore:
         return [Entry(*row) for row in rows]
 
     def search(self, text: str) -> list[Entry]:
-        """The runs that have every word in their title, note, criterion, preset or status."""
+        """The runs that have every word in their title, note, criterion, preset, status or starter."""
 
         def matches(entry: Entry) -> bool:
-            about = " ".join([entry.title, entry.note, entry.criterion, entry.preset, entry.status])
+            about = " ".join([entry.title, entry.note, entry.criterion, entry.preset, entry.status, entry.started_by])
             return all(word in about.casefold() for word in text.casefold().split())
 
         return list(filter(matches, self.entries()))
@@ -218,7 +205,10 @@ class RunStore:
 
     def study(self, run_id: str) -> Study:
         [(text, name)] = self._execute("SELECT study, name FROM runs WHERE id = :id", id=run_id)
-        return Study(**json.loads(text) | {"name": name})
+        try:
+            return Study.from_record(json.loads(text) | {"name": name})
+        except (ValueError, TypeError):
+            raise InputError({f"run {run_id}": "its record is damaged; it can only be deleted"}) from None
 
     def progress(self, run_id: str) -> Progress | None:
         [(text,)] = self._execute("SELECT progress FROM runs WHERE id = :id", id=run_id)

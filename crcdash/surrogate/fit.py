@@ -3,6 +3,7 @@
 Inputs (points, parameters) lie in the unit cube. An output that is NaN is left out.
 """
 
+from crcdash import stopping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -87,6 +88,7 @@ def latent_deviation(
 def _regressor(process: GaussianProcess, inputs: Floats, outputs: Floats) -> "FastRegressor":
     from crcdash.surrogate.regressor import FastRegressor, NoisyKernel
 
+    stopping.check()
     known = np.isfinite(outputs)
     inputs, outputs = inputs[known], outputs[known]
     kernel = NoisyKernel(

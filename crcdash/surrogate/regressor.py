@@ -1,5 +1,6 @@
 """scikit-learn's Gaussian process, with a faster kernel, likelihood gradient and optimiser."""
 
+from crcdash import stopping
 from collections.abc import Callable
 
 import numpy as np
@@ -124,6 +125,7 @@ def _optimise(
     history = [first]
 
     def scaled(theta: Floats) -> tuple[float, Floats]:
+        stopping.check()
         value, slope = (first, gradient) if np.array_equal(theta, start) else objective(theta)
         return value / scale, slope / scale
 

@@ -1,5 +1,6 @@
 """A run's files and tables going out, and an archive coming in."""
 
+from crcdash.web.login import visitor
 import io
 import shutil
 from collections.abc import Callable
@@ -68,6 +69,6 @@ def register(app: Dash, library: Library) -> None:
         with TemporaryFile() as archive:
             shutil.copyfileobj(request.stream, archive)
             try:
-                return {"run": import_run(library.store, archive)}, 200
+                return {"run": import_run(library.store, archive, visitor().name)}, 200
             except InputError as error:
                 return {"error": f"The archive {error.problems['archive']}."}, 422

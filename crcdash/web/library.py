@@ -1,5 +1,8 @@
 """The studies and runs that the pages show."""
 
+import logging
+from crcdash.web.login import visitor
+from crcdash.runs.pipeline import is_long_run
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +21,10 @@ from crcdash.study.study import Study
 from crcdash.tables import Upload, read_bytes
 
 _RUNS_KEPT_OPEN = 6
+
+
+def _log(run_id: str, event: str) -> None:
+    logging.getLogger(__name__).info("Run %s %s%s", run_id, event, visitor().name and f" by {visitor().name}")
 
 
 class Library:
@@ -43,13 +50,42 @@ class Library:
         return self.finished(run_id).applied_to(self.run(run_id))
 
     def start(self, study: Study) -> str:
+        if not visitor().may_start_runs:
+            raise InputError({"queue": "Guests may look and use the playground, but not start runs."})
         if not self.allows(study):
             raise InputError({"model": "is not offered here; serve it with --study"})
-        return self.store.add(plan_study(study).study)
+        plan = plan_study(study)
+        is_long = is_long_run(plan, self.store.cache)
+        run_id = self.store.add(plan.study, None, visitor().name, is_long)
+        _log(run_id, f"was queued as a {'long' if is_long else 'short'} run")
+        return run_id
+
+    def cancel(self, run_id: str) -> None:
+        self.store.cancel(self._own(run_id))
+        _log(run_id, "was cancelled")
+
+    def delete(self, run_id: str) -> None:
+        self.store.delete(self._own(run_id))
+        _log(run_id, "was deleted")
+
+    def describe(self, run_id: str, name: str, note: str) -> None:
+        self.store.describe(self._own(run_id), name, note)
+
+    def _own(self, run_id: str) -> str:
+        entry = self.store.entry(run_id)
+        if entry is None or not visitor().may_change(entry.started_by):
+            raise InputError({"run": "only whoever started it, or an administrator, may change it"})
+        return entry.id
 
     def allows(self, study: Study) -> bool:
         """Whether a page may run it. A stored study may have come in an archive, from anybody."""
         return study.model is None or self.reference_to(study.model) is not None
+
+    def can_start_again(self, run_id: str) -> bool:
+        try:
+            return visitor().may_start_runs and self.allows(self.store.study(run_id))
+        except InputError:
+            return False
 
     def reference_to(self, model: ModelSource | None) -> dict[str, Any] | None:
         """What a page knows a model by."""

@@ -1,5 +1,6 @@
 """A run that is under way: its stage, the time left, and its front as it improves."""
 
+from dataclasses import replace
 from typing import Any
 
 import dash_mantine_components as dmc
@@ -14,11 +15,10 @@ from crcdash.web.widgets import aria, card, graph
 from crcdash.wording import time_left
 
 _POLL_MS = 500
-_WAITING = Progress("Waiting for its turn")
 
 
-def layout() -> html.Div:
-    cancel = dmc.Button("Cancel", id="cancel", variant="default", size="xs")
+def layout(may_cancel: bool) -> html.Div:
+    cancel = dmc.Button("Cancel", id="cancel", variant="default", size="xs", disabled=not may_cancel)
     status = html.Div(
         [html.H2(id="stage"), html.Span(id="time-left", className="muted")], className="row"
     )
@@ -77,7 +77,9 @@ def register(app: Dash, library: Library) -> None:
         entry = library.store.entry(shown["run"])
         if entry is None or not entry.is_active:
             return no_update
-        progress = library.store.progress(entry.id) or _WAITING
+        progress = library.store.progress(entry.id) or Progress("Starting")
+        if place := library.store.places().get(entry.id):
+            progress = replace(progress, stage=f"Waiting: number {place} in the queue", seconds_left=None)
         preview: Any = no_update
         if progress.preview:
             preview = preview_figure(progress.preview, goals_of(library.store.study(entry.id)))
@@ -100,7 +102,7 @@ def register(app: Dash, library: Library) -> None:
     )
     def cancel(clicks: int | None, shown: dict) -> bool:
         if clicks:
-            library.store.cancel(shown["run"])
+            library.cancel(shown["run"])
         return bool(clicks)
 
 

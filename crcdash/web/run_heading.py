@@ -1,5 +1,7 @@
 """A run's title, and what can be done with the run as a whole."""
 
+from crcdash.study.study import Study
+from crcdash.web.login import visitor
 import secrets
 from typing import Any
 
@@ -28,24 +30,29 @@ _EXPORTS = {
 }
 
 
-def layout(visit: Visit, entry: Entry) -> html.Div:
-    study = visit.library.store.study(entry.id)
+def _facts(study: Study) -> list[str]:
     sizes = study.settings
-    facts = [
+    return [
         " and ".join(CRITERION_LABELS[criterion] for criterion in study.criteria),
-        study.model.in_words[:80]
-        if study.model
-        else f"{sizes.training_sets:,} training sets of {sizes.cohort:,} people",
+        study.model.in_words[:80] if study.model else f"{sizes.training_sets:,} training sets of {sizes.cohort:,} people",
         f"{sizes.replications} × {sizes.population:,} sets searched",
         f"seed {study.seed}",
     ]
-    actions = [_button("Name and note", "edit-run")]
-    if visit.library.allows(study):
+
+
+def layout(visit: Visit, entry: Entry) -> html.Div:
+    try:
+        study = visit.library.store.study(entry.id)
+        facts = _facts(study)
+    except InputError:
+        study, facts = Study(), ["The record of its settings is damaged"]
+    facts += [f"started by {entry.started_by}"] * bool(entry.started_by)
+    is_own = visitor().may_change(entry.started_by)
+    actions = [_button("Name and note", "edit-run")] * is_own
+    if visit.library.can_start_again(entry.id):
         has_tables = study.model and study.model.tables is not None
-        actions.append(
-            _button("Bring results back" if has_tables else "Reuse settings", "reuse-run")
-        )
-    if not entry.is_active:
+        actions.append(_button("Bring results back" if has_tables else "Reuse settings", "reuse-run"))
+    if is_own and not entry.is_active:
         actions.append(_button("Delete", "delete-run"))
     if entry.status == "done":
         files = [
@@ -127,7 +134,7 @@ def register(app: Dash, library: Library) -> None:
         if not clicks:
             return no_update
         try:
-            library.store.describe(shown["run"], name or "", note or "")
+            library.describe(shown["run"], name or "", note or "")
         except InputError as error:
             return str(error)
         set_props("edit-dialog", {"opened": False})
@@ -143,7 +150,7 @@ def register(app: Dash, library: Library) -> None:
     def delete(clicks: int | None, shown: dict) -> Any:
         if not clicks:
             return no_update
-        library.store.delete(shown["run"])
+        library.delete(shown["run"])
         return address_of(page="runs").search
 
     @app.callback(
@@ -154,7 +161,7 @@ def register(app: Dash, library: Library) -> None:
         prevent_initial_call=True,
     )
     def reuse(clicks: int | None, shown: dict) -> Any:
-        if not clicks or not library.allows(library.store.study(shown["run"])):
+        if not clicks or not library.can_start_again(shown["run"]):
             return no_update
         return study_form(
             library, library.store.study(shown["run"]), key=secrets.token_hex(4)

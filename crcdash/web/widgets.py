@@ -1,5 +1,6 @@
 """Small parts that several pages use."""
 
+from crcdash.web.login import visitor
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -147,6 +148,7 @@ def download(label: str, address: Address, name: str) -> html.A:
 
 def start_button(label: str, study: str, **look: Any) -> dmc.Button:
     """Starts the "example", the "conflicting" study, or the "same" study as the run on show."""
+    look |= {"disabled": not visitor().may_start_runs}
     return dmc.Button(label, id={"type": "start", "study": study, "label": label}, **look)
 
 
@@ -158,8 +160,8 @@ def cautions(run: Run) -> html.Ul:
     return findings(cautions_of(run))
 
 
-def status_badge(entry: Entry) -> html.Span:
-    return html.Span(entry.status, className=f"badge {entry.status}")
+def status_badge(entry: Entry, place: int | None = None) -> html.Span:
+    return html.Span(f"queued #{place}" if place else entry.status, className=f"badge {entry.status}")
 
 
 def message(title: str, text: Any, *actions: Any) -> html.Div:

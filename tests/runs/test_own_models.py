@@ -229,7 +229,7 @@ def test_a_command_may_chatter_and_its_errors_are_quoted(tmp_path):
 
     def outcome(script):
         return Caller(str(tmp_path), 20, (sys.executable, "-c", script), {}).simulate(
-            "test", {"x": 2.0}, 7
+            {"x": 2.0}, 7
         )
 
     echo = (

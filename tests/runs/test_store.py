@@ -1,3 +1,4 @@
+from tests.team.instance import wait_until
 import json
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,18 +22,11 @@ from crcdash.runs.workers import dask_workers, thread_workers
 from tests.studies import small_study
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, "timed out"
-        time.sleep(0.02)
-
-
-def test_each_queued_run_is_claimed_once(store, home):
+def test_no_run_is_claimed_twice_and_no_more_than_there_is_room_for(store, home):
     queued = [store.add(Study()) for _ in range(20)]
     with ThreadPoolExecutor(8) as pool:
         claimed = list(pool.map(lambda n: RunStore(home).claim(f"owner{n}"), range(30)))
-    assert sorted(filter(None, claimed)) == sorted(queued)
+    assert sorted(filter(None, claimed)) == sorted(queued[:2])
 
 
 def test_a_run_passes_to_another_owner_only_after_silence(store, monkeypatch):
@@ -78,13 +72,6 @@ def test_cancelling_stops_a_run_and_the_next_one_goes_on(store):
     assert [entry.status for entry in store.entries()] == ["done", "cancelled"]
 
 
-def test_stopping_the_server_puts_its_run_back_in_the_queue(store):
-    run_id = store.add(small_study({"cohort": 1_000_000}))
-    with Coordinator(store, thread_workers):
-        wait_until(lambda: store.progress(run_id))
-    assert store.entry(run_id).status == "queued"
-
-
 class LostCluster:
     def submit(self, work):
         future = Future()
@@ -97,7 +84,7 @@ class LostCluster:
 def test_a_lost_cluster_is_replaced_and_is_never_a_cancel(store, losses, status):
     @contextmanager
     def lost():
-        yield Workers(LostCluster(), 1, 1)
+        yield Workers(LostCluster(), 1)
 
     clusters = iter([lost] * losses + [thread_workers])
     run_id = store.add(small_study())
@@ -117,6 +104,17 @@ def test_a_stored_run_comes_back_whole(result, tmp_path):
         assert getattr(back, field) == getattr(result, field)
     sets = result.front[result.parameter_names].to_numpy()
     np.testing.assert_allclose(back.surrogates.predict(sets), result.surrogates.predict(sets))
+
+
+def test_a_run_stored_in_format_2_opens_whole():
+    run = crcdash.load_run(Path(__file__).with_name("format-2.npz"))
+    assert (run.study.name, len(run.posterior), len(run.fits), len(run.objectives)) == ("Format 2", 300, 3, 2)
+    assert run.failures["reason"].str.contains("did not converge").all()
+    assert run.surrogates.would_fail(run.failures[run.parameter_names].to_numpy()).any()
+    draws = run.sets.loc[run.posterior.index]
+    predicted = run.surrogates.predict(draws[run.parameter_names].to_numpy())
+    np.testing.assert_allclose(predicted, run.values(draws, "predicted"), rtol=1e-5)
+    assert "300 equally weighted draws" in report_html(run)
 
 
 def test_a_run_stored_in_format_1_opens_whole():

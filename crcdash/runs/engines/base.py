@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -33,12 +33,8 @@ ADDED_SETS, FRONT_RUNS, PILOT_RUNS, STARTS, CORRECTIONS, NEXT_BATCH, POSTERIOR_R
 @dataclass
 class Engine(ABC):
     plan: Plan
-
-    @contextmanager
-    def working(self, context: Context) -> Iterator[None]:
-        """Everything but `estimates` happens inside this."""
-        self.context = context
-        yield
+    context: Context = field(init=False)
+    """Set before anything but `estimates` is asked for."""
 
     @abstractmethod
     def estimates(self, cache: ArrayCache) -> dict[str, float]:

@@ -37,10 +37,9 @@ class ProgramEngine(SampledEngine):
     corrects_on_workers = False  # each simulation goes through the ledger instead
     _seconds = 0.0
 
-    @contextmanager
-    def working(self, context: Context) -> Iterator[None]:
-        with super().working(context), Laboratory(context, self.model) as self._laboratory:
-            yield
+    @cached_property
+    def _laboratory(self) -> Laboratory:
+        return Laboratory(self.context, self.model)
 
     @property
     def seconds_a_check(self) -> float:

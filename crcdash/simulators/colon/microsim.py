@@ -5,6 +5,7 @@ which keeps the loops free of unpredictable branches. Candidates come at a rate 
 one and are then accepted or not (thinning), so the distribution is that of stepping each quarter.
 """
 
+from crcdash import stopping
 import math
 from typing import NamedTuple
 
@@ -98,6 +99,7 @@ def simulate_counts(
         batch = slice(start, start + _SETS_A_BATCH)
         rates = rates_for(sets[batch], sex, last_age, life_table)
         for row, (stream, result) in enumerate(zip(streams[batch], counts[batch], strict=True)):
+            stopping.check()
             _simulate_set(rates, row, stream, cohort, result)
     return counts
 

@@ -1,5 +1,6 @@
 """One simulation of a user's function or command."""
 
+from crcdash import stopping
 import json
 import math
 import re
@@ -44,13 +45,14 @@ class Caller:
     function: Mapping[str, Any]
     """How the host finds it, where there is no command."""
 
-    def simulate(self, session: str, params: dict[str, float], seed: int) -> Outcome:
+    def simulate(self, params: dict[str, float], seed: int) -> Outcome:
+        session = stopping.current()
         request = json.dumps({"params": params, "seed": seed}).encode() + b"\n"
         if self.command:
             outcome = self._run(session, self.command, request)
         else:
             outcome = self._call(session, request)
-        processes.check_not_ended(session)
+        stopping.check()
         return outcome
 
     def _run(self, session: str, command: tuple[str, ...], request: bytes) -> Outcome:
@@ -102,14 +104,15 @@ class Caller:
         answer, expired = _ask(process, json.dumps(self.function).encode() + b"\n", limit)
         if answer != {}:
             processes.finish(session, process)
-            processes.check_not_ended(session)
+            stopping.check()
             why = timed_out(limit) if expired else (answer or {}).get("error", "its process died")
             raise RunFailedError(f"The model cannot be loaded. {why}")
         return process
 
 
 def end_session(session: str) -> None:
-    """Stop every process that this one started for a run."""
+    """Stop a run's chunks in this process, and every process that they started."""
+    stopping.end(session)
     processes.end_session(session)
     for process in _idle_hosts.pop(session, []):
         processes.finish(session, process)

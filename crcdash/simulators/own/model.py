@@ -37,11 +37,11 @@ class Program(OwnModel):
     files_digest: str
     identity: str
 
-    def simulate(self, session: str, sets: Floats, seeds: list[int]) -> list[Outcome]:
+    def simulate(self, sets: Floats, seeds: list[int]) -> list[Outcome]:
         names = [parameter.name for parameter in self.parameters]
         self._check_unchanged()
         outcomes = [
-            self.caller.simulate(session, dict(zip(names, values, strict=True)), seed)
+            self.caller.simulate(dict(zip(names, values, strict=True)), seed)
             for values, seed in zip(sets.tolist(), seeds, strict=True)
         ]
         self._check_unchanged()
@@ -56,8 +56,8 @@ class Program(OwnModel):
             ) from None
         if not is_same:
             raise RunFailedError(
-                "The model's files changed during the run, or a worker has another version of "
-                "them. Run it again."
+                "The model's files are another version than the run began with: they were edited, or "
+                "a worker's copy differs. Put that right, and run it again."
             )
 
 

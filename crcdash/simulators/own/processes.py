@@ -1,5 +1,6 @@
 """The subprocesses in which users' models run, so that any can be timed out or stopped."""
 
+from crcdash import stopping
 import os
 import subprocess
 import threading
@@ -18,14 +19,12 @@ Process = subprocess.Popen[bytes]
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _lock = threading.Lock()
 _by_session: defaultdict[str, set[Process]] = defaultdict(set)
-_ended: set[str] = set()
 
 
 def start(session: str, command: Sequence[str], folder: str, **streams: IO[bytes] | int) -> Process:
-    """A session is one run's use of a model."""
     options: dict[str, Any] = {"cwd": folder, "env": _ONE_THREAD | dict(os.environ), **streams}
     with _lock:
-        check_not_ended(session)
+        stopping.check()
         try:
             # Apart from ours, so that Ctrl-C is not taken for a failure of the model.
             process = subprocess.Popen(command, start_new_session=True, **options)
@@ -35,11 +34,6 @@ def start(session: str, command: Sequence[str], folder: str, **streams: IO[bytes
             ) from None
         _by_session[session].add(process)
     return process
-
-
-def check_not_ended(session: str) -> None:
-    if session in _ended:
-        raise RunCancelledError("The run has ended.")
 
 
 def kill(process: Process) -> None:
@@ -81,7 +75,6 @@ def time_limit(process: Process, seconds: float) -> Iterator[threading.Event]:
 
 def end_session(session: str) -> None:
     with _lock:
-        _ended.add(session)
         processes = _by_session.pop(session, set())
     for process in processes:
         kill(process)

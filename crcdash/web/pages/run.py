@@ -1,5 +1,6 @@
 """A run's page: its heading, then its progress, its views or the reason that it has none."""
 
+from crcdash.web.login import visitor
 from typing import Any
 
 from dash import html
@@ -44,8 +45,8 @@ _VIEWS = {
 }
 _WITHOUT_SELECTION = ("targets", "posterior", "sensitivity", "search", "surrogates", "failures")
 _WHY_NO_RESULT = {
-    "cancelled": "Simulations that it finished are cached, so running it again will reuse them.",
-    "interrupted": "The command or script that started it has stopped answering.",
+    "cancelled": "What it finished is cached, so running it again carries on from there.",
+    "interrupted": "The command or script that started it has stopped answering. Running it again carries on from where it was.",
 }
 
 
@@ -60,11 +61,11 @@ def _layout(visit: Visit) -> list[Any]:
         return [message("No such run", "This address names a run that is not kept here.")]
     heading = run_heading.layout(visit, entry)
     if entry.is_active:
-        return [heading, progress_panel.layout()]
+        return [heading, progress_panel.layout(visitor().may_change(entry.started_by))]
     if entry.status != "done":
         title = "This run failed" if entry.status == "failed" else f"This run was {entry.status}"
         why = entry.error or _WHY_NO_RESULT[entry.status]
-        can_start = visit.library.allows(visit.library.store.study(entry.id))
+        can_start = visit.library.can_start_again(entry.id)
         return [heading, message(title, why, *[start_button("Run it again", "same")] * can_start)]
     try:
         view = visit.address.choice("view", _views(visit.run))

@@ -39,12 +39,14 @@ def _content(visit: Visit) -> Content:
     address, ticked = visit.address, list(filter(None, visit.address["ticked"].split(",")))
     entries = visit.library.store.search(address["find"])
     shown = int(address.number("most", _RUNS_A_PAGE, 1, 10_000))
+    places = visit.library.store.places()
     rows = [
         [
             link(entry.title, address_of(run=entry.id)),
             html.Span(entry.note, className="excerpt"),
             about(entry),
-            status_badge(entry),
+            entry.started_by,
+            status_badge(entry, places.get(entry.id)),
             (
                 entry.status == "done"
                 and link(
@@ -66,7 +68,7 @@ def _content(visit: Visit) -> Content:
             if len(entries) > shown
             else None
         )
-        listing = [table("Runs", ["Run", "Note", "Study", "Status", "Compare"], rows), more]
+        listing = [table("Runs", ["Run", "Note", "Study", "Started by", "Status", "Compare"], rows), more]
     elif address["find"]:
         listing = [muted("No run has those words.")]
     else:

@@ -17,9 +17,9 @@ from crcdash.web.widgets import card, muted
 
 def layout(visit: Visit) -> html.Section:
     run = visit.run
-    if not visit.library.allows(run.study):
+    if not visit.library.can_start_again(visit.address["run"]):
         how = (
-            "This server does not offer the run's model. Run its study again with --posterior, or "
+            "It cannot be started from here. Run its study again with --posterior, or "
             "with posterior=True in Python."
         )
         return card("No posterior yet", html.P(DIFFERENCE), muted(how))

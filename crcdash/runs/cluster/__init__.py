@@ -1,0 +1,1 @@
+"""Dask: its certificates, its scheduler and workers, and our use of them."""

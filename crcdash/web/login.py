@@ -1,0 +1,128 @@
+"""Who is asking. A server that others can reach wants a name and a password with every request."""
+
+import hmac
+import logging
+import math
+import secrets
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Hashable
+from functools import cache
+from typing import Literal
+
+from flask import Flask, Response, g, has_request_context, request
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from crcdash.runs.accounts import ANYBODY, FIRST_ACCOUNT, Account, Accounts
+
+log = logging.getLogger(__name__)
+
+When = Literal["always", "if forwarded", "never"]
+
+_PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
+_NOBODY = Account("", "guest")
+_CALLBACKS = "/_dash-update-component"
+_REMEMBERED = 10_000
+_FREE_TRIES_A_NAME, _FREE_TRIES_AN_ADDRESS = 3, 60
+_LONGEST_WAIT, _SECONDS_TO_FORGIVE = 60, 900
+
+
+def visitor() -> Account:
+    return g.get("account", _NOBODY) if has_request_context() else ANYBODY
+
+
+def announce_first_password(accounts: Accounts) -> None:
+    if password := accounts.add_first():
+        print(f"Log in as {FIRST_ACCOUNT} with the password {password} (it is not shown again)", flush=True)
+
+
+class _Failures:
+    """Past some free tries, each failure doubles the wait for the next."""
+
+    def __init__(self) -> None:
+        self._counts: OrderedDict[Hashable, tuple[int, float]] = OrderedDict()
+
+    def wait(self, who: Hashable, free_tries: int) -> float:
+        count, last = self._counts.get(who, (0, 0))
+        delay = min(2 ** min(count - free_tries, 10), _LONGEST_WAIT) if count >= free_tries else 0
+        return max(last + delay - time.monotonic(), 0)
+
+    def add(self, who: Hashable) -> None:
+        count, last = self._counts.pop(who, (0, 0))
+        self._counts[who] = 1 + count * (time.monotonic() - last < _SECONDS_TO_FORGIVE), time.monotonic()
+        if len(self._counts) > _REMEMBERED:
+            self._counts.popitem(last=False)
+
+
+@cache
+def _nobodys_hash() -> str:
+    """Checked for unknown names, so that the time taken does not tell which names exist."""
+    return generate_password_hash(secrets.token_hex())
+
+
+class _Gate:
+    def __init__(self, accounts: Accounts) -> None:
+        self._accounts, self._failures = accounts, _Failures()
+        self._secret = secrets.token_bytes(32)
+        # A hash takes a tenth of a second, too long for every poll. This holds no password.
+        self._proven: dict[str, bytes] = {}
+        self._hashing = threading.Lock()
+
+    def admit(self, name: str, password: str, address: str) -> Account | float:
+        """The account; or else the seconds to wait, which are 0 if the password was wrong."""
+        account, hashed = self._accounts.find(name) or (None, _nobodys_hash())
+        proof = hmac.digest(self._secret, f"{hashed}\0{password}".encode(), "sha256")
+        who = {(name.lower()[:100], address): _FREE_TRIES_A_NAME, address: _FREE_TRIES_AN_ADDRESS}
+
+        def is_proven() -> bool:
+            return bool(account) and hmac.compare_digest(self._proven.get(f"{name} {address}", b""), proof)
+
+        if account and is_proven():
+            return account
+        with self._hashing:
+            if not is_proven():
+                if wait := max(self._failures.wait(*each) for each in who.items()):
+                    return wait
+                if not check_password_hash(hashed, password):
+                    account = None
+            if account:
+                self._proven[f"{name} {address}"] = proof
+                return account
+            for each in who:
+                self._failures.add(each)
+        log.warning("A login as %r from %s failed", name[:40], address)
+        return 0.0
+
+
+def _is_forwarded() -> bool:
+    """A proxy may add no header at all, but then it usually speaks HTTP/1.0, as no browser does."""
+    is_old = request.environ.get("SERVER_PROTOCOL") == "HTTP/1.0"
+    return is_old or any(name.lower().startswith(_PROXY_HEADERS) for name, _ in request.headers)
+
+
+def require_login(server: Flask, accounts: Accounts, when: When) -> None:
+    gate = _Gate(accounts)
+
+    @server.before_request
+    def check_login() -> Response | None:
+        if request.path == "/healthz" or when == "never" or not (when == "always" or _is_forwarded()):
+            g.account = ANYBODY
+            return None
+        given = request.authorization
+        if given is None or given.type != "basic":
+            announce_first_password(accounts)
+            return _challenge()
+        answer = gate.admit(given.username or "", given.password or "", request.remote_addr or "")
+        if not isinstance(answer, Account):
+            seconds = str(math.ceil(answer))
+            return Response(f"Too many failed logins. Try again in {seconds} s.", 429, {"Retry-After": seconds}) if answer else _challenge()
+        g.account = answer
+        # Each callback that changes anything asks for itself whether its visitor may.
+        if not answer.may_start_runs and request.method == "POST" and request.path != _CALLBACKS:
+            return Response('{"error": "Guests may look, but not upload."}', 403, mimetype="application/json")
+        return None
+
+
+def _challenge() -> Response:
+    return Response("Log in to use crcdash.", 401, {"WWW-Authenticate": 'Basic realm="crcdash", charset="UTF-8"'})
