@@ -12,8 +12,9 @@ _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+_PLAIN = {".": re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?"), ",": re.compile(r"-?[0-9]{1,20}(,[0-9]+)?")}
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_LAST_MARK = re.compile(r"[+-]?[\d.,]*([.,])\d+([eE][+-]?\d+)?%?")
+_LAST_MARK = re.compile(r"[+-]?[\d.,]*([.,])\d+([eE][+-]?\d+)?( ?%)?")
 _SPACE_BETWEEN_THOUSANDS = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
 
 
@@ -32,6 +33,8 @@ def decimal_mark_of(texts: Iterable[str]) -> DecimalMark | None:
 
 def parse_number(text: str, decimal_mark: DecimalMark | None = None) -> float:
     """A finite number. Without a known decimal mark, one such as 1,234 is refused as ambiguous."""
+    if _PLAIN[decimal_mark or "."].fullmatch(text):
+        return float(text.replace(",", "."))
     tidy = _tidy(text)
     if not tidy:
         raise ValueError("is empty; enter a number")

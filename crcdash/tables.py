@@ -1,28 +1,30 @@
 """The one reader and writer of users' tables."""
 
 import csv
-import io
 import os
 import re
-from collections.abc import Collection, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from charset_normalizer import from_bytes
 
-from crcdash.arrays import Floats
+from crcdash.arrays import Flags, Floats
+from crcdash.delimited import Delimited, column_name, delimited
 from crcdash.errors import InputError
 from crcdash.numerals import DecimalMark, decimal_mark_of, parse_number
 from crcdash.workbooks import WORKBOOK_SUFFIXES, sheet_as_text
 
 LARGEST_FILE_BYTES = 100_000_000
-_SEPARATORS = ",;\t|"
-_LINES_ABOVE_HEADER = 50
-_NUMBER = re.compile(r"[\d.,;+-]+[eE][\d.,;eE+-]+")
+LARGEST_RECORDS_BYTES = 400_000_000
+MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".", "?", "-")
+"""How programs and people write a missing value."""
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+([eE][+-]?\d+)?$)")
+_NOT_A_QUANTITY = re.compile(r"0\d+|\d{16,}")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class Table:
-    """A table's cells as text, indexed by line number, under headers as they were typed."""
+    """A table's cells, indexed by line number, under headers as they were typed."""
 
     source: str
     cells: pd.DataFrame
@@ -51,7 +53,7 @@ class Table:
     def numbers(self, header: str) -> Floats:
         """A column as finite numbers, or an error that names the first line that is not one."""
         column = self.cells[header]
-        if self.decimal_mark != ",":
+        if self.decimal_mark != "," or column.dtype != object:
             with suppress(ValueError, TypeError):
                 numbers = column.to_numpy().astype(float)
                 if np.isfinite(numbers).all():
@@ -63,70 +65,111 @@ class Table:
 
     def _parse(self, row: object, header: str, cell: object) -> float:
         try:
-            return parse_number(str(cell), self.decimal_mark)
+            return parse_number(str(cell), self.decimal_mark if isinstance(cell, str) else ".")
         except ValueError as error:
             raise self.error(row, header, str(error)) from None
 
 
-def column_name(header: object) -> str:
-    """A header in the form that the docs use: `Onset max` is `onset_max`."""
-    return re.sub(r"[\s_-]+", "_", str(header).strip().lower())
-
-
-def read_bytes(file: Path | Upload) -> bytes:
+def read_bytes(file: Path | Upload, largest: int | None = None) -> bytes:
+    largest = largest or LARGEST_FILE_BYTES
     try:
         size = len(file.content) if isinstance(file, Upload) else file.stat().st_size
-        if size > LARGEST_FILE_BYTES:
-            raise InputError({str(file): f"is over the limit of {LARGEST_FILE_BYTES // 10**6} MB"})
+        if size > largest:
+            raise InputError({str(file): f"is over the limit of {largest // 10**6} MB"})
         return file.content if isinstance(file, Upload) else file.read_bytes()
     except OSError as error:
         raise InputError({str(file): f"cannot be read: {error.strerror}"}) from None
 
 
-def read_text(file: Path | Upload) -> str:
+def read_text(file: Path | Upload, largest: int | None = None) -> str:
     """A user's text file, in whichever encoding it was saved."""
-    decoded = from_bytes(read_bytes(file)).best()
+    decoded = from_bytes(read_bytes(file, largest)).best()
     if decoded is None:
         raise InputError({str(file): "is not a text file; save it as CSV or plain text"})
     return str(decoded).lstrip("\ufeff")
 
 
 def read_table(file: Path | Upload, known: Collection[str] = ()) -> Table:
-    """Read a delimited file or a workbook. Its header row has some of the `known` column names,
-    if any are given."""
-    source, is_workbook = str(file), file.name.lower().endswith(WORKBOOK_SUFFIXES)
-    text = sheet_as_text(source, read_bytes(file)) if is_workbook else read_text(file)
+    """Read a delimited file or a workbook, every cell as text. Its header row has some of the
+    `known` column names, if any are given."""
+    with _opened(file, known, LARGEST_FILE_BYTES) as text:
+        cells = _tidied(text, text.body())
+    of_known = (cells[header] for header in cells if not known or column_name(header) in known)
+    return _table(file, cells, _mark_of(of_known))
+
+
+def read_records(file: Path | Upload, known: Collection[str] = ()) -> Table:
+    """As `read_table`, for a table that may run to millions of rows.
+
+    A column of plain numbers is held as numbers, with NaN where one is missing. In other columns
+    a missing value is "". Codes such as 007 stay text.
+    """
+    with _opened(file, known, LARGEST_RECORDS_BYTES) as text:
+        mark = "." if _is_workbook(file) else _mark_of(text.first_rows)
+        columns = enumerate(zip_longest(*text.first_rows, fillvalue=""))
+        codes = [at for at, column in columns if any(map(_NOT_A_QUANTITY.fullmatch, column))]
+        cells = _tidied(text, text.body(codes, na_values=MISSING, decimal=mark or "."))
+    texts = (cells[header] for header in cells.select_dtypes(exclude="number"))
+    return _table(file, cells, mark or _mark_of(texts))
+
+
+def _is_workbook(file: Path | Upload) -> bool:
+    return file.name.lower().endswith(WORKBOOK_SUFFIXES)
+
+
+@contextmanager
+def _opened(file: Path | Upload, known: Collection[str], largest: int) -> Iterator[Delimited]:
+    source = str(file)
+    content = (
+        sheet_as_text(source, read_bytes(file)) if _is_workbook(file) else read_text(file, largest)
+    ).encode()
     try:
-        separator, header_line = _find_header(source, text, known)
-        rows = {line: row for line, row in _rows(text, separator) if line >= header_line}
+        yield delimited(source, content, known)
     except csv.Error as error:
         raise InputError({source: f"is not a table: {error}"}) from None
-    headers = rows.pop(header_line)
-    rows = {
-        line: row
-        for line, row in rows.items()
-        if any(row) and not row[0].startswith(("# ", "```")) and row != headers
-    }
-    if not rows:
-        raise InputError({source: "has a header but no rows below it"})
-    if rows[max(rows)][0].lower().rstrip(":") in ("total", "totals", "sum"):
-        raise InputError({f"{source}, line {max(rows)}": "is a row of totals; remove it"})
-    for line, row in rows.items():
-        if any(row[len(headers) :]):
-            raise InputError(
-                {
-                    f"{source}, line {line}": f"has {len(row)} cells under {len(headers)} headers; "
-                    f"put quotes round any cell that holds {separator!r}"
-                }
-            )
-        rows[line] = row[: len(headers)] + [""] * (len(headers) - len(row))
-    cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=headers, dtype=object)
-    cells = cells.loc[:, [bool(h) or any(cells.iloc[:, i]) for i, h in enumerate(headers)]]
-    check_distinct_headers(source, cells.columns)
-    of_known = (cells[header] for header in cells if not known or column_name(header) in known)
-    mark = decimal_mark_of(chain.from_iterable(of_known))
+
+
+def _table(file: Path | Upload, cells: pd.DataFrame, mark: DecimalMark | None) -> Table:
     # A workbook's numbers are written out with points, so 1.234 there is no thousand.
-    return Table(source, cells, ".", "row") if is_workbook else Table(source, cells, mark)
+    if _is_workbook(file):
+        return Table(str(file), cells, ".", "row")
+    return Table(str(file), cells, mark)
+
+
+def _mark_of(runs: Iterable[Iterable[str]]) -> DecimalMark | None:
+    return decimal_mark_of(cell for cell in chain.from_iterable(runs) if "." in cell or "," in cell)
+
+
+def _filled(column: pd.Series) -> Flags:
+    return column.to_numpy() != "" if column.dtype == object else column.notna().to_numpy()
+
+
+def _tidied(text: Delimited, body: pd.DataFrame) -> pd.DataFrame:
+    """Under its headers, without empty rows, comments, repeated headers or empty columns."""
+    source, headers = text.source, text.headers
+    filled = np.array([_filled(body[column]) for column in body])
+    kept = filled.any(axis=0)
+    if body[0].dtype == object:
+        kept &= np.array([not cell.startswith(("# ", "```")) for cell in body[0].to_numpy()], bool)
+    repeats = np.flatnonzero(kept)
+    for at, header in enumerate(headers):
+        repeats = repeats[body[at].to_numpy()[repeats] == header] if header else repeats
+    kept[repeats] = False
+    if not kept.any():
+        raise InputError({source: "has a header but no rows below it"})
+    if not kept.all():
+        body, filled = body[kept], filled[:, kept]
+    if str(body.iloc[-1, 0]).lower().rstrip(":") in ("total", "totals", "sum"):
+        raise InputError({f"{source}, line {body.index[-1]}": "is a row of totals; remove it"})
+    for row in np.flatnonzero(filled[len(headers) :].any(axis=0))[:1]:
+        problem = (
+            f"has {np.flatnonzero(filled[:, row])[-1] + 1} cells under {len(headers)} headers; "
+            f"put quotes round any cell that holds {text.separator!r}"
+        )
+        raise InputError({f"{source}, line {body.index[row]}": problem})
+    used = [at for at, header in enumerate(headers) if header or filled[at].any()]
+    check_distinct_headers(source, [headers[at] for at in used])
+    return body[used].set_axis([headers[at] for at in used], axis=1)
 
 
 def check_distinct_headers(source: str, headers: Collection[object]) -> None:
@@ -136,38 +179,15 @@ def check_distinct_headers(source: str, headers: Collection[object]) -> None:
         raise InputError({source: f"has two columns named {repeated!r}; remove or rename one"})
 
 
-def _rows(text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    return ((reader.line_num, [cell.strip() for cell in row]) for row in reader)
-
-
-def _find_header(source: str, text: str, known: Collection[str]) -> tuple[str, int]:
-    """The separator and the line that show the most known column names, or else the most names."""
-
-    def names(row: list[str]) -> int:
-        if known:
-            return len({column_name(cell) for cell in row} & set(known))
-        return sum(any(map(str.isalpha, cell)) and not _NUMBER.fullmatch(cell) for cell in row)
-
-    matches, _, line, separator = max(
-        (
-            (names(row), len(row) if known else 0, -line, separator)
-            for separator in _SEPARATORS
-            for line, row in islice(_rows(text[:100_000], separator), _LINES_ABOVE_HEADER)
-        ),
-        default=(0, 0, 0, ""),
-    )
-    if not matches:
-        wanted = f" with any of: {', '.join(islice(known, 12))}" if known else ""
-        raise InputError({source: f"has no header row{wanted}"})
-    return separator, -line
-
-
 def to_csv(frame: pd.DataFrame) -> str:
     """CSV text in which no text cell or header can be taken for a spreadsheet formula."""
     safe = frame.rename(columns=_as_text)
     for header in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[header] = safe[header].map(_as_text)
+        column = safe[header].astype(object)
+        if any(_as_text(cell) is not cell for cell in column.unique()):
+            safe[header] = column.map(_as_text)
+    # Python writes its own floats several times as fast as numpy does, with the same digits.
+    safe = safe.astype(dict.fromkeys(safe.select_dtypes("float64"), object))
     return safe.to_csv(index=False, lineterminator="\n")
 
 
@@ -183,7 +203,4 @@ def write_table(frame: pd.DataFrame, path: Path) -> None:
 
 
 def _as_text(cell: object) -> object:
-    is_formula = isinstance(cell, str) and re.match(
-        r"[=@\t\r]|[+-](?![\d.]+([eE][+-]?\d+)?$)", cell
-    )
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

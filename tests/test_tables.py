@@ -1,8 +1,14 @@
+import csv
+import io
+
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from crcdash import InputError, tables
-from crcdash.tables import read_table, to_csv
+from crcdash import InputError, delimited, tables
+from crcdash.tables import Upload, read_records, read_table, to_csv
 
 KNOWN = ["name", "value"]
 
@@ -16,12 +22,14 @@ KNOWN = ["name", "value"]
         "name\tvalue\na\t1.5\nb\t6.166\n".encode("utf-16"),
         b"Targets, 2020\n\nname,value,,\n\na,1.5,,\n,,,\nb,6.166,,\n\n",
         b'sep=,\n name , value \n"a", "1,5"\n"b","6,166"\n',
+        b"name,value\na,1.5\n# a remark\nname,value\nb,6.166,,,\n",
         b"name|value\ra|1.5\rb|6.166\r",
     ],
 )
-def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
+@pytest.mark.parametrize("read", [read_table, read_records])
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content, read):
     (tmp_path / "t.csv").write_bytes(content)
-    table = read_table(tmp_path / "t.csv", KNOWN)
+    table = read(tmp_path / "t.csv", KNOWN)
     name, value = table.cells.columns
     assert table.cells[name].tolist() == ["a", "b"]
     assert table.numbers(value).tolist() == [1.5, 6.166]
@@ -38,13 +46,17 @@ def test_a_table_reads_the_same_however_it_was_saved(tmp_path, content):
         (b"name,value,Value\na,1,2\n", "two columns named 'value'"),
         (b"name;value\na;6,166\n", "two ways"),
         (b"name,value\na,1\nTotal,1\n", "line 3: is a row of totals"),
+        (b'name,value\n"a,1\nb,2\n', "never closed"),
+        (b'name,value\n"a\nb",1\nc,x\n', "line 4, value"),
+        (b"name,value\n" + b"a,1\n" * 300 + b"a,1,,5\n", "line 302: has 4 cells"),
         (bytes(range(256)) * 9, "not a text file"),
     ],
 )
-def test_a_bad_table_is_refused_with_its_cause(tmp_path, content, message):
+@pytest.mark.parametrize("read", [read_table, read_records])
+def test_a_bad_table_is_refused_with_its_cause(tmp_path, content, message, read):
     (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(InputError, match=message):
-        read_table(tmp_path / "t.csv", KNOWN).numbers("value")
+        read(tmp_path / "t.csv", KNOWN).numbers("value")
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
@@ -64,3 +76,31 @@ def test_text_that_a_spreadsheet_would_run_stays_text():
         "-2.5,-1.0",
         "plain,-1.0",
     ]
+
+
+def test_too_many_cells_are_refused_before_they_are_parsed(monkeypatch):
+    monkeypatch.setattr(delimited, "MOST_CELLS", 5)
+    with pytest.raises(InputError, match="limit of 5 cells"):
+        read_records(Upload("t.csv", b"name,value\na,1\nb,2\n"))
+
+
+def test_records_hold_numbers_as_numbers_and_codes_as_text():
+    content = b"id;risk;sex;died\n007;0,25;F ;TRUE\n\n010;NA;NA;FALSE\n011;1e-3;None\n"
+    cells = read_records(Upload("t.csv", content)).cells
+    assert cells.index.tolist() == [2, 4, 5]
+    assert cells["id"].tolist() == ["007", "010", "011"]
+    np.testing.assert_array_equal(cells["risk"], [0.25, np.nan, 0.001])
+    assert cells["sex"].tolist() == ["F", "", "None"]
+    assert [cell.lower() for cell in cells["died"]] == ["true", "false", ""]
+
+
+@given(st.lists(st.lists(st.text('ab1 ,"\n', max_size=4), min_size=1, max_size=3), max_size=6))
+def test_cells_and_line_numbers_agree_with_the_csv_module(rows):
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([["name", "value", "c"], *rows, ["z"]])
+    reader = csv.reader(io.StringIO(text.getvalue()), skipinitialspace=True)
+    expected = {reader.line_num: [*map(str.strip, row), "", ""][:3] for row in reader}
+    cells = read_table(Upload("t.csv", text.getvalue().encode()), KNOWN).cells
+    assert {line: list(row) for line, row in cells.iterrows()} == {
+        line: row for line, row in expected.items() if any(row) and line > 1
+    }
