@@ -1,0 +1,1 @@
+"""Checks of patient-level risk predictions against what happened."""

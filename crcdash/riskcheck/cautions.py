@@ -1,0 +1,62 @@
+"""What a reader must know about the data before trusting the figures."""
+
+from collections.abc import Iterator
+
+from crcdash.riskcheck.check import ModelCheck
+from crcdash.riskcheck.cohort import Cohort
+from crcdash.wording import counted, listed
+
+ENOUGH_EVENTS = 100
+
+
+def cautions_about(model: ModelCheck) -> list[str]:
+    return [*cautions_about_rows(model.check.cohort), *_about_risks(model)]
+
+
+def cautions_about_rows(cohort: Cohort) -> Iterator[str]:
+    total, word = len(cohort.kept), cohort.table.row_word
+    for each in cohort.left_out:
+        lines = ", ".join(map(str, each.first_lines)) + ", …" * (each.rows > len(each.first_lines))
+        yield (
+            f"{each.rows:,} of {counted(total, 'row')} {_is(each.rows)} left out, as "
+            f"{each.reason} ({word}{'s' * (each.rows > 1)} {lines})."
+        )
+    columns = {each.name: each for each in (*cohort.features, cohort.group) if each}
+    gaps = [f"{name} ({n:,})" for name, each in columns.items() if (n := int(each.missing.sum()))]
+    if gaps:
+        yield (
+            f"Values are missing or unreadable in {listed(gaps)}. Those people are kept, and are "
+            "also checked as a subgroup of their own."
+        )
+    for name, reason in cohort.unused_features.items():
+        yield f"The feature {name} is not used: it {reason}."
+
+
+def _about_risks(model: ModelCheck) -> Iterator[str]:
+    found, choices = model.statistics, model.check.cohort.choices
+    people = found.people
+    if certain := found.certain_risks:
+        wrong = int((abs(people.outcomes - people.risks) == 1).sum())
+        yield (
+            f"{counted(certain, 'risk')} {_is(certain)} exactly 0 or 1, and left out of the logit "
+            f"fits only. {wrong:,} of them proved wrong."
+        )
+    if choices.percent and people.risks[-1] <= 0.01:
+        yield "Read as percentages, no risk is above 1%. Check that they are not shares of 1."
+    if found.c_statistic.high < 0.5:
+        yield "Higher risks go with fewer events. Check which outcome the model predicts."
+    if min(people.events, len(people) - people.events) < ENOUGH_EVENTS:
+        yield (
+            f"With {counted(people.events, 'event')} and "
+            f"{counted(len(people) - people.events, 'non-event')}, the figures are rough: a "
+            f"validation usually needs {ENOUGH_EVENTS} of each."
+        )
+    if choices.setting == "development":
+        yield (
+            "The model was fitted to these people, which flatters it: a logistic regression then "
+            "has a mean error of 0 and a slope of 1 by construction."
+        )
+
+
+def _is(count: int) -> str:
+    return "is" if count == 1 else "are"

@@ -1,0 +1,134 @@
+"""The people to be checked, from a table and the user's choice of its columns."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from crcdash.arrays import Flags, Floats
+from crcdash.errors import InputError
+from crcdash.riskcheck.features import Feature, UnusableError, read_categories, read_feature
+from crcdash.riskcheck.hosmer_lemeshow import SETTINGS, Setting
+from crcdash.riskcheck.outcomes import read_outcome
+from crcdash.riskcheck.risks import read_risks
+from crcdash.study.fields import suggestion
+from crcdash.tables import Table, column_name
+from crcdash.wording import counted
+
+MOST_PEOPLE, MOST_MODELS, MOST_FEATURES = 5_000_000, 8, 100
+_LINES_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Choices:
+    outcome: str
+    risks: tuple[str, ...]
+    features: tuple[str, ...] = ()
+    group: str | None = None
+    event: object = None
+    percent: bool = False
+    setting: Setting = "external"
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    reason: str
+    rows: int
+    first_lines: tuple[object, ...]
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Everybody with an outcome and all their risks, in the table's order."""
+
+    table: Table = field(repr=False)
+    choices: Choices
+    """With the headers as the table spells them."""
+    event: str
+    kept: Flags = field(repr=False)
+    outcomes: Flags = field(repr=False)
+    risks: dict[str, Floats] = field(repr=False)
+    features: tuple[Feature, ...] = field(repr=False)
+    group: Feature | None = field(repr=False)
+    left_out: tuple[LeftOut, ...]
+    unused_features: dict[str, str]
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+
+def read_cohort(table: Table, choices: Choices) -> Cohort:
+    choices = _checked(table, choices)
+    outcomes, event = read_outcome(table, choices.outcome, choices.event)
+    risks = {name: read_risks(table, name, choices.percent, outcomes) for name in choices.risks}
+    kept, left_out = np.ones(len(outcomes), dtype=bool), []
+    for reason, is_faulty in _faults(choices.outcome, outcomes, risks):
+        if len(lines := table.cells.index[is_faulty & kept]):
+            left_out.append(LeftOut(reason, len(lines), tuple(lines[:_LINES_NAMED].tolist())))
+            kept &= ~is_faulty
+    if not kept.any():
+        reasons = "; ".join(f"{each.reason} in {counted(each.rows, 'row')}" for each in left_out)
+        raise InputError({table.source: f"has no row that can be checked: {reasons}"})
+    usable = table if kept.all() else replace(table, cells=table.cells[kept])
+    features, unused = [], {}
+    for name in choices.features:
+        try:
+            features.append(read_feature(usable, name))
+        except UnusableError as error:
+            unused[name] = str(error)
+    return Cohort(
+        table,
+        choices,
+        event,
+        kept,
+        outcomes[kept] == 1,
+        {name: values[kept] for name, values in risks.items()},
+        tuple(features),
+        None if choices.group is None else _group(usable, choices.group),
+        tuple(left_out),
+        unused,
+    )
+
+
+def _faults(
+    outcome: str, outcomes: np.ndarray, risks: dict[str, Floats]
+) -> Iterator[tuple[str, Flags]]:
+    yield f"{outcome} is missing", outcomes < 0
+    for name, values in risks.items():
+        yield f"{name} is missing", np.isnan(values)
+        yield f"{name} is outside 0 to 1", (values < 0) | (values > 1)
+
+
+def _group(table: Table, header: str) -> Feature:
+    try:
+        return read_categories(table, header)
+    except UnusableError as error:
+        problem = f"{error}; divide it into bands, or give it as a feature"
+        raise InputError({f"{table.source}, column {header}": problem}) from None
+
+
+def _checked(table: Table, choices: Choices) -> Choices:
+    headers = {column_name(header): header for header in table.cells}
+
+    def header_of(name: str) -> str:
+        if column_name(name) not in headers:
+            remedy = suggestion(str(name), list(headers.values()))[:400]
+            raise InputError({table.source: f"has no column {name!r}; {remedy}"})
+        return headers[column_name(name)]
+
+    outcome = header_of(choices.outcome)
+    risks, features = (
+        tuple(dict.fromkeys(map(header_of, names))) for names in (choices.risks, choices.features)
+    )
+    group = None if choices.group is None else header_of(choices.group)
+    if len(table.cells) > MOST_PEOPLE:
+        raise InputError({table.source: f"has more than the limit of {MOST_PEOPLE:,} rows"})
+    if not 0 < len(risks) <= MOST_MODELS:
+        raise InputError({"risk": f"choose from 1 to {MOST_MODELS} columns of predicted risk"})
+    if len(features) > MOST_FEATURES:
+        raise InputError({"features": f"choose at most {MOST_FEATURES}"})
+    if outcome in (*risks, *features, group):
+        raise InputError({outcome: "is the outcome, so it cannot also be a risk, feature or group"})
+    if choices.setting not in SETTINGS:
+        raise InputError({"setting": "must be external or development"})
+    return replace(choices, outcome=outcome, risks=risks, features=features, group=group)

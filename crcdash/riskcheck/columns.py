@@ -1,0 +1,93 @@
+"""A column of a user's table as numbers or as labels, with its missing values marked."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from crcdash.arrays import Flags, Floats, Ints
+from crcdash.numerals import DecimalMark, parse_number
+from crcdash.tables import MISSING, Table
+
+_MISSING = {text.lower() for text in MISSING} | {"missing", "–", "—", "--", "\\n"}
+_TRIAL_CELLS = 1_000
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: Floats
+    """NaN where a cell is missing or unreadable."""
+    has_percent_sign: Flags
+    unreadable: Flags
+
+
+@dataclass(frozen=True)
+class Labels:
+    codes: Ints
+    """Positions in `names`, and -1 where a cell is missing."""
+    names: tuple[str, ...]
+    """Sorted, so that they do not depend on the order of the rows."""
+
+
+def numbers_in(table: Table, header: str) -> Numbers:
+    column = table.cells[header]
+    if column.dtype.kind in "iuf":
+        none = np.zeros(len(column), dtype=bool)
+        return Numbers(column.to_numpy(np.float64, na_value=np.nan), none, none)
+    codes, texts = _distinct(column)
+    values = np.array([_number(text, table.decimal_mark) for text in texts])
+    has_sign = np.array([text.endswith("%") for text in texts])
+    is_present = np.array([text.lower() not in _MISSING for text in texts])
+    return Numbers(values[codes], has_sign[codes], (np.isnan(values) & is_present)[codes])
+
+
+def holds_numbers(table: Table, header: str) -> bool:
+    """Whether nine in ten of its filled cells are numbers."""
+    column = table.cells[header]
+    if column.dtype.kind in "iuf":
+        return True
+    # A trial spares parsing a million names.
+    for cells in (column.iloc[:: len(column) // _TRIAL_CELLS + 1], column):
+        found = numbers_in(Table(table.source, cells.to_frame(), table.decimal_mark), header)
+        read, unread = np.isfinite(found.values).sum(), found.unreadable.sum()
+        if unread > read:
+            return False
+    return bool(read >= 9 * unread)
+
+
+def labels_in(table: Table, header: str) -> Labels:
+    """Spellings of one label are merged: Yes and yes, or 1 and 1.0."""
+    codes, texts = _distinct(table.cells[header])
+    keys = [label_key(text, table.decimal_mark) for text in texts]
+    spellings = sorted(zip(texts, keys, strict=True), key=lambda pair: (len(pair[0]), pair[0]))
+    names = {key: text for text, key in reversed(spellings) if text.lower() not in _MISSING}
+    order = sorted(names, key=lambda key: (isinstance(key, str), key))
+    position = {key: at for at, key in enumerate(order)}
+    recoded = np.array([position.get(key, -1) for key in keys], dtype=np.int64)
+    return Labels(recoded[codes], tuple(names[key] for key in order))
+
+
+def label_key(label: object, mark: DecimalMark | None = None) -> str | float:
+    text = cell_text(label)
+    number = _number(text, mark) if text[-1:].isdigit() else math.nan
+    return " ".join(text.casefold().split()) if math.isnan(number) else number
+
+
+def cell_text(cell: object) -> str:
+    if isinstance(cell, float | np.floating):
+        return "" if math.isnan(cell) else str(cell).removesuffix(".0")
+    return str(cell).strip()
+
+
+def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
+    """The last text is empty, and is what the code -1 of a missing cell picks."""
+    codes, cells = pd.factorize(column)
+    return codes, [*map(cell_text, cells.tolist()), ""]
+
+
+def _number(text: str, mark: DecimalMark | None) -> float:
+    try:
+        return parse_number(text.removesuffix("%").rstrip(), mark)
+    except ValueError:
+        return math.nan

@@ -1,0 +1,117 @@
+"""A check's results as tables, to keep or to go on working with."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from crcdash.riskcheck.check import Check, ModelCheck
+from crcdash.riskcheck.estimates import Estimate
+from crcdash.riskcheck.reclassification import MOVES, moves_of, reclassification
+from crcdash.riskcheck.statistics import Statistics
+from crcdash.riskcheck.suggesting import is_identifier
+from crcdash.riskcheck.summary import estimates_of, figures_of
+
+_DECIMALS = 8
+
+
+def statistics_frame(model: ModelCheck) -> pd.DataFrame:
+    found = model.statistics
+    rows = estimates_of(found) | {
+        name: Estimate(getattr(found, name)) for name in ("eavg", "e90", "emax")
+    }
+    for name, groups in (("hl_c", found.hl_c), ("hl_h", found.hl_h)):
+        rows[name] = Estimate(groups.statistic, p=groups.p(model.check.setting))
+    return pd.DataFrame(map(asdict, rows.values()), index=pd.Index(rows, name="statistic"))
+
+
+def side_by_side(found: Mapping[Any, Statistics], index: str) -> pd.DataFrame:
+    """A row for each model, population or method."""
+    rows = [_flat(figures_of(each)) for each in found.values()]
+    return pd.DataFrame(rows, index=pd.Index(list(found), name=index))
+
+
+def _flat(figures: dict[str, Any]) -> dict[str, Any]:
+    row = {}
+    for key, value in figures.items():
+        name, is_interval, _ = key.partition("_ci95")
+        if is_interval:
+            row[f"{name}_low"], row[f"{name}_high"] = value or (math.nan, math.nan)
+        else:
+            row[key] = value
+    return row
+
+
+def models_frame(check: Check) -> pd.DataFrame:
+    changes = {
+        name: _columns("brier_difference", each.brier) | _columns("c_difference", each.c_statistic)
+        for name, each in check.differences.items()
+    }
+    found = {name: model.statistics for name, model in check.models.items()}
+    return side_by_side(found, "model").join(pd.DataFrame.from_dict(changes, orient="index"))
+
+
+def recalibration_frame(model: ModelCheck) -> pd.DataFrame:
+    """Each method out of sample, below the risks as they were."""
+    done = model.recalibrations
+    found = {"none": model.statistics} | {
+        str(method): each.held_out for method, each in done.items()
+    }
+    changes = {method: _columns("brier_change", each.brier_change) for method, each in done.items()}
+    kept = ["brier", "eavg", "e90", "emax", "mean_error", "calibration_slope", "c_statistic"]
+    frame = side_by_side(found, "method")[kept].join(
+        pd.DataFrame.from_dict(changes, orient="index")
+    )
+    failed = pd.Series(model.failed_recalibrations, name="reason", dtype=object)
+    return frame.reindex([*frame.index, *failed.index]).join(failed).rename_axis("method")
+
+
+def coefficients_frame(model: ModelCheck) -> pd.DataFrame:
+    rows = [
+        {"method": method} | term
+        for method, each in model.recalibrations.items()
+        for term in each.correction.terms()
+    ]
+    return pd.DataFrame(rows, columns=["method", "term", "subgroup", "risk", "value"])
+
+
+def reclassification_frame(model: ModelCheck, threshold: float) -> pd.DataFrame:
+    before, outcomes = model.model.risks, model.check.cohort.outcomes
+    tables = {
+        method: reclassification(before, each.risks, outcomes, threshold)
+        for method, each in model.recalibrations.items()
+    }
+    if not tables:
+        return pd.DataFrame(index=pd.MultiIndex.from_tuples([], names=["method", "move"]))
+    return pd.concat(tables, names=["method"]).assign(threshold=threshold)
+
+
+def corrected_frame(model: ModelCheck, threshold: float | None = None) -> pd.DataFrame:
+    """A row for each of the table's, which is blank if it was left out. Only identifiers, the
+    outcome and the risk are repeated. With a threshold, it says who crosses it."""
+    cohort, clusters = model.check.cohort, model.check.clusters
+    cells, before = cohort.table.cells, model.model.risks
+    added: dict[str, Any] = {}
+    if clusters:
+        added["cluster"] = pd.array(clusters.partition.codes + 1, dtype="Int64")
+    for method, each in model.recalibrations.items():
+        added[f"corrected_{method}"] = each.risks.round(_DECIMALS)
+        if threshold is not None:
+            moves = moves_of(before, each.risks, threshold)
+            added[f"move_{method}"] = pd.Categorical.from_codes(moves, MOVES)
+    results = pd.DataFrame(added, index=np.flatnonzero(cohort.kept)).reindex(range(len(cells)))
+    repeated = [header for header in cells if is_identifier(header)]
+    own = cells[list(dict.fromkeys([*repeated, cohort.choices.outcome, model.name]))]
+    index = "source_" + cohort.table.row_word
+    own = own.rename(columns={name: f"{name}_given" for name in (*added, index)})
+    return pd.concat([own.reset_index(drop=True), results], axis=1).set_axis(
+        cells.index.to_flat_index().rename(index)
+    )
+
+
+def _columns(name: str, estimate: Estimate) -> dict[str, float]:
+    ends = {f"{name}_low": estimate.low, f"{name}_high": estimate.high}
+    return {name: estimate.value} | ends | {f"{name}_p": estimate.p}
