@@ -1,7 +1,7 @@
 // Everything on show is in the address. Links and controls change it without loading the page again.
 
 (() => {
-  const PLACE = ["page", "run", "runs", "view", "step"];
+  const PLACE = ["page", "run", "runs", "view", "step", "table"];
   const SLIDER_MS = 120;
   const dash = () => window.dash_clientside;
 

@@ -5,13 +5,29 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from crcdash.api import calibrate, load_run, simulate
+    from crcdash.assessment import Assessment, assess
     from crcdash.errors import InputError
     from crcdash.results import Calibration
     from crcdash.study.study import Study
 
-__all__ = ["Calibration", "InputError", "Study", "calibrate", "load_run", "simulate"]
+__all__ = [
+    "Assessment",
+    "Calibration",
+    "InputError",
+    "Study",
+    "assess",
+    "calibrate",
+    "load_run",
+    "simulate",
+]
 
-_MODULES = {"Calibration": "results", "InputError": "errors", "Study": "study.study"}
+_MODULES = {
+    "assess": "assessment",
+    "Assessment": "assessment",
+    "Calibration": "results",
+    "InputError": "errors",
+    "Study": "study.study",
+}
 
 
 def __getattr__(name: str) -> object:

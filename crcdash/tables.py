@@ -148,7 +148,7 @@ def _tidied(text: Delimited, body: pd.DataFrame) -> pd.DataFrame:
     """Under its headers, without empty rows, comments, repeated headers or empty columns."""
     source, headers = text.source, text.headers
     filled = np.array([_filled(body[column]) for column in body])
-    kept = filled.any(axis=0)
+    kept = np.logical_or.reduce(filled)
     if body[0].dtype == object:
         kept &= np.array([not cell.startswith(("# ", "```")) for cell in body[0].to_numpy()], bool)
     repeats = np.flatnonzero(kept)

@@ -7,6 +7,7 @@ import typer
 from typer import Option
 
 import crcdash
+from crcdash.cli.assess import assess
 from crcdash.cli.calibrate import Scheduler, calibrate
 from crcdash.cli.failures import plain_failures
 
@@ -78,3 +79,4 @@ def simulate(
 
 
 app.command()(calibrate)
+app.command()(assess)

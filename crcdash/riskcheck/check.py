@@ -107,7 +107,7 @@ class ModelCheck:
 
     @property
     def best_method(self) -> Method | None:
-        """Of those that clearly lower the Brier score, the simplest that is about as good as any."""
+        """Of those that clearly lower the Brier score, the simplest that is nearly the best."""
         changes = {
             m: r.brier_change for m, r in self.recalibrations.items() if r.brier_change.high < 0
         }

@@ -7,6 +7,7 @@ import numpy as np
 
 from crcdash.arrays import Flags, Floats
 from crcdash.errors import InputError
+from crcdash.riskcheck.columns import is_identifier
 from crcdash.riskcheck.features import Feature, UnusableError, read_categories, read_feature
 from crcdash.riskcheck.hosmer_lemeshow import SETTINGS, Setting
 from crcdash.riskcheck.outcomes import read_outcome
@@ -16,6 +17,7 @@ from crcdash.tables import Table, column_name
 from crcdash.wording import counted
 
 MOST_PEOPLE, MOST_MODELS, MOST_FEATURES = 5_000_000, 8, 100
+ALL_FEATURES = "all"
 _LINES_NAMED = 8
 
 
@@ -117,9 +119,13 @@ def _checked(table: Table, choices: Choices) -> Choices:
         return headers[column_name(name)]
 
     outcome = header_of(choices.outcome)
-    risks, features = (
-        tuple(dict.fromkeys(map(header_of, names))) for names in (choices.risks, choices.features)
-    )
+    risks = tuple(dict.fromkeys(map(header_of, choices.risks)))
+    if choices.features == (ALL_FEATURES,) and ALL_FEATURES not in headers:
+        features = tuple(
+            h for h in table.cells if h not in (outcome, *risks) and not is_identifier(h)
+        )
+    else:
+        features = tuple(dict.fromkeys(map(header_of, choices.features)))
     group = None if choices.group is None else header_of(choices.group)
     if len(table.cells) > MOST_PEOPLE:
         raise InputError({table.source: f"has more than the limit of {MOST_PEOPLE:,} rows"})

@@ -1,6 +1,7 @@
 """A column of a user's table as numbers or as labels, with its missing values marked."""
 
 import math
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,12 @@ import pandas as pd
 
 from crcdash.arrays import Flags, Floats, Ints
 from crcdash.numerals import DecimalMark, parse_number
-from crcdash.tables import MISSING, Table
+from crcdash.tables import MISSING, Table, column_name
 
 _MISSING = {text.lower() for text in MISSING} | {"missing", "–", "—", "--", "\\n"}
+_IDENTIFIER = re.compile(
+    r"|id|mrn|index|row|record|patient|subject|unnamed.*|.*_(id|no|number)|(pat|patient|subj|subject)id"
+)
 _TRIAL_CELLS = 1_000
 
 
@@ -28,6 +32,10 @@ class Labels:
     """Positions in `names`, and -1 where a cell is missing."""
     names: tuple[str, ...]
     """Sorted, so that they do not depend on the order of the rows."""
+
+
+def is_identifier(header: str) -> bool:
+    return bool(_IDENTIFIER.fullmatch(column_name(header)))
 
 
 def numbers_in(table: Table, header: str) -> Numbers:

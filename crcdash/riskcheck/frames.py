@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from crcdash.riskcheck.check import Check, ModelCheck
+from crcdash.riskcheck.columns import is_identifier
 from crcdash.riskcheck.estimates import Estimate
 from crcdash.riskcheck.reclassification import MOVES, moves_of, reclassification
 from crcdash.riskcheck.statistics import Statistics
-from crcdash.riskcheck.suggesting import is_identifier
 from crcdash.riskcheck.summary import estimates_of, figures_of
 
 _DECIMALS = 8
@@ -89,27 +89,35 @@ def reclassification_frame(model: ModelCheck, threshold: float) -> pd.DataFrame:
     return pd.concat(tables, names=["method"]).assign(threshold=threshold)
 
 
-def corrected_frame(model: ModelCheck, threshold: float | None = None) -> pd.DataFrame:
+def subgroups_frame(model: ModelCheck) -> pd.DataFrame:
+    """The deciles and fixed ranges of risk, then the clusters, groups and single features."""
+    found = model.statistics
+    tables = {"decile": found.hl_c.table, "range": found.hl_h.table}
+    tables |= {str(way): table for way, table in model.subgroups.items()}
+    frame = pd.concat(tables, names=["by"])
+    named = [name for name in ("value", "description") if name in frame]
+    return frame[[*named, *frame.columns.drop(named)]]
+
+
+def corrected_frame(check: Check, threshold: float | None = None) -> pd.DataFrame:
     """A row for each of the table's, which is blank if it was left out. Only identifiers, the
-    outcome and the risk are repeated. With a threshold, it says who crosses it."""
-    cohort, clusters = model.check.cohort, model.check.clusters
-    cells, before = cohort.table.cells, model.model.risks
+    outcome and the risks are repeated. With a threshold, it says who crosses it."""
+    cohort, cells = check.cohort, check.cohort.table.cells
     added: dict[str, Any] = {}
-    if clusters:
-        added["cluster"] = pd.array(clusters.partition.codes + 1, dtype="Int64")
-    for method, each in model.recalibrations.items():
-        added[f"corrected_{method}"] = each.risks.round(_DECIMALS)
-        if threshold is not None:
-            moves = moves_of(before, each.risks, threshold)
-            added[f"move_{method}"] = pd.Categorical.from_codes(moves, MOVES)
+    if check.clusters:
+        added["cluster"] = pd.array(check.clusters.partition.codes + 1, dtype="Int64")
+    for name, model in check.models.items():
+        for method, each in model.recalibrations.items():
+            added[f"{name}_{method}"] = each.risks.round(_DECIMALS)
+            if threshold is not None:
+                moves = moves_of(model.model.risks, each.risks, threshold)
+                added[f"{name}_{method}_move"] = pd.Categorical.from_codes(moves, MOVES)
     results = pd.DataFrame(added, index=np.flatnonzero(cohort.kept)).reindex(range(len(cells)))
-    repeated = [header for header in cells if is_identifier(header)]
-    own = cells[list(dict.fromkeys([*repeated, cohort.choices.outcome, model.name]))]
-    index = "source_" + cohort.table.row_word
+    repeated = [*filter(is_identifier, cells), cohort.choices.outcome, *check.models]
+    index = f"source_{cohort.table.row_word}"
+    own = cells[list(dict.fromkeys(repeated))].reset_index(drop=True)
     own = own.rename(columns={name: f"{name}_given" for name in (*added, index)})
-    return pd.concat([own.reset_index(drop=True), results], axis=1).set_axis(
-        cells.index.to_flat_index().rename(index)
-    )
+    return pd.concat([own, results], axis=1).set_axis(cells.index.to_flat_index().rename(index))
 
 
 def _columns(name: str, estimate: Estimate) -> dict[str, float]:

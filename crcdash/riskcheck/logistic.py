@@ -93,7 +93,7 @@ def _maximise(blocks: Sequence[Logits], designs: Floats, start: Floats, penalty:
             height += sums[0]
             score += sums[1:3] @ design
             information += design.T @ sums[3:].reshape(2, 2) @ design
-        return height, score, information
+        return float(height), score, information
 
     at = start
     first, score, information = evaluate(at)

@@ -19,6 +19,7 @@ def read_risks(table: Table, header: str, percent: bool, outcomes: np.ndarray) -
         text = cell_text(table.cells[header].iloc[row])[:40]
         problem = f"{text!r} is not a number; correct it, or leave it empty if it is unknown"
         raise table.error(lines[row], header, problem)
+    risks: Floats
     if percent or ("%" in header and (found.values > 1).any()):
         risks = found.values / 100
     elif found.has_percent_sign.any():

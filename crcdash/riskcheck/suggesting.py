@@ -6,20 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from crcdash.riskcheck.cohort import MOST_FEATURES, MOST_MODELS, Choices
-from crcdash.riskcheck.columns import holds_numbers, labels_in, numbers_in
+from crcdash.riskcheck.columns import holds_numbers, is_identifier, labels_in, numbers_in
 from crcdash.riskcheck.features import UnusableError, read_feature
 from crcdash.tables import Table, column_name
 
 _TRIAL_ROWS = 2_000
-_IDENTIFIER = re.compile(
-    r"|id|mrn|index|row|record|patient|subject|unnamed.*|.*_(id|no|number)|(pat|patient|subj|subject)id"
-)
 _OUTCOME = re.compile(r"outcome|event|died|death|dead|label|observed|status|target|^y(_true)?$")
 _RISK = re.compile(r"risk|pred|prob|score|model|^p(_|hat|\d|$)")
-
-
-def is_identifier(header: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(column_name(header)))
 
 
 def suggested_choices(table: Table) -> Choices | None:

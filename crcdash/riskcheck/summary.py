@@ -12,7 +12,7 @@ from crcdash.riskcheck.statistics import Statistics
 from crcdash.riskcheck.verdict import verdict_of
 
 NO_DEGREES = "development data needs three groups, and the risks form fewer"
-IMPOSSIBLE = "it is infinite, as an outcome occurred in a group whose risks all ruled it out"
+IMPOSSIBLE = "an outcome occurred in a group whose risks all ruled it out, which makes it infinite"
 
 
 def summarise(model: ModelCheck) -> dict[str, Any]:

@@ -72,8 +72,8 @@ def _headline(model: ModelCheck) -> tuple[Level, str]:
         local = size_of(worst.mean_error, worst.mean_risk)
         if not is_clear or (local != "small" and _least_gap(worst) > 2 * gap):
             return local, (
-                f"Risks are {points(worst.mean_error)} {_direction(worst.mean_error)} in a subgroup "
-                f"of {people(worst.n)}{_qualified(local)}. Overall they are off by {points(gap)}"
+                f"Risks are {points(worst.mean_error)} {_direction(worst.mean_error)} in a "
+                f"subgroup of {people(worst.n)}{_qualified(local)}. Overall they are off by {points(gap)}"
             )
     if is_clear:
         error = found.mean_error.value
@@ -92,7 +92,8 @@ def _headline(model: ModelCheck) -> tuple[Level, str]:
     lowest = min([*overall, *(table["p_adjusted"].min() for table in tables)])
     opening = "Only a weak sign of" if lowest < LEVEL else "No clear"
     return "unclear", (
-        f"{opening} miscalibration: risks are off by {points(gap)} on average, which could be chance"
+        f"{opening} miscalibration: risks are off by {points(gap)} on average, which could "
+        "be chance"
     )
 
 
@@ -161,5 +162,6 @@ def _by_subgroup(model: ModelCheck) -> Iterator[str]:
             yield (
                 f"{title}: {off} of {len(table)} {noun}s {'is' if off == 1 else 'are'} off. Of "
                 f"{people(worst.n)} with {worst.description}, {rate(worst.observed_rate)} had the "
-                f"event against {rate(worst.mean_risk)} predicted (corrected {p_is(worst.p_adjusted)})."
+                f"event against {rate(worst.mean_risk)} predicted "
+                f"(corrected {p_is(worst.p_adjusted)})."
             )

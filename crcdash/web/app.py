@@ -9,6 +9,7 @@ from crcdash.runs.store import RunStore
 from crcdash.study.study import Study
 from crcdash.web import downloads, progress_panel, router, run_heading, shell
 from crcdash.web.access import guard
+from crcdash.web.assess import page as assess
 from crcdash.web.library import Library
 from crcdash.web.setup import callbacks as setup_callbacks
 from crcdash.web.views import parameters
@@ -49,6 +50,7 @@ def create_app(store: RunStore, studies: Sequence[Study] = (), host: str = "127.
         progress_panel,
         parameters,
         downloads,
+        assess,
     ):
         module.register(app, library)
     return app

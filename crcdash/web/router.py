@@ -11,6 +11,7 @@ from crcdash.figures.dark import darkened
 from crcdash.simulators.colon.studies import CONFLICTING
 from crcdash.study.study import Study
 from crcdash.web.address import Address, address_of
+from crcdash.web.assess import page as assess
 from crcdash.web.library import Library
 from crcdash.web.pages import compare, lesson, playground, run, runs
 from crcdash.web.visit import Event, Page, Visit
@@ -19,6 +20,7 @@ from crcdash.web.widgets import message
 _PAGES = {
     "runs": runs.PAGE,
     "compare": compare.PAGE,
+    "assess": assess.PAGE,
     "playground": playground.PAGE,
     "lesson": lesson.PAGE,
 }

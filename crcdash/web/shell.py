@@ -16,7 +16,13 @@ from crcdash.web.widgets import aria, link, start_button, status_badge
 
 _BUSY_POLL_MS, _IDLE_POLL_MS = 600, 3_000
 _LATEST_RUNS = 8
-_PAGES = {"": "Set up a run", "runs": "All runs", "playground": "Playground", "lesson": "Lesson"}
+_PAGES = {
+    "": "Set up a run",
+    "runs": "All runs",
+    "assess": "Risk predictions",
+    "playground": "Playground",
+    "lesson": "Lesson",
+}
 _THEME: Any = {
     "primaryColor": "indigo",
     "primaryShade": 8,

@@ -1,0 +1,1 @@
+"""Figures, text tables and the report of a check of risk predictions."""

@@ -1,0 +1,47 @@
+"""The files that a risk check can be taken away as."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from crcdash.figures.risk.report import report_html
+from crcdash.riskcheck import frames
+from crcdash.riskcheck.check import Check, ModelCheck
+from crcdash.riskcheck.corrections import Method
+from crcdash.riskcheck.summary import summarise
+from crcdash.tables import to_csv
+
+
+@dataclass(frozen=True)
+class Export:
+    check: Check
+    threshold: float | None = None
+    method: Method | None = None
+
+    def stacked(self, frame_of: Callable[[ModelCheck], pd.DataFrame]) -> str:
+        """Every model's rows in one CSV."""
+        parts = {name: frame_of(model) for name, model in self.check.models.items()}
+        frame = pd.concat(parts, names=["model"])
+        return to_csv(frame.reset_index([name for name in frame.index.names if name]))
+
+
+def summary_json(check: Check) -> str:
+    """One object, or a list of them for several models."""
+    summaries = [summarise(model) for model in check.models.values()]
+    return json.dumps(summaries if len(summaries) > 1 else summaries[0], indent=2) + "\n"
+
+
+FILES: dict[str, Callable[[Export], str]] = {
+    "report.html": lambda e: report_html(e.check, e.check.threshold(e.threshold), e.method),
+    "assessment.json": lambda e: summary_json(e.check),
+    "statistics.csv": lambda e: e.stacked(frames.statistics_frame),
+    "subgroups.csv": lambda e: e.stacked(frames.subgroups_frame),
+    "recalibration.csv": lambda e: e.stacked(frames.recalibration_frame),
+    "coefficients.csv": lambda e: e.stacked(frames.coefficients_frame),
+    "reclassification.csv": lambda e: e.stacked(
+        lambda model: frames.reclassification_frame(model, e.check.threshold(e.threshold))
+    ),
+    "corrected.csv": lambda e: to_csv(frames.corrected_frame(e.check, e.threshold).reset_index()),
+}

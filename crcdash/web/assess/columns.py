@@ -1,0 +1,112 @@
+"""Choosing what each column is for, beside a preview."""
+
+import re
+from typing import Any
+
+import pandas as pd
+from dash import html
+
+from crcdash.errors import InputError
+from crcdash.riskcheck.cautions import cautions_about_rows
+from crcdash.riskcheck.columns import cell_text, label_key
+from crcdash.riskcheck.phrases import people, rate
+from crcdash.web.address import Address
+from crcdash.web.assess.sitting import ROLES, SINGLE_ROLES, Sitting
+from crcdash.web.visit import Content
+from crcdash.web.widgets import aria, card, link, muted, slot, switch, table
+
+_PREVIEW_ROWS = 4
+_SCALES = {"": "0 to 1, or with %", "1": "0 to 100"}
+_SETTINGS = {"": "Other people", "development": "These people"}
+
+
+def layout() -> html.Div:
+    about = (
+        "Features must have been known when the risk was predicted. A group names subgroups or "
+        "populations, such as hospitals."
+    )
+    choosing = card("What is each column for?", slot("roles"), about=about)
+    reading = card("How to read them", slot("reading", "stack"))
+    return html.Div([choosing, html.Div(reading, className="sticky-aside")], className="with-aside")
+
+
+def content(sitting: Sitting) -> Content:
+    cells = sitting.table.cells
+    rows = [
+        [
+            header or "(no name)",
+            html.Span(_preview(cells[header]), className="excerpt"),
+            _roles(sitting, at, header),
+        ]
+        for at, header in enumerate(cells)
+    ]
+    return {
+        "roles": table("Columns", ["Column", "First rows", "Role"], rows),
+        "reading": [
+            *_questions(sitting),
+            html.Div(_readiness(sitting), className="stack", role="status"),
+        ],
+    }
+
+
+def in_page_terms(error: InputError) -> str:
+    """Without the command line's options."""
+    return re.sub(r" \(--\w+\)", "", str(error))
+
+
+def _preview(column: pd.Series) -> str:
+    return " · ".join(cell_text(cell)[:20] or "(empty)" for cell in column.iloc[:_PREVIEW_ROWS])
+
+
+def _roles(sitting: Sitting, column: int, header: str) -> html.Div:
+    present = next((role for role in ROLES if column in sitting.columns(role)), "")
+    links = [
+        link(text, _with_role(sitting, column, role), current=role == present)
+        for role, text in (ROLES | {"": "Ignore"}).items()
+    ]
+    return html.Div(links, className="switch", role="group", **aria(label=f"Role of {header}"))
+
+
+def _with_role(sitting: Sitting, column: int, role: str) -> Address:
+    roles = {each: [at for at in sitting.columns(each) if at != column] for each in ROLES}
+    if role:
+        roles[role] = [column] if role in SINGLE_ROLES else [*roles[role], column]
+    event = sitting.address["event"] if roles["outcome"] == sitting.columns("outcome") else ""
+    fields = {each: ",".join(map(str, columns)) for each, columns in roles.items()}
+    return sitting.address.changed(**fields, event=event, model="", across="", up="")
+
+
+def _questions(sitting: Sitting) -> list[Any]:
+    address, labels = sitting.address, sitting.outcome_labels
+    try:
+        event = label_key(sitting.check.cohort.event)
+    except InputError:
+        event = None
+    chosen = next((str(at) for at, name in enumerate(labels) if label_key(name) == event), "")
+    events = {str(at): name[:24] for at, name in enumerate(labels)}
+    only = len(labels) == 1 and event is None
+    return [
+        link(f"{events['0']} is the event", address.changed(event=0), "button") if only else None,
+        switch("The event is", address, "event", events, address["event"] or chosen),
+        switch("Risks run from", address, "percent", _SCALES, address["percent"]),
+        switch("Model fitted to", address, "setting", _SETTINGS, address["setting"]),
+    ]
+
+
+def _readiness(sitting: Sitting) -> list[Any]:
+    try:
+        cohort = sitting.check.cohort
+    except InputError as error:
+        return [html.P(in_page_terms(error), className="error")]
+    risks = [f"{name} averages {rate(values.mean())}" for name, values in cohort.risks.items()]
+    return [
+        html.P(
+            [
+                html.B(people(len(cohort))),
+                f", of whom {rate(cohort.outcomes.mean())} had the event.",
+            ]
+        ),
+        muted(f"{'; '.join(risks)}."),
+        html.Ul([*map(html.Li, cautions_about_rows(cohort))], className="findings"),
+        link("Check calibration", sitting.address.changed(view=""), "button primary"),
+    ]

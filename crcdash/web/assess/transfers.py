@@ -1,0 +1,120 @@
+"""Tables coming in and files going out, with nothing touching the disk.
+
+waitress moves a request of over 512 kB, and a response of over 1 MB, to a temporary file. So the
+browser sends a file in smaller parts, and answers go out as files that are already in memory.
+"""
+
+import io
+import re
+import secrets
+from dataclasses import replace
+
+from flask import Flask, Response, abort, jsonify, request
+from werkzeug.wsgi import wrap_file
+
+from crcdash.errors import InputError
+from crcdash.figures.risk.files import FILES, Export
+from crcdash.tables import LARGEST_RECORDS_BYTES, Upload, read_records
+from crcdash.web.address import Address
+from crcdash.web.assess.sitting import COOKIE, Sitting, first_address, owner, vault
+from crcdash.web.assess.vault import BYTES_A_CELL, Held, Vault
+
+PART_BYTES = 500_000
+MOST_COLUMNS = 400
+_TOKEN = re.compile(r"[\w-]{43}", re.ASCII)
+
+
+def register(server: Flask) -> None:
+    server.extensions["vault"] = Vault()
+    server.add_url_rule("/assess-upload", view_func=_answer_upload, methods=["POST"])
+    server.add_url_rule("/assess-files/<name>", view_func=_send_file)
+    server.after_request(_from_memory)
+
+
+def _answer_upload() -> Response:
+    """A refusal is an answer like any other, for the page to show."""
+    steps = {"start": _start, "part": _take_part, "finish": _finish, "forget": _forget}
+    step = steps.get(request.args.get("step", "")) or abort(404)
+    try:
+        return step()
+    except InputError as error:
+        _forget()
+        return jsonify(error=str(error))
+
+
+def _start() -> Response:
+    size = request.args.get("size", 0, type=int)
+    if not 0 < size <= LARGEST_RECORDS_BYTES:
+        limit = f"is over the limit of {LARGEST_RECORDS_BYTES // 10**6} MB"
+        raise InputError({"The file": limit if size > 0 else "is empty"})
+    browser = owner() if _TOKEN.fullmatch(owner()) else secrets.token_urlsafe(32)
+    response = jsonify(table=vault().add(Held(browser, size)), part_bytes=PART_BYTES)
+    # With no path, the cookie belongs to the folder that the dashboard is served from.
+    response.set_cookie(
+        COOKIE, browser, path=None, httponly=True, samesite="Strict", secure=request.is_secure
+    )
+    return response
+
+
+def _arriving() -> Held:
+    held = vault().get(request.args.get("table", ""), owner())
+    if held is None or held.table:
+        raise InputError({"The upload": "was interrupted; allow cookies, and try again"})
+    return held
+
+
+def _take_part() -> Response:
+    request.max_content_length = PART_BYTES
+    held, part = _arriving(), request.get_data()
+    if request.args.get("at", type=int) != len(held.received) or (
+        len(held.received) + len(part) > held.size
+    ):
+        raise InputError({"The upload": "arrived out of order; try again"})
+    held.received += part
+    return jsonify({})
+
+
+def _finish() -> Response:
+    """The body is the file's name, which might say too much to be in an address."""
+    held, key = _arriving(), request.args["table"]
+    if len(held.received) != held.size:
+        raise InputError({"The upload": "is incomplete; try again"})
+    upload = Upload(request.get_data(as_text=True)[-120:] or "The file", bytes(held.received))
+    held.received.clear()
+    table = read_records(upload)
+    if table.cells.shape[1] > MOST_COLUMNS:
+        problem = f"has more than the page's limit of {MOST_COLUMNS} columns; use `crcdash assess`"
+        raise InputError({upload.name: problem})
+    vault().add(
+        replace(held, table=table, size=max(held.size, table.cells.size * BYTES_A_CELL)), key
+    )
+    return jsonify(search=first_address(key, table).search)
+
+
+def _forget() -> Response:
+    vault().forget(request.args.get("table", ""), owner())
+    return jsonify({})
+
+
+def _send_file(name: str) -> Response:
+    sitting = Sitting.at(Address(request.args.to_dict()))
+    if sitting is None or name not in FILES:
+        abort(404)
+    try:
+        method = sitting.method if name == "report.html" else None
+        text = FILES[name](Export(sitting.check, sitting.threshold, method))
+    except InputError:
+        abort(404)
+    headers = {"Content-Disposition": f"attachment; filename={name}"}
+    return Response(text, mimetype="application/octet-stream", headers=headers)
+
+
+def _from_memory(response: Response) -> Response:
+    """Even a short answer would otherwise join its connection's temporary file, if it had one."""
+    if response.status_code == 200 and (
+        request.method == "POST" or request.endpoint == "_send_file"
+    ):
+        response.response = wrap_file(request.environ, io.BytesIO(response.get_data()))
+        response.direct_passthrough = True
+        response.headers["Cache-Control"] = "no-store"
+    return response
