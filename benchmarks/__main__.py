@@ -6,7 +6,7 @@ from importlib import import_module
 import scipy.linalg  # noqa: F401  (the limit reaches only the BLAS libraries already loaded)
 from threadpoolctl import threadpool_limits
 
-NAMES = ("simulators", "surrogates", "search", "command_line", "page", "fits", "paper")
+NAMES = ("simulators", "surrogates", "search", "command_line", "page", "fits", "paper", "risk")
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or NAMES

@@ -73,7 +73,8 @@ def _headline(model: ModelCheck) -> tuple[Level, str]:
         if not is_clear or (local != "small" and _least_gap(worst) > 2 * gap):
             return local, (
                 f"Risks are {points(worst.mean_error)} {_direction(worst.mean_error)} in a "
-                f"subgroup of {people(worst.n)}{_qualified(local)}. Overall they are off by {points(gap)}"
+                f"subgroup of {people(worst.n)}{_qualified(local)}. Overall they are off by "
+                f"{points(gap)}"
             )
     if is_clear:
         error = found.mean_error.value

@@ -29,7 +29,7 @@ _MOST_BANDS = 4
 def calibration_plot(found: Statistics) -> Spec:
     """The deciles and the smooth curve, above the distribution of risks."""
     across = _reach([found])
-    up = max(across, found.hl_c.table["rate_high"].max())
+    up = max(_height([found], across), found.hl_c.table["rate_high"].max())
     traces = [
         _band(found, BLUE) | {"name": "95% band", "showlegend": True},
         diagonal(),
@@ -55,12 +55,11 @@ def curves_together(found: Mapping[str, Statistics], threshold: float | None = N
         parts = (*bands, _curve(each, label(name), colour(at)))
         traces += [trace | {"legendgroup": str(at)} for trace in parts]
     across = max(_reach(found.values()), threshold or 0)
-    up = max(across, *(np.interp(across, f.curve.anchors, f.curve.rates) for f in found.values()))
     if threshold is not None:
         traces.append(line([threshold] * 2, [0, 1], name="Threshold", line=DEFAULT_LINE))
     axes = {
         "xaxis": percent_axis("Predicted risk", across),
-        "yaxis": percent_axis("Observed rate", min(up, 1)),
+        "yaxis": percent_axis("Observed rate", _height(found.values(), across)),
     }
     return figure(traces, axes | {"height": PIXELS, "margin": MARGIN})
 
@@ -82,6 +81,12 @@ def _reach(found: Iterable[Statistics]) -> float:
     """The risk at which the axis ends. A stray few do not squeeze the rest into a corner."""
     top = max(each.people.risks[-1 - len(each.people) // 1000] for each in found)
     return float(min(1.1 * top, 1)) if top > 1e-9 else 1.0
+
+
+def _height(found: Iterable[Statistics], across: float) -> float:
+    """Enough for the diagonal and every curve."""
+    tops = (each.curve.rates[: each.curve.anchors.searchsorted(across) + 1].max() for each in found)
+    return min(max(across, *tops), 1)
 
 
 def _curve(found: Statistics, name: str, shade: str) -> Spec:

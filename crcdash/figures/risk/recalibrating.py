@@ -34,10 +34,10 @@ def advice(model: ModelCheck) -> str:
     if not model.recalibrations:
         return "No correction can be fitted and judged."
     if model.best_method is None:
-        return "No correction clearly improves the Brier score out of sample."
+        return "No correction clearly improves the Brier score."
     return (
-        f"{METHOD_LABELS[model.best_method]} is the simplest correction that does about as well "
-        "as any, and it clearly improves the Brier score out of sample."
+        f"{METHOD_LABELS[model.best_method]} clearly improves the Brier score, and nothing "
+        "simpler does as well."
     )
 
 

@@ -50,6 +50,13 @@ def with_interval(each: Estimate, form: Format = number) -> str:
     return f"{form(each.value)} ({ends})" if ends else form(each.value)
 
 
+def _change(each: Estimate) -> str:
+    """To as many places as a small change needs."""
+    size = abs(each.value) + (each.se if each.se > 0 else 0)
+    places = min(max(1 - math.floor(math.log10(size)), 4), 8) if size else 4
+    return with_interval(each, partial(number, places=places))
+
+
 def _points(gap: float) -> str:
     return rate(gap).removesuffix("%")
 
@@ -128,7 +135,7 @@ def differences_table(check: Check) -> TextTable:
     rows = [
         [
             name,
-            with_interval(each.brier, _four),
+            _change(each.brier),
             _p(each.brier.p),
             with_interval(each.c_statistic, _three),
             _p(each.c_statistic.p),
@@ -153,7 +160,7 @@ def recalibration_table(model: ModelCheck) -> TextTable:
         ]
 
     rows = [
-        row(METHOD_LABELS[method], each.held_out, with_interval(each.brier_change, _four))
+        row(METHOD_LABELS[method], each.held_out, _change(each.brier_change))
         for method, each in model.recalibrations.items()
     ]
     headers = ["Method", "Brier score", "Change (below 0 is better)", "Eavg", "E90", "Slope"]

@@ -22,7 +22,7 @@ _SETTINGS = {"": "Other people", "development": "These people"}
 
 def layout() -> html.Div:
     about = (
-        "Features must have been known when the risk was predicted. A group names subgroups or "
+        "Features must have been known when the risk was predicted. A group names "
         "populations, such as hospitals."
     )
     choosing = card("What is each column for?", slot("roles"), about=about)
