@@ -14,6 +14,7 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from crcdash.arrays import Flags, Floats
+from crcdash.csv_text import to_csv
 from crcdash.delimited import Delimited, column_name, delimited
 from crcdash.errors import InputError
 from crcdash.numerals import DecimalMark, decimal_mark_of, parse_number
@@ -23,7 +24,6 @@ LARGEST_FILE_BYTES = 100_000_000
 LARGEST_RECORDS_BYTES = 400_000_000
 MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".", "?", "-")
 """How programs and people write a missing value."""
-_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+([eE][+-]?\d+)?$)")
 _NOT_A_QUANTITY = re.compile(r"0\d+|\d{16,}")
 
 
@@ -179,18 +179,6 @@ def check_distinct_headers(source: str, headers: Collection[object]) -> None:
         raise InputError({source: f"has two columns named {repeated!r}; remove or rename one"})
 
 
-def to_csv(frame: pd.DataFrame) -> str:
-    """CSV text in which no text cell or header can be taken for a spreadsheet formula."""
-    safe = frame.rename(columns=_as_text)
-    for header in safe.select_dtypes(exclude=["number", "bool"]):
-        column = safe[header].astype(object)
-        if any(_as_text(cell) is not cell for cell in column.unique()):
-            safe[header] = column.map(_as_text)
-    # Python writes its own floats several times as fast as numpy does, with the same digits.
-    safe = safe.astype(dict.fromkeys(safe.select_dtypes("float64"), object))
-    return safe.to_csv(index=False, lineterminator="\n")
-
-
 def check_output_file(path: Path) -> None:
     """Refuse a path that could not be written, even once its folders are made."""
     nearest = next(place for place in (path, *path.absolute().parents) if place.exists())
@@ -200,7 +188,3 @@ def check_output_file(path: Path) -> None:
 
 def write_table(frame: pd.DataFrame, path: Path) -> None:
     path.write_text(to_csv(frame), encoding="utf-8", newline="")
-
-
-def _as_text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -104,3 +104,18 @@ def test_cells_and_line_numbers_agree_with_the_csv_module(rows):
     assert {line: list(row) for line, row in cells.iterrows()} == {
         line: row for line, row in expected.items() if any(row) and line > 1
     }
+
+
+@given(
+    st.lists(st.tuples(st.floats(), st.integers(-(2**62), 2**62), st.text('a ,"\n')), max_size=9)
+)
+def test_csv_text_is_what_pandas_writes(rows):
+    frame = pd.DataFrame(rows, columns=["x", "n", "a,b"]).astype({"x": float, "n": int})
+    frame = frame.assign(
+        flag=frame["n"] > 0,
+        gaps=frame["n"].astype("Int64").where(frame["n"] > 0),
+        kind=frame["a,b"].astype("category"),
+        single=(frame["n"] / 7).astype("float32"),
+    )
+    for part in (frame, frame[["x"]]):
+        assert to_csv(part) == part.to_csv(index=False, lineterminator="\n")
