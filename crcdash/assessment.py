@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 import pandas as pd
 
@@ -21,6 +21,7 @@ from crcdash.riskcheck.check import Check, Division, ModelCheck
 from crcdash.riskcheck.cohort import Choices, read_cohort
 from crcdash.riskcheck.corrections import Method
 from crcdash.riskcheck.hosmer_lemeshow import Setting
+from crcdash.riskcheck.newcomers import corrected_risks
 from crcdash.riskcheck.summary import summarise
 from crcdash.riskcheck.verdict import Verdict, verdict_of
 from crcdash.study.fields import suggestion
@@ -32,11 +33,13 @@ from crcdash.tables import (
     read_records,
 )
 
+Data: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str]
+
 _OWN_FILE = "assessment.json"
 
 
 def assess(
-    data: pd.DataFrame | Mapping[str, Any] | str | PathLike[str],
+    data: Data,
     risk: str | Sequence[str],
     outcome: str,
     *,
@@ -157,6 +160,10 @@ class Assessment:
         chosen = self.check.threshold(self._threshold if threshold is None else threshold)
         return frames.reclassification_frame(self._model, chosen)
 
+    def correct(self, data: Data, method: Method = "logistic") -> pd.Series:
+        """Corrected risks for other people, who need the same columns but no outcome."""
+        return corrected_risks(self._model, method, _table(data, self.check.cohort.choices))
+
     def plot_calibration(self) -> LocalFigure:
         return LocalFigure(calibration_plot(self._model.statistics))
 
@@ -176,9 +183,6 @@ class Assessment:
         return LocalFigure(cluster_map(clusters, *pair, with_people=True))
 
     def plot_recalibration(self, method: Method = "logistic") -> LocalFigure:
-        if method not in self._model.recalibrations:
-            remedy = suggestion(method, self._model.recalibrations)
-            raise InputError({method: self._model.failed_recalibrations.get(method, remedy)})
         threshold = self.check.threshold(self._threshold)
         return LocalFigure(before_and_after(self._model, method, threshold))
 
@@ -209,7 +213,7 @@ def _names(given: Any) -> tuple[str, ...]:
     return (str(given),) if isinstance(given, str | int) else tuple(map(str, given))
 
 
-def _table(data: Any, choices: Choices) -> Table:
+def _table(data: Data, choices: Choices) -> Table:
     if isinstance(data, str | PathLike):
         names = (choices.outcome, *choices.risks, *choices.features)
         return read_records(Path(data), [*map(column_name, names)])

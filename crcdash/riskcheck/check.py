@@ -14,6 +14,7 @@ from crcdash.riskcheck.logistic import NotEstimableError
 from crcdash.riskcheck.recalibration import Recalibration, recalibrate
 from crcdash.riskcheck.statistics import Statistics, statistics_of
 from crcdash.riskcheck.subgroups import Model, Partition, by_value, subgroup_table
+from crcdash.study.fields import suggestion
 
 Division = Literal["cluster", "group", "feature"]
 
@@ -84,6 +85,13 @@ class ModelCheck:
     @property
     def failed_recalibrations(self) -> dict[Method, str]:
         return self._attempts[1]
+
+    def recalibration(self, method: Method) -> Recalibration:
+        if method in self.failed_recalibrations:
+            raise InputError({method: f"is not possible, as {self.failed_recalibrations[method]}"})
+        if method not in self.recalibrations:
+            raise InputError({"method": suggestion(str(method), self.recalibrations)})
+        return self.recalibrations[method]
 
     @cached_property
     def _attempts(self) -> tuple[dict[Method, Recalibration], dict[Method, str]]:

@@ -1,7 +1,7 @@
 """Clusters of people with like features. Neither outcomes nor risks play any part."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,8 @@ class Clusters:
     """For each number of clusters tried. The lowest is chosen."""
     sample: Ints
     """The rows to which the mixture was fitted."""
+    place: Callable[[Sequence[Feature]], Ints]
+    """The clusters of other people, from the same features."""
 
 
 def find_clusters(features: Sequence[Feature]) -> Clusters:
@@ -38,17 +40,28 @@ def find_clusters(features: Sequence[Feature]) -> Clusters:
     sampled = [feature.where(sample) for feature in features]
     encoders = [encoder_for(feature) for feature in sampled]
     mixture, bic = _best_mixture(_coordinates(features, encoders, sample))
-    codes = np.zeros(len(features[0].values), dtype=np.int64)
-    if mixture is not None:
-        for start in range(0, len(codes), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            codes[block] = mixture.predict(_coordinates(features, encoders, block))
-    sizes = np.bincount(codes)
-    codes = np.argsort(np.argsort(-sizes, kind="stable"))[codes]
+    components = _components(mixture, encoders, features)
+    sizes = np.bincount(components, minlength=MOST_CLUSTERS)
     count = np.count_nonzero(sizes)
+    # Should a newcomer fall in a component that nobody here did, they join the smallest cluster.
+    by_size = np.argsort(np.argsort(-sizes, kind="stable")).clip(max=count - 1)
+    codes = by_size[components]
     names = tuple(f"Cluster {number}" for number in range(1, count + 1))
     words = tuple(described(sampled, codes[sample] == code) for code in range(count))
-    return Clusters(Partition(codes, names, words), bic, sample)
+    return Clusters(
+        Partition(codes, names, words),
+        bic,
+        sample,
+        lambda others: by_size[_components(mixture, encoders, others)],
+    )
+
+
+def _components(mixture: Any, encoders: Sequence[Encoder], features: Sequence[Feature]) -> Ints:
+    components = np.zeros(len(features[0].values), dtype=np.int64)
+    for start in range(0, len(components) if mixture else 0, _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        components[block] = mixture.predict(_coordinates(features, encoders, block))
+    return components
 
 
 def _even_sample(features: Sequence[Feature]) -> Ints:

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from crcdash.arrays import Flags, Floats
 from crcdash.errors import InputError
-from crcdash.riskcheck.columns import is_identifier
+from crcdash.riskcheck.columns import header_in, is_identifier
 from crcdash.riskcheck.features import Feature, UnusableError, read_categories, read_feature
 from crcdash.riskcheck.hosmer_lemeshow import SETTINGS, Setting
 from crcdash.riskcheck.outcomes import read_outcome
 from crcdash.riskcheck.risks import read_risks
-from crcdash.study.fields import suggestion
 from crcdash.tables import Table, column_name
 from crcdash.wording import counted
 
@@ -110,17 +110,10 @@ def _group(table: Table, header: str) -> Feature:
 
 
 def _checked(table: Table, choices: Choices) -> Choices:
-    headers = {column_name(header): header for header in table.cells}
-
-    def header_of(name: str) -> str:
-        if column_name(name) not in headers:
-            remedy = suggestion(str(name), list(headers.values()))[:400]
-            raise InputError({table.source: f"has no column {name!r}; {remedy}"})
-        return headers[column_name(name)]
-
+    header_of = partial(header_in, table)
     outcome = header_of(choices.outcome)
     risks = tuple(dict.fromkeys(map(header_of, choices.risks)))
-    if choices.features == (ALL_FEATURES,) and ALL_FEATURES not in headers:
+    if choices.features == (ALL_FEATURES,) and ALL_FEATURES not in map(column_name, table.cells):
         features = tuple(
             h for h in table.cells if h not in (outcome, *risks) and not is_identifier(h)
         )

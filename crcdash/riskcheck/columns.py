@@ -8,7 +8,9 @@ import numpy as np
 import pandas as pd
 
 from crcdash.arrays import Flags, Floats, Ints
+from crcdash.errors import InputError
 from crcdash.numerals import DecimalMark, parse_number
+from crcdash.study.fields import suggestion
 from crcdash.tables import MISSING, Table, column_name
 
 _MISSING = {text.lower() for text in MISSING} | {"missing", "–", "—", "--", "\\n"}
@@ -32,6 +34,15 @@ class Labels:
     """Positions in `names`, and -1 where a cell is missing."""
     names: tuple[str, ...]
     """Sorted, so that they do not depend on the order of the rows."""
+
+
+def header_in(table: Table, name: str) -> str:
+    """The table's own spelling of a column's name."""
+    headers = {column_name(header): header for header in table.cells}
+    if column_name(name) not in headers:
+        remedy = suggestion(name, list(headers.values()))[:400]
+        raise InputError({table.source: f"has no column {name!r}; {remedy}"})
+    return headers[column_name(name)]
 
 
 def is_identifier(header: str) -> bool:

@@ -42,7 +42,7 @@ def advice(model: ModelCheck) -> str:
 
 
 def before_and_after(model: ModelCheck, method: Method, threshold: float) -> Spec:
-    after = model.recalibrations[method].held_out
+    after = model.recalibration(method).held_out
     return curves_together({"As given": model.statistics, METHOD_LABELS[method]: after}, threshold)
 
 
