@@ -93,11 +93,12 @@ class Assessment:
         self._model: ModelCheck = check.models[model or next(iter(check.models))]
 
     def __getitem__(self, model: str) -> "Assessment":
-        if model not in self.check.models:
+        names = {column_name(name): name for name in self.check.models}
+        if column_name(model) not in names:
             raise InputError(
                 {str(model): f"is not a model; {suggestion(str(model), self.check.models)}"}
             )
-        return Assessment(self.check, self._threshold, model)
+        return Assessment(self.check, self._threshold, names[column_name(model)])
 
     def __repr__(self) -> str:
         return str(self.verdict)

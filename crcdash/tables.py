@@ -22,7 +22,7 @@ from crcdash.workbooks import WORKBOOK_SUFFIXES, sheet_as_text
 
 LARGEST_FILE_BYTES = 100_000_000
 LARGEST_RECORDS_BYTES = 400_000_000
-MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".", "?", "-")
+MISSING = ("", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "null", "#N/A", "<NA>", ".", "?")
 """How programs and people write a missing value."""
 _NOT_A_QUANTITY = re.compile(r"0\d+|\d{16,}")
 
@@ -121,7 +121,9 @@ def _is_workbook(file: Path | Upload) -> bool:
 def _opened(file: Path | Upload, known: Collection[str], largest: int) -> Iterator[Delimited]:
     source = str(file)
     content = (
-        sheet_as_text(source, read_bytes(file)) if _is_workbook(file) else read_text(file, largest)
+        sheet_as_text(source, read_bytes(file), lambda cell: column_name(cell) in known)
+        if _is_workbook(file)
+        else read_text(file, largest)
     ).encode()
     try:
         yield delimited(source, content, known)

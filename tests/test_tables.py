@@ -99,10 +99,10 @@ def test_cells_and_line_numbers_agree_with_the_csv_module(rows):
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows([["name", "value", "c"], *rows, ["z"]])
     reader = csv.reader(io.StringIO(text.getvalue()), skipinitialspace=True)
-    expected = {reader.line_num: [*map(str.strip, row), "", ""][:3] for row in reader}
+    expected = [(reader.line_num, [*map(str.strip, row), "", ""][:3]) for row in reader]
     cells = read_table(Upload("t.csv", text.getvalue().encode()), KNOWN).cells
     assert {line: list(row) for line, row in cells.iterrows()} == {
-        line: row for line, row in expected.items() if any(row) and line > 1
+        line: row for line, row in expected if any(row) and line > 1
     }
 
 
@@ -119,3 +119,15 @@ def test_csv_text_is_what_pandas_writes(rows):
     )
     for part in (frame, frame[["x"]]):
         assert to_csv(part) == part.to_csv(index=False, lineterminator="\n")
+
+
+def test_a_workbooks_table_is_found_behind_a_cover_and_a_list_of_its_columns(tmp_path):
+    sheets = {
+        "cover": [["Targets"]],
+        "columns": [["name", "What it is"], ["value", "How much"]],
+        "table": [["name", "value"], ["a", 1.234]],
+    }
+    with pd.ExcelWriter(tmp_path / "t.xlsx") as book:
+        for name, rows in sheets.items():
+            pd.DataFrame(rows).to_excel(book, sheet_name=name, header=False, index=False)
+    assert read_table(tmp_path / "t.xlsx", KNOWN).numbers("value").tolist() == [1.234]

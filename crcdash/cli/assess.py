@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from crcdash.figures.tables import TextTable
     from crcdash.riskcheck.check import Check
 
+# Output that is piped on Windows cannot hold these.
+_PLAIN_SIGNS = str.maketrans({"−": "-", "▲": "*", "χ": "X", "∞": "inf"})
+
 
 def assess(
     file: Annotated[Path, Argument(metavar="FILE", help="A table with a row for each person.")],
@@ -62,7 +65,7 @@ def assess(
     if as_json:
         typer.echo(result.to_json(), nl=False)
     else:
-        typer.echo("\n\n".join(_paragraphs(result.check, cut)))
+        typer.echo("\n\n".join(_paragraphs(result.check, cut)).translate(_PLAIN_SIGNS))
     if out:
         typer.echo(f"The report and tables are in {out}", err=as_json)
 

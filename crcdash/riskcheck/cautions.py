@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from crcdash.riskcheck.check import ModelCheck
-from crcdash.riskcheck.cohort import Cohort
+from crcdash.riskcheck.cohort import OUTSIDE, Cohort
 from crcdash.wording import counted, listed
 
 ENOUGH_EVENTS = 100
@@ -21,6 +21,8 @@ def cautions_about_rows(cohort: Cohort) -> Iterator[str]:
             f"{each.rows:,} of {counted(total, 'row')} {_is(each.rows)} left out, as "
             f"{each.reason} ({word}{'s' * (each.rows > 1)} {lines})."
         )
+    if not cohort.choices.percent and any(e.reason.endswith(OUTSIDE) for e in cohort.left_out):
+        yield "If the risks are percentages, say so: they are being read as shares of 1."
     columns = {each.name: each for each in (*cohort.features, cohort.group) if each}
     gaps = [f"{name} ({n:,})" for name, each in columns.items() if (n := int(each.missing.sum()))]
     if gaps:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from crcdash.arrays import Floats, Ints
 from crcdash.riskcheck.describing import described
-from crcdash.riskcheck.encoding import Encoder, encoder_for
+from crcdash.riskcheck.encoding import Encoder, encoder_for, standardiser
 from crcdash.riskcheck.features import Feature
 from crcdash.riskcheck.subgroups import Partition
 
@@ -36,23 +36,25 @@ class Clusters:
 
 
 def find_clusters(features: Sequence[Feature]) -> Clusters:
-    sample = _even_sample(features)
-    sampled = [feature.where(sample) for feature in features]
-    encoders = [encoder_for(feature) for feature in sampled]
-    mixture, bic = _best_mixture(_coordinates(features, encoders, sample))
-    components = _components(mixture, encoders, features)
+    standard = standardiser(features)
+    columns = standard(features)
+    sample = _even_sample(columns)
+    encoders = [encoder_for(column.where(sample)) for column in columns]
+    mixture, bic = _best_mixture(_coordinates(columns, encoders, sample))
+    components = _components(mixture, encoders, columns)
     sizes = np.bincount(components, minlength=MOST_CLUSTERS)
     count = np.count_nonzero(sizes)
     # Should a newcomer fall in a component that nobody here did, they join the smallest cluster.
     by_size = np.argsort(np.argsort(-sizes, kind="stable")).clip(max=count - 1)
     codes = by_size[components]
     names = tuple(f"Cluster {number}" for number in range(1, count + 1))
+    sampled = [feature.where(sample) for feature in features]
     words = tuple(described(sampled, codes[sample] == code) for code in range(count))
     return Clusters(
         Partition(codes, names, words),
         bic,
         sample,
-        lambda others: by_size[_components(mixture, encoders, others)],
+        lambda others: by_size[_components(mixture, encoders, standard(others))],
     )
 
 
@@ -85,13 +87,14 @@ def _best_mixture(points: Floats) -> tuple[Any, dict[int, float]]:
     from sklearn.mixture import GaussianMixture
 
     most = min(MOST_CLUSTERS, len(points) // PEOPLE_A_CLUSTER, len(np.unique(points, axis=0)))
+    starts = min(max(2_400 // len(points), 2), 6)  # few people leave more local optima
     best, bic = None, dict[int, float]()
     for count in range(1, most + 1):
         mixture = GaussianMixture(
             count,
             covariance_type="diag",
             reg_covar=_ADDED_VARIANCE,
-            n_init=min(count, 2),
+            n_init=starts if count > 1 else 1,
             random_state=0,
         )
         # Any division that ignores the outcomes can be tested, converged or not.

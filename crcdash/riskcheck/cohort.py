@@ -18,6 +18,7 @@ from crcdash.wording import counted
 
 MOST_PEOPLE, MOST_MODELS, MOST_FEATURES = 5_000_000, 8, 100
 ALL_FEATURES = "all"
+OUTSIDE = "is outside 0 to 1"
 _LINES_NAMED = 8
 
 
@@ -47,7 +48,8 @@ class Cohort:
     choices: Choices
     """With the headers as the table spells them."""
     event: str
-    kept: Flags = field(repr=False)
+    faults: np.ndarray = field(repr=False)
+    """For each row of the table: its position in `left_out`, or -1 if it is kept."""
     outcomes: Flags = field(repr=False)
     risks: dict[str, Floats] = field(repr=False)
     features: tuple[Feature, ...] = field(repr=False)
@@ -58,16 +60,21 @@ class Cohort:
     def __len__(self) -> int:
         return len(self.outcomes)
 
+    @property
+    def kept(self) -> Flags:
+        return self.faults < 0
+
 
 def read_cohort(table: Table, choices: Choices) -> Cohort:
     choices = _checked(table, choices)
     outcomes, event = read_outcome(table, choices.outcome, choices.event)
     risks = {name: read_risks(table, name, choices.percent, outcomes) for name in choices.risks}
-    kept, left_out = np.ones(len(outcomes), dtype=bool), []
+    faults, left_out = np.full(len(outcomes), -1, dtype=np.int8), list[LeftOut]()
     for reason, is_faulty in _faults(choices.outcome, outcomes, risks):
-        if len(lines := table.cells.index[is_faulty & kept]):
+        if len(lines := table.cells.index[is_faulty & (faults < 0)]):
+            faults[is_faulty & (faults < 0)] = len(left_out)
             left_out.append(LeftOut(reason, len(lines), tuple(lines[:_LINES_NAMED].tolist())))
-            kept &= ~is_faulty
+    kept = faults < 0
     if not kept.any():
         reasons = "; ".join(f"{each.reason} in {counted(each.rows, 'row')}" for each in left_out)
         raise InputError({table.source: f"has no row that can be checked: {reasons}"})
@@ -82,7 +89,7 @@ def read_cohort(table: Table, choices: Choices) -> Cohort:
         table,
         choices,
         event,
-        kept,
+        faults,
         outcomes[kept] == 1,
         {name: values[kept] for name, values in risks.items()},
         tuple(features),
@@ -98,7 +105,7 @@ def _faults(
     yield f"{outcome} is missing", outcomes < 0
     for name, values in risks.items():
         yield f"{name} is missing", np.isnan(values)
-        yield f"{name} is outside 0 to 1", (values < 0) | (values > 1)
+        yield f"{name} {OUTSIDE}", (values < 0) | (values > 1)
 
 
 def _group(table: Table, header: str) -> Feature:

@@ -3,20 +3,24 @@
 import math
 import re
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from crcdash.arrays import Flags, Floats, Ints
 from crcdash.errors import InputError
-from crcdash.numerals import DecimalMark, parse_number
+from crcdash.numerals import DecimalMark, decimal_mark_of, parse_number
 from crcdash.study.fields import suggestion
 from crcdash.tables import MISSING, Table, column_name
 
-_MISSING = {text.lower() for text in MISSING} | {"missing", "–", "—", "--", "\\n"}
+_MISSING = {text.lower() for text in MISSING} | {"missing", "-", "–", "—", "--", "\\n"}
 _IDENTIFIER = re.compile(
     r"|id|mrn|index|row|record|patient|subject|unnamed.*|.*_(id|no|number)|(pat|patient|subj|subject)id"
 )
+_WITH_UNIT = re.compile(r"([$€£]?)-?[\d.,]+((?: ?[^\W\d][^\d,;]*| ?[$€£])?)")
+_MOST_NAMED_AMOUNTS = 5
+"""So few doses, say, are better taken as categories."""
 _TRIAL_CELLS = 1_000
 
 
@@ -49,13 +53,16 @@ def is_identifier(header: str) -> bool:
     return bool(_IDENTIFIER.fullmatch(column_name(header)))
 
 
-def numbers_in(table: Table, header: str) -> Numbers:
+def numbers_in(table: Table, header: str, may_have_unit: bool = True) -> Numbers:
     column = table.cells[header]
     if column.dtype.kind in "iuf":
         none = np.zeros(len(column), dtype=bool)
         return Numbers(column.to_numpy(np.float64, na_value=np.nan), none, none)
     codes, texts = _distinct(column)
-    values = np.array([_number(text, table.decimal_mark) for text in texts])
+    bare = _without_unit(texts) if may_have_unit else texts
+    # A column that was pasted in may have another decimal mark than the rest.
+    mark = decimal_mark_of(bare[:_TRIAL_CELLS]) or table.decimal_mark
+    values = np.array([_number(text, mark) for text in bare])
     has_sign = np.array([text.endswith("%") for text in texts])
     is_present = np.array([text.lower() not in _MISSING for text in texts])
     return Numbers(values[codes], has_sign[codes], (np.isnan(values) & is_present)[codes])
@@ -80,7 +87,8 @@ def labels_in(table: Table, header: str) -> Labels:
     codes, texts = _distinct(table.cells[header])
     keys = [label_key(text, table.decimal_mark) for text in texts]
     spellings = sorted(zip(texts, keys, strict=True), key=lambda pair: (len(pair[0]), pair[0]))
-    names = {key: text for text, key in reversed(spellings) if text.lower() not in _MISSING}
+    missing = _MISSING - {"-"} if "+" in texts else _MISSING
+    names = {key: text for text, key in reversed(spellings) if text.lower() not in missing}
     order = sorted(names, key=lambda key: (isinstance(key, str), key))
     position = {key: at for at, key in enumerate(order)}
     recoded = np.array([position.get(key, -1) for key in keys], dtype=np.int64)
@@ -90,7 +98,11 @@ def labels_in(table: Table, header: str) -> Labels:
 def label_key(label: object, mark: DecimalMark | None = None) -> str | float:
     text = cell_text(label)
     number = _number(text, mark) if text[-1:].isdigit() else math.nan
-    return " ".join(text.casefold().split()) if math.isnan(number) else number
+    return (
+        " ".join(normalize("NFKC", text).casefold().rstrip(".").split())
+        if math.isnan(number)
+        else number
+    )
 
 
 def cell_text(cell: object) -> str:
@@ -103,6 +115,15 @@ def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
     """The last text is empty, and is what the code -1 of a missing cell picks."""
     codes, cells = pd.factorize(column)
     return codes, [*map(cell_text, cells.tolist()), ""]
+
+
+def _without_unit(texts: list[str]) -> list[str]:
+    """63 kg is 63 if the other cells are in kg too."""
+    found = [_WITH_UNIT.fullmatch(t) for t in texts[:_TRIAL_CELLS] if t.lower() not in _MISSING]
+    units = {(each[1], each[2]) if each else None for each in found}
+    if len(units) != 1 or (unit := units.pop()) is None or len(found) <= _MOST_NAMED_AMOUNTS:
+        return texts
+    return [text.removeprefix(unit[0]).removesuffix(unit[1]) for text in texts]
 
 
 def _number(text: str, mark: DecimalMark | None) -> float:

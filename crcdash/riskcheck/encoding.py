@@ -1,12 +1,14 @@
 """Features as coordinates in which a Gaussian mixture can be fitted."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.riskcheck.features import Feature
+from crcdash.tables import column_name
 
 Encoder = Callable[[Floats], Floats]
 """From a feature's values (people) to coordinates (people, one or more)."""
@@ -15,14 +17,32 @@ _COMMONEST_CATEGORIES = 12
 _TAIL = 0.005
 
 
+def standardiser(features: Sequence[Feature]) -> Callable[[Sequence[Feature]], list[Feature]]:
+    """Puts features in order of name, and numbers categories from the commonest, so that neither
+    the order of the columns nor the spelling of a label changes the clusters."""
+    ranks = {
+        each.name: np.argsort(np.argsort(-np.bincount(each.values.astype(int)), kind="stable"))
+        for each in features
+        if each.categories
+    }
+
+    def standard(feature: Feature) -> Feature:
+        if not feature.categories:
+            return feature
+        return replace(
+            feature, values=ranks[feature.name][feature.values.astype(int)].astype(float)
+        )
+
+    return lambda given: sorted(map(standard, given), key=lambda each: column_name(each.name))
+
+
 def encoder_for(sample: Feature) -> Encoder:
-    """Numbers get a standard deviation of 1. Any two categories lie 2 apart, as the two halves
-    of a number's range roughly do."""
+    """For a feature from `standardiser`. Numbers get a standard deviation of 1. Any two categories
+    lie 2 apart, as the two halves of a number's range roughly do."""
     if len(sample.categories) == 2:
         return lambda values: 2 * values[:, None]
     if sample.categories:
-        counts = np.bincount(sample.values.astype(np.int64))
-        commonest = np.argsort(-counts, kind="stable")[:_COMMONEST_CATEGORIES]
+        commonest = np.arange(min(len(sample.categories), _COMMONEST_CATEGORIES))
         return lambda values: math.sqrt(2) * (values[:, None] == commonest)
     known = sample.values[~sample.missing]
     if not len(known):

@@ -100,7 +100,7 @@ def subgroups_frame(model: ModelCheck) -> pd.DataFrame:
 
 
 def corrected_frame(check: Check, threshold: float | None = None) -> pd.DataFrame:
-    """A row for each of the table's, which is blank if it was left out. Only identifiers, the
+    """A row for each of the table's, or the reason why it was left out. Only identifiers, the
     outcome and the risks are repeated. With a threshold, it says who crosses it."""
     cohort, cells = check.cohort, check.cohort.table.cells
     added: dict[str, Any] = {}
@@ -113,10 +113,12 @@ def corrected_frame(check: Check, threshold: float | None = None) -> pd.DataFram
                 moves = moves_of(model.model.risks, each.risks, threshold)
                 added[f"{name}_{method}_move"] = pd.Categorical.from_codes(moves, MOVES)
     results = pd.DataFrame(added, index=np.flatnonzero(cohort.kept)).reindex(range(len(cells)))
+    if reasons := [each.reason for each in cohort.left_out]:
+        results["left_out"] = pd.Categorical.from_codes(cohort.faults, reasons)
     repeated = [*filter(is_identifier, cells), cohort.choices.outcome, *check.models]
     index = f"source_{cohort.table.row_word}"
     own = cells[list(dict.fromkeys(repeated))].reset_index(drop=True)
-    own = own.rename(columns={name: f"{name}_given" for name in (*added, index)})
+    own = own.rename(columns={name: f"{name}_given" for name in (*results, index)})
     return pd.concat([own, results], axis=1).set_axis(cells.index.to_flat_index().rename(index))
 
 

@@ -7,8 +7,20 @@ from crcdash.riskcheck.columns import Labels, label_key, labels_in
 from crcdash.tables import Table
 from crcdash.wording import listed
 
-_EVENTS = {1.0, "yes", "y", "true", "t", "event", "positive", "pos"}
-_NON_EVENTS = {0.0, "no", "n", "false", "f", "no event", "non-event", "none", "negative", "neg"}
+_EVENTS = {1.0, "yes", "y", "true", "t", "event", "positive", "pos", "+"}
+_NON_EVENTS = {
+    0.0,
+    "no",
+    "n",
+    "false",
+    "f",
+    "no event",
+    "non-event",
+    "none",
+    "negative",
+    "neg",
+    "-",
+}
 
 
 def is_plain(labels: Labels) -> bool:

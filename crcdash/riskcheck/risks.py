@@ -14,11 +14,11 @@ _SURELY_NO_SHARE = 1.5
 
 def read_risks(table: Table, header: str, percent: bool, outcomes: np.ndarray) -> Floats:
     """NaN where a risk is missing. Some may lie outside 0 to 1, but not most."""
-    found, lines = numbers_in(table, header), table.cells.index
+    found, lines = numbers_in(table, header, may_have_unit=False), table.cells.index
     for row in np.flatnonzero(found.unreadable)[:1]:
         text = cell_text(table.cells[header].iloc[row])[:40]
-        problem = f"{text!r} is not a number; correct it, or leave it empty if it is unknown"
-        raise table.error(lines[row], header, problem)
+        problem = f"{text!r} is not a number, or not written like the others"
+        raise table.error(lines[row], header, f"{problem}; correct it, or leave it empty")
     risks: Floats
     if percent or ("%" in header and (found.values > 1).any()):
         risks = found.values / 100

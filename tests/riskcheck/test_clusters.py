@@ -70,6 +70,14 @@ def test_row_order_changes_nothing_even_when_the_mixture_sees_a_sample(monkeypat
     pd.testing.assert_frame_equal(first.corrected, second.corrected.sort_index(), check_exact=True)
 
 
+def test_neither_the_order_of_columns_nor_a_labels_spelling_changes_the_clusters():
+    people = two_subgroups("category", 0, 150)
+    other = people[people.columns[::-1]].replace({"F": "woman", "no": "zero"})
+    first, second = (assessed(each, features="all").check.clusters for each in (people, other))
+    assert first.bic == second.bic
+    assert first.partition.codes.tolist() == second.partition.codes.tolist()
+
+
 def test_a_clusters_row_holds_the_statistics_of_its_people():
     people = calibrated(500, 5)
     result = assessed(people, features=["a", "b"])

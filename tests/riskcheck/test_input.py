@@ -37,6 +37,7 @@ def read(tmp_path):
         ("risk;outcome\n12,5 %;0,0\n50 %;1,0\n75 %;1\n", {}),
         ("risk,outcome\n12.5,1\n50,2\n75%,2\n", {"percent": True, "event": "2"}),
         ("risk,outcome\n1.25e-1,alive\n.5,Dead\n.75,dead\n", {"event": "DEAD"}),
+        ("risk,outcome\n0.125,-\n0.5,+\n0.75,+\n", {}),
         ("risk,outcome\n0.125,1\n0.5,0\n0.75,0\n", {"event": 0}),
     ],
 )
@@ -82,7 +83,16 @@ def test_rows_that_are_left_out_are_counted_and_named(read):
     assert (result.summary["rows"], result.summary["n"]) == (8, 5)
     assert "1 of 8 rows is left out, as risk is missing (line 3)" in str(result.verdict)
     assert "1 risk is exactly 0 or 1" in str(result.verdict)
+    assert result.corrected["left_out"].dropna().index.tolist() == [3, 4, 5]
     assert result.corrected["id"].tolist()[:2] == ["007", "008"]
+
+
+def test_a_feature_may_carry_a_unit_or_its_own_decimal_mark(read):
+    rows = (f'0.{n},{n % 2},{60 + n} kg,"{n},5",{n % 3}mg' for n in range(1, 9))
+    text = "\n".join(["risk,outcome,weight,level,dose", *rows])
+    weight, level, dose = read(text, features="all").check.cohort.features
+    assert (weight.values[0], level.values[0]) == (61, 1.5)
+    assert dose.categories == ("0mg", "1mg", "2mg")
 
 
 def test_people_with_a_missing_feature_are_kept_as_a_subgroup():
