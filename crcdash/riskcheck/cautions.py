@@ -41,7 +41,7 @@ def _about_risks(model: ModelCheck) -> Iterator[str]:
         wrong = int((abs(people.outcomes - people.risks) == 1).sum())
         yield (
             f"{counted(certain, 'risk')} {_is(certain)} exactly 0 or 1, and left out of the logit "
-            f"fits only. {wrong:,} of them proved wrong."
+            f"fits only. The outcome contradicts {wrong or 'none'} of them."
         )
     if choices.percent and people.risks[-1] <= 0.01:
         yield "Read as percentages, no risk is above 1%. Check that they are not shares of 1."

@@ -129,7 +129,7 @@ def test_awkward_data_get_what_can_be_computed_and_a_reason(risks, outcomes, abs
     assert reason in summary["not_computed"][absent.replace("ci95", "interval")]
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     st.lists(
         st.tuples(

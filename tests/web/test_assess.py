@@ -145,8 +145,9 @@ def test_the_papers_experiment_is_one_click_away(page, url, monkeypatch):
 def test_the_example_is_accessible_and_fits_a_tablet(page, url):
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 768, "height": 1024})
-    for view, ready in (("columns", "#roles table"), ("recalibrate", "#corrected .trace")):
-        page.goto(f"{url}/{EXAMPLE.changed(view=view).search}")
+    page.goto(f"{url}/{EXAMPLE.changed(view='columns').search}")
+    for view, ready in (("Columns", "#roles table"), ("Recalibrate", "#corrected .trace")):
+        tab(page, view)
         expect(page.locator(ready).first).to_be_attached()
         page.wait_for_timeout(300)  # for colours to finish fading
         assert serious_findings(page) == []

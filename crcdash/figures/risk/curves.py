@@ -40,7 +40,8 @@ def calibration_plot(found: Statistics) -> Spec:
     layout = {
         "xaxis": percent_axis("Predicted risk", across) | {"anchor": "y2"},
         "yaxis": percent_axis("Observed rate", up) | {"domain": [0.22, 1]},
-        "yaxis2": axis_title("People") | {"domain": [0, 0.16], "nticks": 3, "fixedrange": True},
+        "yaxis2": axis_title("People")
+        | {"domain": [0, 0.16], "nticks": 3, "exponentformat": "SI", "fixedrange": True},
         "barmode": "stack",
         "bargap": 0.08,
         "legend": {"traceorder": "normal", "font": {"size": 11}},

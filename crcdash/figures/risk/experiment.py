@@ -7,7 +7,7 @@ from crcdash.figures.grid import Grid
 from crcdash.figures.risk.curves import group_points
 from crcdash.figures.risk.look import BLUE, GREEN, ORANGE, diagonal, markers, percent_axis
 from crcdash.figures.style import BACKDROP, INK, LIMIT_LINE, MUTED, Spec, axis_title
-from crcdash.riskcheck.experiment import LOGISTIC, NETWORK, TRUE_RISKS, Experiment
+from crcdash.riskcheck.experiment import CENTRES, LOGISTIC, NETWORK, TRUE_RISKS, Experiment
 
 _SHADES = {LOGISTIC: BLUE, NETWORK: GREEN}
 _CONTOURS = {"start": 0.1, "end": 0.9, "size": 0.2, "coloring": "none", "showlabels": True}
@@ -23,6 +23,8 @@ def input_space(experiment: Experiment) -> Spec:
         for kind, rows, shade in kinds:
             look = {"marker": {"color": shade, "size": 5}, "hoverinfo": "skip"}
             grid.add(markers(*experiment.points[rows].T, name=kind, **look))
+        numbers = {"mode": "text", "text": [*"1234"], "hoverinfo": "skip"}
+        grid.add(markers(CENTRES[:, 0] - 0.33, CENTRES[:, 1]) | numbers)
         heights = experiment.predict(name, lattice).reshape(len(steps), -1).round(4)
         grid.add(
             {

@@ -31,7 +31,7 @@ LABELS = {
     "hl_h": "Hosmer–Lemeshow H",
 }
 _three, _four = partial(number, places=3), partial(number, places=4)
-_FORMATS: dict[str, Format] = {"mean_error": signed_points, "brier": _four, "c_statistic": _three}
+_FORMATS: dict[str, Format] = {"mean_error": signed_points, "brier": _four}
 _IDEALS = {
     "oe_ratio": "1",
     "calibration_slope": "1",
@@ -53,7 +53,7 @@ def with_interval(each: Estimate, form: Format = number) -> str:
 def _change(each: Estimate) -> str:
     """To as many places as a small change needs."""
     size = abs(each.value) + (each.se if each.se > 0 else 0)
-    places = min(max(1 - math.floor(math.log10(size)), 4), 8) if size else 4
+    places = min(max(1 - math.floor(math.log10(size)), 4), 6) if size else 4
     return with_interval(each, partial(number, places=places))
 
 
@@ -68,7 +68,7 @@ def _p(p: float) -> str:
 def statistics_table(found: Statistics, setting: Setting) -> TextTable:
     rows = []
     for name, title in LABELS.items():
-        each, form = getattr(found, name), _FORMATS.get(name, number)
+        each, form = getattr(found, name), _FORMATS.get(name, _three)
         if isinstance(each, RiskGroups):
             title = f"{title}, {each.degrees_of_freedom(setting)} df"
             rows.append([title, form(each.statistic), "", "", _p(each.p(setting))])

@@ -35,7 +35,7 @@ def _welcome(is_gone: bool) -> list[Any]:
             html.H2("Drop a table here"),
             muted(
                 "A row for each person: the outcome, one or more predicted risks, and any "
-                f"features. CSV or a workbook, up to {LARGEST_RECORDS_BYTES // 10**6} MB."
+                f"features. A workbook, or CSV of up to {LARGEST_RECORDS_BYTES // 10**6} MB."
             ),
             html.Button("Choose a file", id="choose-risks", className="button primary"),
             html.P(id="upload-status", className="muted", role="status"),

@@ -111,9 +111,8 @@ def _send_file(name: str) -> Response:
 
 def _from_memory(response: Response) -> Response:
     """Even a short answer would otherwise join its connection's temporary file, if it had one."""
-    if response.status_code == 200 and (
-        request.method == "POST" or request.endpoint == "_send_file"
-    ):
+    may_hold_rows = request.method == "POST" or request.endpoint == _send_file.__name__
+    if may_hold_rows and response.status_code == 200 and not response.is_streamed:
         response.response = wrap_file(request.environ, io.BytesIO(response.get_data()))
         response.direct_passthrough = True
         response.headers["Cache-Control"] = "no-store"

@@ -13,7 +13,7 @@ from crcdash.tables import Table
 IDLE_SECONDS = 3_600
 MOST_BYTES = 1_500_000_000
 MOST_TABLES, MOST_TABLES_EACH = 64, 4
-BYTES_A_CELL = 24
+BYTES_A_CELL = 40
 """A rough allowance for a cell and for what is computed from it."""
 _SWEEP_SECONDS = 30
 
@@ -50,7 +50,12 @@ class Vault:
             self._held.pop(key, None)
             own = [k for k, each in self._held.items() if each.owner == held.owner]
             own.sort(key=lambda k: self._held[k].used)
-            while own and (len(own) >= MOST_TABLES_EACH or not self._has_room(held.size)):
+            is_possible = held.size <= MOST_BYTES
+            while (
+                is_possible
+                and own
+                and (len(own) >= MOST_TABLES_EACH or not self._has_room(held.size))
+            ):
                 del self._held[own.pop(0)]
             if not self._has_room(held.size):
                 problem = "does not fit in this server's memory just now; use `crcdash assess`"
