@@ -23,8 +23,8 @@ def input_space(experiment: Experiment) -> Spec:
         for kind, rows, shade in kinds:
             look = {"marker": {"color": shade, "size": 5}, "hoverinfo": "skip"}
             grid.add(markers(*experiment.points[rows].T, name=kind, **look))
-        numbers = {"mode": "text", "text": [*"1234"], "hoverinfo": "skip"}
-        grid.add(markers(CENTRES[:, 0] - 0.33, CENTRES[:, 1]) | numbers)
+        names = {"mode": "text", "text": [f"Cluster {n}" for n in "1234"], "hoverinfo": "skip"}
+        grid.add(markers(CENTRES[:, 0], 1.72 * CENTRES[:, 1] - 0.36) | names)
         heights = experiment.predict(name, lattice).reshape(len(steps), -1).round(4)
         grid.add(
             {
