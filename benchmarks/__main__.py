@@ -6,7 +6,24 @@ from importlib import import_module
 import scipy.linalg  # noqa: F401  (the limit reaches only the BLAS libraries already loaded)
 from threadpoolctl import threadpool_limits
 
-NAMES = ("simulators", "surrogates", "search", "command_line", "page", "fits", "paper", "risk")
+NAMES = (
+    "simulators",
+    "surrogates",
+    "search",
+    "command_line",
+    "page",
+    "fits",
+    "paper",
+    "own_models",
+    "cost",
+    "posterior",
+    "coverage",
+    "risk",
+    "faults",
+    "load",
+    "scaling",
+    "sizes",
+)
 
 if __name__ == "__main__":
     chosen = sys.argv[1:] or NAMES

@@ -22,7 +22,7 @@ from tests import posteriors
 _MODEL = ColonSimulator(DEFAULT_TARGETS, 100)
 _CHAINS, _STEPS = 8, 4_000
 # Onset, early risk and advanced risk by their slopes: each raises its own output.
-_SOLVED = [1, 10, 12]
+_SOLVED = np.array([1, 10, 12])
 _NEWTON_STEPS = 14
 
 
@@ -114,10 +114,14 @@ def _proposals(run: Calibration, rng: np.random.Generator) -> tuple[Floats, Floa
         nudged = [np.log(_MODEL.exact(sets[rows] + 1e-6 * np.eye(len(low))[i])) for i in _SOLVED]
         slopes = (np.stack(nudged, axis=2) - outputs[..., None]) / 1e-6
         is_solved = np.abs(outputs - wanted[rows]).max(axis=1) < 1e-4
-        ratios[rows[is_solved]] = 1 / np.abs(np.linalg.det(slopes[is_solved] * np.exp(outputs[is_solved, :, None])))
+        ratios[rows[is_solved]] = 1 / np.abs(
+            np.linalg.det(slopes[is_solved] * np.exp(outputs[is_solved, :, None]))
+        )
         steps = np.linalg.solve(slopes, (wanted[rows] - outputs)[..., None])[..., 0]
         before = sets[np.ix_(rows, _SOLVED)]
-        after = np.clip(before + np.clip(steps, -widths / 5, widths / 5), low[_SOLVED], high[_SOLVED])
+        after = np.clip(
+            before + np.clip(steps, -widths / 5, widths / 5), low[_SOLVED], high[_SOLVED]
+        )
         sets[np.ix_(rows, _SOLVED)] = after
         rows = rows[~is_solved & (np.abs(after - before) > 1e-5 * widths).any(axis=1)]
         if not len(rows):

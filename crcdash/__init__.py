@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from crcdash.api import calibrate, load_run, simulate
+    from crcdash.api import calibrate, design, load_run, simulate
     from crcdash.assessment import Assessment, assess
     from crcdash.errors import InputError
     from crcdash.results import Calibration
@@ -17,6 +17,7 @@ __all__ = [
     "Study",
     "assess",
     "calibrate",
+    "design",
     "load_run",
     "simulate",
 ]

@@ -29,5 +29,11 @@ def code_version(folder: str) -> str:
 def product_version() -> str:
     """A hash of all the code that a chunk could run."""
     root = Path(__file__).parent
-    files = sorted(f.relative_to(root).as_posix() for f in root.rglob("*.py") if f.relative_to(root).parts[0] not in ("web", "cli", "figures"))
-    return "crcdash-" + fingerprint([(root / file).read_text(encoding="utf-8") for file in files])[:16]
+    files = sorted(
+        f.relative_to(root).as_posix()
+        for f in root.rglob("*.py")
+        if f.relative_to(root).parts[0] not in ("web", "cli", "figures")
+    )
+    return (
+        "crcdash-" + fingerprint([(root / file).read_text(encoding="utf-8") for file in files])[:16]
+    )

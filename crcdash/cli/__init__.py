@@ -7,8 +7,9 @@ import typer
 from typer import Option
 
 import crcdash
+from crcdash.cli import team
 from crcdash.cli.assess import assess
-from crcdash.cli.calibrate import Scheduler, calibrate
+from crcdash.cli.calibrate import Scheduler, calibrate, design
 from crcdash.cli.failures import plain_failures
 
 app = typer.Typer(
@@ -45,12 +46,15 @@ def serve(
         Option(metavar="STUDY.toml", help="Offer this study on the page. May be repeated."),
     ] = None,
     browser: Annotated[bool, Option("--open", help="Open the page in a browser.")] = False,
+    login: Annotated[
+        bool | None, Option(help="Default: needed if others could reach the server.")
+    ] = None,
 ) -> None:
     """Start the dashboard."""
     from crcdash.web.server import serve
 
     with plain_failures():
-        serve(host, port, scheduler, study or [], browser)
+        serve(host, port, scheduler, study or [], browser, login)
 
 
 @app.command()
@@ -65,6 +69,9 @@ def simulate(
     sex: Annotated[str, Option(metavar="male|female")] = "male",
     ages: Annotated[str, Option(metavar="FROM-TO", help="Ages counted, 0 to 99.")] = "55-79",
     seed: Annotated[int, Option(metavar="S")] = 1,
+    life_table: Annotated[
+        Path | None, Option(metavar="FILE", help="Replaces US mortality.")
+    ] = None,
 ) -> None:
     """Run the colorectal model, and write each set's prevalences in percent."""
     from crcdash.tables import check_output_file, write_table
@@ -72,11 +79,27 @@ def simulate(
     with plain_failures():
         check_output_file(out)
         table = crcdash.simulate(
-            params, engine=engine, cohort=cohort, sex=sex, ages=ages, seed=seed
+            params,
+            engine=engine,
+            cohort=cohort,
+            sex=sex,
+            ages=ages,
+            seed=seed,
+            life_table=life_table,
         )
         out.parent.mkdir(parents=True, exist_ok=True)
         write_table(table, out)
 
 
-app.command()(calibrate)
-app.command()(assess)
+app.add_typer(team.users, name="users")
+for command in (
+    calibrate,
+    design,
+    assess,
+    team.certificates,
+    team.scheduler,
+    team.worker,
+    team.backup,
+    team.restore,
+):
+    app.command()(command)

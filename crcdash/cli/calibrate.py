@@ -68,14 +68,13 @@ def design(
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
 ) -> None:
     """Write the first sets to simulate, for a model that runs elsewhere."""
-    from crcdash import api
     from crcdash.tables import check_output_file, write_table
 
     with plain_failures():
         check_output_file(out)
         if out.exists():
             raise InputError({str(out): "exists, and may have been simulated; choose another name"})
-        table = api.design(study)
+        table = crcdash.design(study)
         out.parent.mkdir(parents=True, exist_ok=True)
         write_table(table, out)
     typer.echo(f"{counted(len(table), 'simulation')} to run are in {out}")

@@ -12,7 +12,9 @@ from crcdash.wording import counted
 if TYPE_CHECKING:
     from crcdash.runs.accounts import Accounts
 
-users = typer.Typer(help="Manage the accounts of a server that needs a login.", no_args_is_help=True)
+users = typer.Typer(
+    help="Manage the accounts of a server that needs a login.", no_args_is_help=True
+)
 
 Name = Annotated[str, Argument(metavar="NAME")]
 Choose = Annotated[bool, Option("--choose", help="Type a password, instead of getting one.")]
@@ -24,7 +26,10 @@ def certificates(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     from crcdash.runs.cluster.certificates import make_certificates
 
     with plain_failures():
-        typer.echo(f"{'Made' if make_certificates(folder) else 'Kept'} the certificate in {folder}. Set CRCDASH_TLS to that folder.")
+        typer.echo(
+            f"{'Made' if make_certificates(folder) else 'Kept'} the certificate in {folder}. Set "
+            "CRCDASH_TLS to that folder."
+        )
 
 
 def scheduler(
@@ -40,7 +45,9 @@ def scheduler(
 
 def worker(
     address: Annotated[str, Argument(metavar="ADDRESS", help="Such as tls://host:8786.")],
-    count: Annotated[int | None, Option(metavar="N", min=1, help="Default: the cores, up to 8.")] = None,
+    count: Annotated[
+        int | None, Option(metavar="N", min=1, help="Default: the cores, up to 8.")
+    ] = None,
     name: Annotated[str | None, Option(metavar="N", help="Default: the machine's.")] = None,
 ) -> None:
     """Lend this machine's cores to a scheduler, with the certificate in CRCDASH_TLS."""
@@ -48,7 +55,12 @@ def worker(
     from crcdash.runs.workers import local_worker_count
 
     with plain_failures():
-        run_workers(address, count or local_worker_count(), name, lambda _: typer.echo("A worker has joined"))
+        run_workers(
+            address,
+            count or local_worker_count(),
+            name,
+            lambda _: typer.echo("A worker has joined"),
+        )
 
 
 def backup(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
@@ -69,7 +81,9 @@ def restore(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
     from crcdash.runs.home import home_folder
 
     with plain_failures():
-        typer.echo(f"Restored {counted(backup.restore(file, home_folder()), 'run')} to {home_folder()}")
+        typer.echo(
+            f"Restored {counted(backup.restore(file, home_folder()), 'run')} to {home_folder()}"
+        )
 
 
 def _accounts() -> "Accounts":
@@ -83,7 +97,9 @@ def _chosen(choose: bool) -> str | None:
 
 
 @users.command()
-def add(name: Name, role: Annotated[str, Option(metavar=_ROLES)] = "member", choose: Choose = False) -> None:
+def add(
+    name: Name, role: Annotated[str, Option(metavar=_ROLES)] = "member", choose: Choose = False
+) -> None:
     """Add an account, and print its password."""
     with plain_failures():
         password = _accounts().add(name, role, _chosen(choose))

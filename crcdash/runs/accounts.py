@@ -37,11 +37,16 @@ class Accounts:
         self._database = database
 
     def all(self) -> list[Account]:
-        return [Account(*row) for row in self._database.execute("SELECT name, role FROM accounts ORDER BY name")]
+        return [
+            Account(*row)
+            for row in self._database.execute("SELECT name, role FROM accounts ORDER BY name")
+        ]
 
     def find(self, name: str) -> tuple[Account, str] | None:
         """With its password's hash."""
-        rows = self._database.execute("SELECT name, role, hash FROM accounts WHERE name = :name", name=name.lower())
+        rows = self._database.execute(
+            "SELECT name, role, hash FROM accounts WHERE name = :name", name=name.lower()
+        )
         return (Account(*rows[0][:2]), rows[0][2]) if rows else None
 
     def add(self, name: str, role: str, password: str | None = None) -> str:
@@ -50,7 +55,9 @@ class Accounts:
             raise InputError({"name": "must be up to 40 letters, digits or any of . _ - @"})
         password, hashed = _with_hash(password)
         statement = "INSERT OR IGNORE INTO accounts VALUES (:name, :role, :hash) RETURNING name"
-        if not self._database.execute(statement, name=name.lower(), role=_as_role(role), hash=hashed):
+        if not self._database.execute(
+            statement, name=name.lower(), role=_as_role(role), hash=hashed
+        ):
             raise InputError({name: "has an account already"})
         return password
 
@@ -75,7 +82,9 @@ class Accounts:
         self._change(name, "DELETE FROM accounts")
 
     def _change(self, name: str, statement: str, **values: str) -> None:
-        if not self._database.execute(f"{statement} WHERE name = :name RETURNING name", name=name.lower(), **values):
+        if not self._database.execute(
+            f"{statement} WHERE name = :name RETURNING name", name=name.lower(), **values
+        ):
             raise InputError({name: "has no account; `crcdash users list` shows those there are"})
 
 

@@ -1,24 +1,23 @@
 """Named arrays on disk, by key: the cache, and a run's checkpoints. Nothing is pickled."""
 
+import io
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
-from filelock import FileLock, Timeout
-from crcdash.errors import InputError
-from crcdash.numerals import parse_number
-import io
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 from cachelib.serializers import BaseSerializer
+from filelock import FileLock, Timeout
 from flask_caching.backends import FileSystemCache
 
 from crcdash.arrays import Arrays
+from crcdash.errors import InputError
+from crcdash.numerals import parse_number
 
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, NotImplementedError)
 # The cache leaves this much of a disk, so that it is never why a result cannot be stored.
@@ -52,7 +51,8 @@ class _ArraySerializer(BaseSerializer):
 
 
 class ArrayCache(FileSystemCache):
-    """Entries go only when `trim` finds too many. One that is damaged or deleted is a miss, and is made again."""
+    """Entries go only when `trim` finds too many. One that is damaged or deleted is a miss,
+    and is made again."""
 
     serializer = _ArraySerializer()  # type: ignore[assignment]
 
@@ -70,12 +70,15 @@ class ArrayCache(FileSystemCache):
         """An entry that does not fit on the disk is only a miss for later."""
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)  # the user may delete it at any time
-            if shutil.disk_usage(self.folder).free > _ROOM_FOR_RUNS + sum(a.nbytes for a in arrays.values()):
+            if shutil.disk_usage(self.folder).free > _ROOM_FOR_RUNS + sum(
+                a.nbytes for a in arrays.values()
+            ):
                 self.set(key, arrays)
 
     @contextmanager
     def claim(self, key: str) -> Iterator[bool]:
-        """Whether it falls to us to make an entry. A claim ends with its process, however that ends."""
+        """Whether it falls to us to make an entry. A claim ends with its process, however that
+        ends."""
         lock = FileLock(self.folder / "claims" / key, blocking=False, thread_local=False)
         try:
             lock.acquire()

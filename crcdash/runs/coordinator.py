@@ -26,7 +26,9 @@ _MOST_LOST_CLUSTERS = 3
 class Coordinator:
     """A context manager. On leaving, unfinished runs go back to the queue."""
 
-    def __init__(self, store: RunStore, start_workers: Callable[[], AbstractContextManager[Workers]]) -> None:
+    def __init__(
+        self, store: RunStore, start_workers: Callable[[], AbstractContextManager[Workers]]
+    ) -> None:
         self._store = store
         self._start_workers = start_workers
         self._lost_clusters: Counter[str] = Counter()
@@ -51,7 +53,8 @@ class Coordinator:
                         last_reached = time.monotonic()
             except Exception as error:
                 log.warning("No workers: %s Trying again.", reason := describe_failure(error))
-                # A scheduler may be restarting, but whoever pressed Run must learn why nothing happens.
+                # A scheduler may be restarting, but whoever pressed Run must learn why nothing
+                # happens.
                 if time.monotonic() - last_reached > SECONDS_TO_AWAIT_CLUSTER:
                     self._fail_waiting_runs(reason)
                 self._stopping.wait(0.5)
@@ -76,7 +79,11 @@ class Coordinator:
                 workers.check_connected()
                 runs = [thread for thread in runs if thread.is_alive()]
                 if run_id := self._claim(owner := new_owner()):
-                    runs.append(threading.Thread(target=self._carry_out, args=(run_id, owner, workers), name=run_id))
+                    runs.append(
+                        threading.Thread(
+                            target=self._carry_out, args=(run_id, owner, workers), name=run_id
+                        )
+                    )
                     runs[-1].start()
                 elif warming and all(future.done() for future in warming):
                     warming.clear()
@@ -93,7 +100,12 @@ class Coordinator:
         started = time.monotonic()
         try:
             run = execute(self._store, run_id, owner, workers, self._check_not_stopping)
-            log.info("Run %s finished in %s, with %d fits", run_id, duration(time.monotonic() - started), len(run.fits))
+            log.info(
+                "Run %s finished in %s, with %d fits",
+                run_id,
+                duration(time.monotonic() - started),
+                len(run.fits),
+            )
         except RunCancelledError as error:
             log.info("Run %s stopped: %s", run_id, error)
         except WorkersLostError as error:
@@ -101,7 +113,9 @@ class Coordinator:
             self._cluster_is_lost.set()
             self._lost_clusters[run_id] += 1
             if self._lost_clusters[run_id] >= _MOST_LOST_CLUSTERS:
-                self._store.end(run_id, owner, "failed", f"{error} That happened {_MOST_LOST_CLUSTERS} times.")
+                self._store.end(
+                    run_id, owner, "failed", f"{error} That happened {_MOST_LOST_CLUSTERS} times."
+                )
                 log.error("Run %s failed: it was interrupted too often", run_id)
         except (RunFailedError, InputError) as error:
             log.error("Run %s failed: %r", run_id, str(error))

@@ -23,7 +23,14 @@ def new_owner() -> str:
     return secrets.token_hex(8)
 
 
-def execute(store: RunStore, run_id: str, owner: str, workers: Workers, sink: ProgressSink, plan: Plan | None = None) -> Run:
+def execute(
+    store: RunStore,
+    run_id: str,
+    owner: str,
+    workers: Workers,
+    sink: ProgressSink,
+    plan: Plan | None = None,
+) -> Run:
     """Run the pipeline for a run that `owner` holds. Errors are recorded and raised again.
 
     A `plan` is for a study that its record cannot hold, as its model is a function in memory.
@@ -42,7 +49,9 @@ def execute(store: RunStore, run_id: str, owner: str, workers: Workers, sink: Pr
 
             plan = plan or plan_study(store.study(run_id))
             # By study, not by run, so that the same study started again carries on from them.
-            name = fingerprint(plan.study.model_dump(mode="json", exclude={"name"}), product_version())
+            name = fingerprint(
+                plan.study.model_dump(mode="json", exclude={"name"}), product_version()
+            )
             checkpoints = ArrayCache(store.cache.folder / "checkpoints" / name[:32])
             run = run_pipeline(run_id, plan, workers, report, store.cache, checkpoints)
             store.folder(run_id).mkdir(parents=True, exist_ok=True)

@@ -1,8 +1,6 @@
 """Running jobs side by side, each as a chain of short, stateless chunks."""
 
 import time
-from crcdash import stopping
-import operator
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
@@ -13,6 +11,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from crcdash import stopping
 from crcdash.errors import RunFailedError
 from crcdash.runs.progress import Tracker
 
@@ -85,7 +84,9 @@ def by_rows(work: Callable[..., Any], seconds_a_row: float, *arrays: np.ndarray)
     ]
 
 
-def run_jobs(jobs: Iterable[Job[Result]], workers: Workers, tracker: Tracker, session: str = "") -> list[Result]:
+def run_jobs(
+    jobs: Iterable[Job[Result]], workers: Workers, tracker: Tracker, session: str = ""
+) -> list[Result]:
     """The jobs' results, in order. Jobs take turns, a chunk at a time."""
     every_job, started = list(jobs), time.monotonic()
     waiting, paused = deque(range(len(every_job))), list[int]()
@@ -111,7 +112,9 @@ def run_jobs(jobs: Iterable[Job[Result]], workers: Workers, tracker: Tracker, se
                     step(waiting.popleft())
                 if ready:
                     index, chunk = ready.popleft()
-                    running[workers.executor.submit(partial(stopping.within, session, chunk.work))] = index, chunk
+                    running[
+                        workers.executor.submit(partial(stopping.within, session, chunk.work))
+                    ] = index, chunk
             if paused and not running:
                 time.sleep(_SECONDS_BETWEEN_REPORTS)
             seconds = 0.0
@@ -138,4 +141,6 @@ def _result_of(future: Future[Any], workers: Workers) -> Any:
         # Dask cancels the futures of a lost scheduler; nobody asked for that.
         raise WorkersLostError("The connection to the Dask scheduler was lost.") from error
     except workers.losses as error:
-        raise WorkersLostError("Workers died or were cut off. They may be short of memory.") from error
+        raise WorkersLostError(
+            "Workers died or were cut off. They may be short of memory."
+        ) from error

@@ -1,7 +1,6 @@
 """Simulating a user's own model on the workers, through the ledger."""
 
 import math
-import secrets
 from functools import partial
 from statistics import median
 
@@ -13,7 +12,7 @@ from crcdash.fingerprint import fingerprint
 from crcdash.runs.context import Context
 from crcdash.runs.jobs import Chunk, Job, single
 from crcdash.runs.ledger import Ledger
-from crcdash.simulators.own.calls import Outcome, end_session, timed_out
+from crcdash.simulators.own.calls import Outcome, timed_out
 from crcdash.simulators.own.model import Program
 from crcdash.simulators.protocol import Streams
 from crcdash.study.fields import suggestion
@@ -55,9 +54,7 @@ class Laboratory:
         """Run one old simulation again. Its outputs choose the book, so a change that no hash of
         files can see still leaves the old results unused."""
         if check := self._ledger.check_for(_check_key(self._model)):
-            work = partial(
-                self._model.simulate, np.array([check["values"]]), [check["seed"]]
-            )
+            work = partial(self._model.simulate, np.array([check["values"]]), [check["seed"]])
             [[outcome]] = self._context.run(stage, [single(Chunk(work, 0))])
             self._open_book(check["values"], check["seed"], outcome)
 
@@ -77,9 +74,7 @@ class Laboratory:
         new = list({key: row for row, key in enumerate(keys) if key not in known}.values())
 
         def job(rows: list[int]) -> Job[None]:
-            work = partial(
-                self._model.simulate, sets[rows], [seeds[row] for row in rows]
-            )
+            work = partial(self._model.simulate, sets[rows], [seeds[row] for row in rows])
             outcomes = yield Chunk(work, len(rows) * self.seconds_a_set)
             for row, outcome in zip(rows, outcomes, strict=True):
                 known[keys[row]] = outcome

@@ -1,8 +1,5 @@
 """The calibration itself, the same for the dashboard, the command line and Python."""
 
-from crcdash.runs.queue import LONG_SECONDS
-from crcdash.runs.engines.program import TIMING
-from crcdash.simulators.own.calls import end_session
 from dataclasses import replace
 from importlib.metadata import version
 
@@ -15,15 +12,17 @@ from crcdash.runs.context import Context
 from crcdash.runs.engines.base import CHECKING, Engine
 from crcdash.runs.engines.bundled import ExactEngine, MicroEngine
 from crcdash.runs.engines.elsewhere import ElsewhereEngine
-from crcdash.runs.engines.program import ProgramEngine
+from crcdash.runs.engines.program import TIMING, ProgramEngine
 from crcdash.runs.jobs import Workers
 from crcdash.runs.plan import Plan
 from crcdash.runs.progress import ProgressSink, Tracker
+from crcdash.runs.queue import LONG_SECONDS
 from crcdash.runs.run import Run
 from crcdash.runs.stages import corrector, designs, sampling, searching, training
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.search.space import Space
 from crcdash.simulators.colon.model import ColonSimulator
+from crcdash.simulators.own.calls import end_session
 from crcdash.simulators.own.model import Program
 from crcdash.simulators.own.run_tables import RunTables
 

@@ -23,13 +23,16 @@ def places(tickets: Sequence[Ticket], served: Sequence[str] = ()) -> dict[str, i
     `tickets` are oldest first, and `served` names who started the latest runs, latest last.
     Everybody's first run comes before anybody's second, and whoever was served longest ago leads.
     """
-    found, last_served = {}, {name: turn for turn, name in enumerate(served)}
+    found: dict[str, int] = {}
+    last_served = {name: turn for turn, name in enumerate(served)}
     for lane in RUNS_AT_ONCE:
         own = [ticket for ticket in tickets if ticket.is_long == lane]
         ahead = Counter(ticket.started_by for ticket in own if ticket.is_running)
         turns = []
         for age, ticket in enumerate(ticket for ticket in own if not ticket.is_running):
-            turns.append((ahead[ticket.started_by], last_served.get(ticket.started_by, -1), age, ticket.id))
+            turns.append(
+                (ahead[ticket.started_by], last_served.get(ticket.started_by, -1), age, ticket.id)
+            )
             ahead[ticket.started_by] += 1
         found |= {turn[-1]: place for place, turn in enumerate(sorted(turns), start=1)}
     return found
@@ -37,5 +40,9 @@ def places(tickets: Sequence[Ticket], served: Sequence[str] = ()) -> dict[str, i
 
 def next_to_start(tickets: Sequence[Ticket], served: Sequence[str] = ()) -> str | None:
     running, order = Counter(t.is_long for t in tickets if t.is_running), places(tickets, served)
-    due = (t.id for t in tickets if order.get(t.id) == 1 and running[t.is_long] < RUNS_AT_ONCE[t.is_long])
+    due = (
+        t.id
+        for t in tickets
+        if order.get(t.id) == 1 and running[t.is_long] < RUNS_AT_ONCE[t.is_long]
+    )
     return next(due, None)

@@ -1,23 +1,21 @@
 """The record of runs, in SQLite. Any number of processes may share it."""
 
-from crcdash.runs.accounts import Accounts
-from crcdash.runs.database import Database
-from crcdash.runs.queue import Ticket, next_to_start, places
 import json
 import secrets
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from crcdash.errors import InputError
+from crcdash.runs.accounts import Accounts
 from crcdash.runs.cache import ArrayCache
+from crcdash.runs.database import Database
 from crcdash.runs.home import home_folder
 from crcdash.runs.progress import Progress
+from crcdash.runs.queue import Ticket, next_to_start, places
 from crcdash.runs.run import Run
 from crcdash.runs.run_file import RUN_FILE
 from crcdash.study.study import Study
@@ -83,7 +81,9 @@ class RunStore:
 
     def _execute(self, statement: str, **values: object) -> list[tuple]:
         now = time.time()
-        return self._database.execute(statement, now=now, silent_since=now - SILENT_SECONDS, **values)
+        return self._database.execute(
+            statement, now=now, silent_since=now - SILENT_SECONDS, **values
+        )
 
     def folder(self, run_id: str) -> Path:
         return self.home / "runs" / run_id
@@ -91,11 +91,15 @@ class RunStore:
     def result_path(self, run_id: str) -> Path:
         return self.folder(run_id) / RUN_FILE
 
-    def add(self, study: Study, owner: str | None = None, started_by: str = "", is_long: bool = False) -> str:
+    def add(
+        self, study: Study, owner: str | None = None, started_by: str = "", is_long: bool = False
+    ) -> str:
         """Record a run that `owner` is starting now, or else queue it for a server."""
         with self._database.transaction():
             waiting = [] if owner else [t.started_by for t in self._tickets() if not t.is_running]
-            if len(waiting) >= MOST_QUEUED_RUNS or (started_by and waiting.count(started_by) >= MOST_QUEUED_A_PERSON):
+            if len(waiting) >= MOST_QUEUED_RUNS or (
+                started_by and waiting.count(started_by) >= MOST_QUEUED_A_PERSON
+            ):
                 raise InputError({"queue": f"{len(waiting)} runs are waiting; cancel one or wait"})
             self._execute(
                 """INSERT INTO runs (id, name, criterion, preset, status, in_background, created,
@@ -124,7 +128,9 @@ class RunStore:
 
     def _served(self) -> list[str]:
         latest = "SELECT * FROM runs WHERE owner IS NOT NULL ORDER BY number DESC LIMIT :most"
-        rows = self._execute(f"SELECT started_by FROM ({latest}) ORDER BY heartbeat", most=_RUNS_REMEMBERED_FOR_TURNS)
+        rows = self._execute(
+            f"SELECT started_by FROM ({latest}) ORDER BY heartbeat", most=_RUNS_REMEMBERED_FOR_TURNS
+        )
         return [name for (name,) in rows]
 
     def places(self) -> dict[str, int]:
@@ -138,7 +144,10 @@ class RunStore:
             return None
         with self._database.transaction():
             run_id = next_to_start(self._tickets(), self._served())
-            statement = "UPDATE runs SET status = 'running', owner = :owner, heartbeat = :now WHERE id = :id"
+            statement = (
+                "UPDATE runs SET status = 'running', owner = :owner, heartbeat = :now WHERE id = "
+                ":id"
+            )
             self._execute(statement, id=run_id, owner=owner)
         return run_id
 
@@ -191,10 +200,20 @@ class RunStore:
         return [Entry(*row) for row in rows]
 
     def search(self, text: str) -> list[Entry]:
-        """The runs that have every word in their title, note, criterion, preset, status or starter."""
+        """The runs that have every word in their title, note, criterion, preset, status or
+        starter."""
 
         def matches(entry: Entry) -> bool:
-            about = " ".join([entry.title, entry.note, entry.criterion, entry.preset, entry.status, entry.started_by])
+            about = " ".join(
+                [
+                    entry.title,
+                    entry.note,
+                    entry.criterion,
+                    entry.preset,
+                    entry.status,
+                    entry.started_by,
+                ]
+            )
             return all(word in about.casefold() for word in text.casefold().split())
 
         return list(filter(matches, self.entries()))
@@ -208,7 +227,9 @@ class RunStore:
         try:
             return Study.from_record(json.loads(text) | {"name": name})
         except (ValueError, TypeError):
-            raise InputError({f"run {run_id}": "its record is damaged; it can only be deleted"}) from None
+            raise InputError(
+                {f"run {run_id}": "its record is damaged; it can only be deleted"}
+            ) from None
 
     def progress(self, run_id: str) -> Progress | None:
         [(text,)] = self._execute("SELECT progress FROM runs WHERE id = :id", id=run_id)

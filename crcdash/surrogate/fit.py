@@ -3,12 +3,12 @@
 Inputs (points, parameters) lie in the unit cube. An output that is NaN is left out.
 """
 
-from crcdash import stopping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from crcdash import stopping
 from crcdash.arrays import Floats
 from crcdash.study.settings import BasisName
 from crcdash.surrogate.covariance import Correlation

@@ -1,6 +1,5 @@
 """scikit-learn's Gaussian process, with a faster kernel, likelihood gradient and optimiser."""
 
-from crcdash import stopping
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +8,7 @@ from scipy.optimize import OptimizeResult, minimize
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Hyperparameter, Kernel, StationaryKernelMixin
 
+from crcdash import stopping
 from crcdash.arrays import Floats
 from crcdash.surrogate.covariance import Correlation
 

@@ -11,6 +11,7 @@ from crcdash.web import downloads, progress_panel, router, run_heading, shell
 from crcdash.web.access import guard
 from crcdash.web.assess import page as assess
 from crcdash.web.library import Library
+from crcdash.web.login import When, require_login
 from crcdash.web.setup import callbacks as setup_callbacks
 from crcdash.web.views import parameters
 
@@ -26,7 +27,13 @@ _PAGE = """<!DOCTYPE html>
 </html>"""
 
 
-def create_app(store: RunStore, studies: Sequence[Study] = (), host: str = "127.0.0.1") -> Dash:
+def create_app(
+    store: RunStore,
+    studies: Sequence[Study] = (),
+    host: str = "127.0.0.1",
+    login: When = "if forwarded",
+    prefix: str = "",
+) -> Dash:
     """The page and its callbacks. It queues runs; a `Coordinator` carries them out."""
     app = Dash(
         __name__,
@@ -35,10 +42,13 @@ def create_app(store: RunStore, studies: Sequence[Study] = (), host: str = "127.
         index_string=_PAGE,
         assets_folder=str(_ASSETS),
         suppress_callback_exceptions=True,
+        requests_pathname_prefix=f"/{prefix}/" if prefix else "/",
+        routes_pathname_prefix="/",
         enable_mcp=False,
         add_log_handler=False,
     )
     guard(app.server, host)
+    require_login(app.server, store.accounts, login)
     app.server.add_url_rule("/healthz", "healthz", lambda: "ok")
     library = Library(store, studies)
     app.layout = shell.layout(library)

@@ -1,6 +1,5 @@
 """A run's files and tables going out, and an archive coming in."""
 
-from crcdash.web.login import visitor
 import io
 import shutil
 from collections.abc import Callable
@@ -19,6 +18,7 @@ from crcdash.runs.run_file import dump_run
 from crcdash.tables import to_csv
 from crcdash.web.address import Address
 from crcdash.web.library import Library
+from crcdash.web.login import visitor
 from crcdash.web.pages.compare import differences
 from crcdash.web.views.choose import chosen_sets, pinned_sets
 from crcdash.web.visit import Visit

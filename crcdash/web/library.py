@@ -1,14 +1,13 @@
 """The studies and runs that the pages show."""
 
 import logging
-from crcdash.web.login import visitor
-from crcdash.runs.pipeline import is_long_run
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from crcdash.errors import InputError
+from crcdash.runs.pipeline import is_long_run
 from crcdash.runs.plan import plan_study
 from crcdash.runs.run import Run
 from crcdash.runs.run_file import read_run
@@ -19,12 +18,15 @@ from crcdash.study.fields import plain_errors
 from crcdash.study.model_source import ModelSource
 from crcdash.study.study import Study
 from crcdash.tables import Upload, read_bytes
+from crcdash.web.login import visitor
 
 _RUNS_KEPT_OPEN = 6
 
 
 def _log(run_id: str, event: str) -> None:
-    logging.getLogger(__name__).info("Run %s %s%s", run_id, event, visitor().name and f" by {visitor().name}")
+    logging.getLogger(__name__).info(
+        "Run %s %s%s", run_id, event, visitor().name and f" by {visitor().name}"
+    )
 
 
 class Library:
@@ -51,7 +53,9 @@ class Library:
 
     def start(self, study: Study) -> str:
         if not visitor().may_start_runs:
-            raise InputError({"queue": "Guests may look and use the playground, but not start runs."})
+            raise InputError(
+                {"queue": "Guests may look and use the playground, but not start runs."}
+            )
         if not self.allows(study):
             raise InputError({"model": "is not offered here; serve it with --study"})
         plan = plan_study(study)

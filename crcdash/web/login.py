@@ -20,7 +20,14 @@ log = logging.getLogger(__name__)
 
 When = Literal["always", "if forwarded", "never"]
 
-_PROXY_HEADERS = ("forwarded", "x-forwarded-", "x-real-ip", "via", "cf-connecting-ip", "true-client-ip")
+_PROXY_HEADERS = (
+    "forwarded",
+    "x-forwarded-",
+    "x-real-ip",
+    "via",
+    "cf-connecting-ip",
+    "true-client-ip",
+)
 _NOBODY = Account("", "guest")
 _CALLBACKS = "/_dash-update-component"
 _REMEMBERED = 10_000
@@ -34,7 +41,10 @@ def visitor() -> Account:
 
 def announce_first_password(accounts: Accounts) -> None:
     if password := accounts.add_first():
-        print(f"Log in as {FIRST_ACCOUNT} with the password {password} (it is not shown again)", flush=True)
+        print(
+            f"Log in as {FIRST_ACCOUNT} with the password {password} (it is not shown again)",
+            flush=True,
+        )
 
 
 class _Failures:
@@ -50,7 +60,10 @@ class _Failures:
 
     def add(self, who: Hashable) -> None:
         count, last = self._counts.pop(who, (0, 0))
-        self._counts[who] = 1 + count * (time.monotonic() - last < _SECONDS_TO_FORGIVE), time.monotonic()
+        self._counts[who] = (
+            1 + count * (time.monotonic() - last < _SECONDS_TO_FORGIVE),
+            time.monotonic(),
+        )
         if len(self._counts) > _REMEMBERED:
             self._counts.popitem(last=False)
 
@@ -76,7 +89,9 @@ class _Gate:
         who = {(name.lower()[:100], address): _FREE_TRIES_A_NAME, address: _FREE_TRIES_AN_ADDRESS}
 
         def is_proven() -> bool:
-            return bool(account) and hmac.compare_digest(self._proven.get(f"{name} {address}", b""), proof)
+            return bool(account) and hmac.compare_digest(
+                self._proven.get(f"{name} {address}", b""), proof
+            )
 
         if account and is_proven():
             return account
@@ -106,7 +121,11 @@ def require_login(server: Flask, accounts: Accounts, when: When) -> None:
 
     @server.before_request
     def check_login() -> Response | None:
-        if request.path == "/healthz" or when == "never" or not (when == "always" or _is_forwarded()):
+        if (
+            request.path == "/healthz"
+            or when == "never"
+            or not (when == "always" or _is_forwarded())
+        ):
             g.account = ANYBODY
             return None
         given = request.authorization
@@ -116,13 +135,27 @@ def require_login(server: Flask, accounts: Accounts, when: When) -> None:
         answer = gate.admit(given.username or "", given.password or "", request.remote_addr or "")
         if not isinstance(answer, Account):
             seconds = str(math.ceil(answer))
-            return Response(f"Too many failed logins. Try again in {seconds} s.", 429, {"Retry-After": seconds}) if answer else _challenge()
+            return (
+                Response(
+                    f"Too many failed logins. Try again in {seconds} s.",
+                    429,
+                    {"Retry-After": seconds},
+                )
+                if answer
+                else _challenge()
+            )
         g.account = answer
         # Each callback that changes anything asks for itself whether its visitor may.
         if not answer.may_start_runs and request.method == "POST" and request.path != _CALLBACKS:
-            return Response('{"error": "Guests may look, but not upload."}', 403, mimetype="application/json")
+            return Response(
+                '{"error": "Guests may look, but not upload."}', 403, mimetype="application/json"
+            )
         return None
 
 
 def _challenge() -> Response:
-    return Response("Log in to use crcdash.", 401, {"WWW-Authenticate": 'Basic realm="crcdash", charset="UTF-8"'})
+    return Response(
+        "Log in to use crcdash.",
+        401,
+        {"WWW-Authenticate": 'Basic realm="crcdash", charset="UTF-8"'},
+    )

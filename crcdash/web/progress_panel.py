@@ -18,7 +18,9 @@ _POLL_MS = 500
 
 
 def layout(may_cancel: bool) -> html.Div:
-    cancel = dmc.Button("Cancel", id="cancel", variant="default", size="xs", disabled=not may_cancel)
+    cancel = dmc.Button(
+        "Cancel", id="cancel", variant="default", size="xs", disabled=not may_cancel
+    )
     status = html.Div(
         [html.H2(id="stage"), html.Span(id="time-left", className="muted")], className="row"
     )
@@ -79,7 +81,9 @@ def register(app: Dash, library: Library) -> None:
             return no_update
         progress = library.store.progress(entry.id) or Progress("Starting")
         if place := library.store.places().get(entry.id):
-            progress = replace(progress, stage=f"Waiting: number {place} in the queue", seconds_left=None)
+            progress = replace(
+                progress, stage=f"Waiting: number {place} in the queue", seconds_left=None
+            )
         preview: Any = no_update
         if progress.preview:
             preview = preview_figure(progress.preview, goals_of(library.store.study(entry.id)))

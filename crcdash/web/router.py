@@ -4,7 +4,19 @@ import hashlib
 import pickle
 from typing import Any
 
-from dash import ALL, MATCH, ClientsideFunction, Dash, Input, Output, State, ctx, dcc, no_update
+from dash import (
+    ALL,
+    MATCH,
+    ClientsideFunction,
+    Dash,
+    Input,
+    Output,
+    State,
+    ctx,
+    dcc,
+    no_update,
+    set_props,
+)
 
 from crcdash.errors import InputError
 from crcdash.figures.dark import darkened
@@ -138,4 +150,8 @@ def register(app: Dash, library: Library) -> None:
         if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
             return no_update
         study = _EXAMPLES.get(ctx.triggered_id["study"]) or library.store.study(shown["run"])
-        return address_of(run=library.start(study)).search
+        try:
+            return address_of(run=library.start(study)).search
+        except InputError as error:
+            set_props("page", {"children": message("This run cannot be started", str(error))})
+            return no_update

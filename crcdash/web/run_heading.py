@@ -1,7 +1,5 @@
 """A run's title, and what can be done with the run as a whole."""
 
-from crcdash.study.study import Study
-from crcdash.web.login import visitor
 import secrets
 from typing import Any
 
@@ -12,8 +10,10 @@ from crcdash.errors import InputError
 from crcdash.exports import RUN_AGAIN
 from crcdash.runs.store import LONGEST_NOTE, Entry
 from crcdash.study.criteria import CRITERION_LABELS
+from crcdash.study.study import Study
 from crcdash.web.address import address_of
 from crcdash.web.library import Library
+from crcdash.web.login import visitor
 from crcdash.web.setup.layout import study_form
 from crcdash.web.views import posterior_request
 from crcdash.web.visit import Visit
@@ -34,7 +34,9 @@ def _facts(study: Study) -> list[str]:
     sizes = study.settings
     return [
         " and ".join(CRITERION_LABELS[criterion] for criterion in study.criteria),
-        study.model.in_words[:80] if study.model else f"{sizes.training_sets:,} training sets of {sizes.cohort:,} people",
+        study.model.in_words[:80]
+        if study.model
+        else f"{sizes.training_sets:,} training sets of {sizes.cohort:,} people",
         f"{sizes.replications} × {sizes.population:,} sets searched",
         f"seed {study.seed}",
     ]
@@ -51,7 +53,9 @@ def layout(visit: Visit, entry: Entry) -> html.Div:
     actions = [_button("Name and note", "edit-run")] * is_own
     if visit.library.can_start_again(entry.id):
         has_tables = study.model and study.model.tables is not None
-        actions.append(_button("Bring results back" if has_tables else "Reuse settings", "reuse-run"))
+        actions.append(
+            _button("Bring results back" if has_tables else "Reuse settings", "reuse-run")
+        )
     if is_own and not entry.is_active:
         actions.append(_button("Delete", "delete-run"))
     if entry.status == "done":

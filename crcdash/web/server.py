@@ -1,9 +1,8 @@
 """Serving the dashboard, with its background workers."""
 
 import ipaddress
-import os
-from crcdash.web.login import When, announce_first_password
 import logging
+import os
 import signal
 import threading
 import webbrowser
@@ -21,12 +20,19 @@ from crcdash.runs.store import RunStore
 from crcdash.runs.workers import dask_workers
 from crcdash.study.study import Study
 from crcdash.web.app import create_app
+from crcdash.web.login import When, announce_first_password
 
 
 def serve(
-    host: str, port: int, scheduler: str | None, study_files: Sequence[Path], open_browser: bool, login: bool | None = None
+    host: str,
+    port: int,
+    scheduler: str | None,
+    study_files: Sequence[Path],
+    open_browser: bool,
+    login: bool | None = None,
 ) -> None:
-    """Serve until interrupted. Unless `login` says, one is needed wherever others could reach it."""
+    """Serve until interrupted. Unless `login` says, one is needed wherever others could reach
+    it."""
     prefix = "/".join(filter(None, os.environ.get("CRCDASH_PREFIX", "").split("/")))
     is_shared = not _is_loopback(host) or prefix or os.environ.get("CRCDASH_HOSTS")
     when: When = "never" if login is False else "always" if login or is_shared else "if forwarded"
@@ -35,7 +41,15 @@ def serve(
     app = create_app(store, studies, host, when, prefix)
     try:
         server = create_server(
-            app.server, host=host, port=port, threads=8, max_request_body_size=LARGEST_ARCHIVE_BYTES, url_prefix=prefix, connection_limit=500, clear_untrusted_proxy_headers=False, asyncore_use_poll=True
+            app.server,
+            host=host,
+            port=port,
+            threads=8,
+            max_request_body_size=LARGEST_ARCHIVE_BYTES,
+            url_prefix=prefix,
+            connection_limit=500,
+            clear_untrusted_proxy_headers=False,
+            asyncore_use_poll=True,
         )
     except (OSError, ValueError) as error:
         problem = f"cannot be listened on ({error}); choose another with --host or --port"
@@ -48,7 +62,10 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(host, host)
-    address = f"http://{shown_host}:{getattr(server, 'effective_port', port)}" + f"/{prefix}/" * bool(prefix)
+    address = (
+        f"http://{shown_host}:{getattr(server, 'effective_port', port)}"
+        + f"/{prefix}/" * bool(prefix)
+    )
     with Coordinator(store, partial(dask_workers, scheduler)):
         print(f"crcdash is at {address} and keeps its runs in {store.home}", flush=True)
         if when == "always":

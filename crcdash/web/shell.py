@@ -95,7 +95,10 @@ def register(app: Dash, library: Library) -> None:
     def list_runs(_: int, place: str, listed: str | None) -> Any:
         address, entries = Address.parse(place), library.store.entries(_LATEST_RUNS)
         on_show = library.store.entry(address["run"])
-        listing = fingerprint(place, [vars(entry) for entry in (*entries, on_show) if entry])
+        places = library.store.places()
+        listing = fingerprint(
+            place, places, [vars(entry) for entry in (*entries, on_show) if entry]
+        )
         if listing == listed:
             return no_update
         pages = [
@@ -104,7 +107,7 @@ def register(app: Dash, library: Library) -> None:
             )
             for page, label in _PAGES.items()
         ]
-        rows = [_row(entry, entry == on_show) for entry in entries]
+        rows = [_row(entry, entry == on_show, places.get(entry.id)) for entry in entries]
         empty = html.P("None yet. The example takes under a minute.", className="muted")
         busy = any(entry.is_active for entry in entries)
         return pages, rows or empty, bool(rows), listing, _BUSY_POLL_MS if busy else _IDLE_POLL_MS
@@ -115,10 +118,10 @@ def about(entry: Entry) -> str:
     return f"{CRITERION_LABELS[entry.criterion]} · {entry.preset} · {when.day} {when:%b %H:%M}"
 
 
-def _row(entry: Entry, is_current: bool) -> html.A:
+def _row(entry: Entry, is_current: bool, place: int | None) -> html.A:
     parts = [
-        html.Div([html.Span(entry.title, className="title"), status_badge(entry)]),
-        html.Small(about(entry)),
+        html.Div([html.Span(entry.title, className="title"), status_badge(entry, place)]),
+        html.Small(about(entry), title=entry.started_by and f"Started by {entry.started_by}"),
     ]
     if entry.status == "running":
         parts.append(html.Progress(value=str(entry.fraction), **aria(label="Progress")))

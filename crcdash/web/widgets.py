@@ -1,6 +1,5 @@
 """Small parts that several pages use."""
 
-from crcdash.web.login import visitor
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +12,7 @@ from crcdash.runs.run import Run
 from crcdash.runs.store import Entry
 from crcdash.web.address import Address
 from crcdash.web.glossary import explained
+from crcdash.web.login import visitor
 
 # Each graph has buttons of its own for saving it.
 _CONFIG: Any = GRAPH_CONFIG | {
@@ -161,7 +161,9 @@ def cautions(run: Run) -> html.Ul:
 
 
 def status_badge(entry: Entry, place: int | None = None) -> html.Span:
-    return html.Span(f"queued #{place}" if place else entry.status, className=f"badge {entry.status}")
+    return html.Span(
+        f"queued #{place}" if place else entry.status, className=f"badge {entry.status}"
+    )
 
 
 def message(title: str, text: Any, *actions: Any) -> html.Div:

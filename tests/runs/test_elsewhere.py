@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 
 import crcdash
-from crcdash import InputError, Study
-from crcdash.api import design
+from crcdash import InputError, Study, design
 from crcdash.runs.plan import plan_study
 from tests.studies import OWN
 

@@ -228,9 +228,7 @@ def test_a_command_may_chatter_and_its_errors_are_quoted(tmp_path):
     from crcdash.simulators.own.calls import Caller
 
     def outcome(script):
-        return Caller(str(tmp_path), 20, (sys.executable, "-c", script), {}).simulate(
-            {"x": 2.0}, 7
-        )
+        return Caller(str(tmp_path), 20, (sys.executable, "-c", script), {}).simulate({"x": 2.0}, 7)
 
     echo = (
         "import json, sys; r = json.load(sys.stdin); "

@@ -9,9 +9,8 @@ from scipy import stats
 from scipy.linalg import subspace_angles
 
 import crcdash
-from crcdash import InputError, Study
+from crcdash import InputError, Study, design
 from crcdash.analysis.agreement import effective_size, r_hats
-from crcdash.api import design
 from crcdash.runs.insight import insight_of
 from crcdash.runs.plan import plan_study
 from crcdash.search.likelihood import error_covariance

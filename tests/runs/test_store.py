@@ -1,6 +1,4 @@
-from tests.team.instance import wait_until
 import json
-import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,6 +18,7 @@ from crcdash.runs.run_file import read_run, write_run
 from crcdash.runs.store import RunStore
 from crcdash.runs.workers import dask_workers, thread_workers
 from tests.studies import small_study
+from tests.team.instance import wait_until
 
 
 def test_no_run_is_claimed_twice_and_no_more_than_there_is_room_for(store, home):
@@ -108,7 +107,12 @@ def test_a_stored_run_comes_back_whole(result, tmp_path):
 
 def test_a_run_stored_in_format_2_opens_whole():
     run = crcdash.load_run(Path(__file__).with_name("format-2.npz"))
-    assert (run.study.name, len(run.posterior), len(run.fits), len(run.objectives)) == ("Format 2", 300, 3, 2)
+    assert (run.study.name, len(run.posterior), len(run.fits), len(run.objectives)) == (
+        "Format 2",
+        300,
+        3,
+        2,
+    )
     assert run.failures["reason"].str.contains("did not converge").all()
     assert run.surrogates.would_fail(run.failures[run.parameter_names].to_numpy()).any()
     draws = run.sets.loc[run.posterior.index]

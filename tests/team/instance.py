@@ -61,12 +61,18 @@ class Instance:
         self.environment = {"CRCDASH_TLS": str(folder / "tls")} | environment
         self.log = (folder / "log").open("a")
         self._commands = {"scheduler": ["scheduler", "--host", host, "--port", str(self.port)]}
-        self._commands |= {f"worker{n}": ["worker", self.address, "--count", "1"] for n in range(workers)}
+        self._commands |= {
+            f"worker{n}": ["worker", self.address, "--count", "1"] for n in range(workers)
+        }
         self.processes, self.server = {}, None
 
     def start(self, name, arguments, before=(), **options):
         self.processes[name] = subprocess.Popen(
-            [*before, *CRCDASH, *arguments], env=os.environ | self.environment, stdout=self.log, stderr=self.log, **options
+            [*before, *CRCDASH, *arguments],
+            env=os.environ | self.environment,
+            stdout=self.log,
+            stderr=self.log,
+            **options,
         )
 
     def supervise(self):
@@ -74,7 +80,12 @@ class Instance:
             if name not in self.processes or self.processes[name].poll() is not None:
                 self.start(name, arguments)
         if self.server is None or self.server.process.poll() is not None:
-            self.server = Server(self.store.home, arguments=["--scheduler", self.address], env=self.environment, stderr=self.log)
+            self.server = Server(
+                self.store.home,
+                arguments=["--scheduler", self.address],
+                env=self.environment,
+                stderr=self.log,
+            )
             self.processes["server"] = self.server.process
 
     @property
@@ -101,5 +112,7 @@ class Instance:
 
 def assert_same_result(run, undisturbed):
     for table in ("sets", "convergence", "history"):
-        pd.testing.assert_frame_equal(getattr(run, table), getattr(undisturbed, table), check_exact=True)
+        pd.testing.assert_frame_equal(
+            getattr(run, table), getattr(undisturbed, table), check_exact=True
+        )
     assert run.verification == undisturbed.verification

@@ -50,15 +50,21 @@ def test_a_killed_process_changes_no_result(instance, undisturbed, victim):
     instance.until(lambda: f"Run {run_id} finished" in instance.logged)
 
 
-def test_calibrate_uses_the_cluster_and_a_worker_of_another_version_is_refused_by_name(instance, undisturbed, tmp_path, monkeypatch):
+def test_calibrate_uses_the_cluster_and_a_worker_of_another_version_is_refused_by_name(
+    instance, undisturbed, tmp_path, monkeypatch
+):
     shutil.copytree(ROOT / "crcdash", tmp_path / "crcdash")
     rates = tmp_path / "crcdash/simulators/colon/rates.py"
     rates.write_text(rates.read_text().replace("_RECTAL_SHARE = 0.09", "_RECTAL_SHARE = 0.5"))
-    instance.start("odd", ["worker", instance.address, "--count", "1", "--name", "odd"], cwd=tmp_path)
+    instance.start(
+        "odd", ["worker", instance.address, "--count", "1", "--name", "odd"], cwd=tmp_path
+    )
     instance.until(lambda: "is refused: it has another version" in instance.logged)
     assert "Worker odd-" in instance.logged
     monkeypatch.setenv("CRCDASH_TLS", instance.environment["CRCDASH_TLS"])
-    assert_same_result(crcdash.calibrate(STUDY, scheduler=instance.address, progress=False), undisturbed)
+    assert_same_result(
+        crcdash.calibrate(STUDY, scheduler=instance.address, progress=False), undisturbed
+    )
     kill(instance.processes["odd"])
 
 
@@ -66,10 +72,17 @@ def test_the_cluster_answers_only_to_its_own_certificate(instance):
     instance.until(lambda: "joined" in instance.logged)
     stranger = ssl.create_default_context()
     stranger.check_hostname, stranger.verify_mode = False, ssl.CERT_NONE
-    with stranger.wrap_socket(socket.create_connection(("127.0.0.1", instance.port), 20)) as link, pytest.raises(OSError, match=r"CERTIFICATE_REQUIRED|reset|EOF"):
+    with (
+        stranger.wrap_socket(socket.create_connection(("127.0.0.1", instance.port), 20)) as link,
+        pytest.raises(OSError, match=r"CERTIFICATE_REQUIRED|reset|EOF"),
+    ):
         link.recv(1) or link.sendall(b"x" * 10**7)
-    members = [each for name in ("scheduler", "worker0") for each in family(instance.processes[name])]
-    assert {c.laddr.ip for each in members for c in each.net_connections() if c.status == "LISTEN"} == {"127.0.0.1"}
+    members = [
+        each for name in ("scheduler", "worker0") for each in family(instance.processes[name])
+    ]
+    assert {
+        c.laddr.ip for each in members for c in each.net_connections() if c.status == "LISTEN"
+    } == {"127.0.0.1"}
 
 
 def ip(command):
@@ -92,7 +105,11 @@ def network():
             ip(f"netns add {name}")
             ip(f"link add {name} type veth peer name eth0 netns {name}")
             ip(f"link set {name} master crc{tag} up")
-            for step in (f"addr add 10.213.{tag}.{number}/24 dev eth0", "link set eth0 up", "link set lo up"):
+            for step in (
+                f"addr add 10.213.{tag}.{number}/24 dev eth0",
+                "link set eth0 up",
+                "link set lo up",
+            ):
                 ip(f"-n {name} {step}")
         yield f"10.213.{tag}.1", names
     finally:
@@ -102,14 +119,26 @@ def network():
         ip(f"link del crc{tag}")
 
 
-def test_workers_that_share_no_disk_finish_a_run_when_one_is_cut_off(network, undisturbed, tmp_path):
+def test_workers_that_share_no_disk_finish_a_run_when_one_is_cut_off(
+    network, undisturbed, tmp_path
+):
     host, names = network
-    quick = {"DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "5s", "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "4s", "DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "4s"}
+    quick = {
+        "DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "5s",
+        "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "4s",
+        "DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "4s",
+    }
     with Instance(tmp_path, workers=0, host=host, **quick) as instance:
         hidden = ["sh", "-c", f'mount -t tmpfs none {instance.store.home} && exec "$@"', "sh"]
         for name in names:
-            instance.start(name, ["worker", instance.address, "--count", "1"], ["ip", "netns", "exec", name, *hidden])
-        instance.until(lambda: instance.logged.count("Worker ") and instance.logged.count(" joined") >= 4)
+            instance.start(
+                name,
+                ["worker", instance.address, "--count", "1"],
+                ["ip", "netns", "exec", name, *hidden],
+            )
+        instance.until(
+            lambda: instance.logged.count("Worker ") and instance.logged.count(" joined") >= 4
+        )
         run_id = under_way(instance, "cut")
         ip(f"link set {names[0]} down")
         assert instance.store.entry(run_id).is_active
@@ -119,5 +148,9 @@ def test_workers_that_share_no_disk_finish_a_run_when_one_is_cut_off(network, un
 def test_compose_publishes_only_the_web_port_and_restarts_what_it_can_check():
     services = yaml.safe_load((ROOT / "compose.yaml").read_text())["services"]
     assert [name for name, service in services.items() if "ports" in service] == ["app"]
-    assert {services[name]["restart"] for name in ("app", "scheduler", "worker")} == {"unless-stopped"}
-    assert [name for name, service in services.items() if "data:/data" in service["volumes"]] == ["app"]
+    assert {services[name]["restart"] for name in ("app", "scheduler", "worker")} == {
+        "unless-stopped"
+    }
+    assert [name for name, service in services.items() if "data:/data" in service["volumes"]] == [
+        "app"
+    ]

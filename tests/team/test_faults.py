@@ -17,7 +17,7 @@ from crcdash.runs import cache
 from crcdash.runs.database import _MIGRATIONS
 from crcdash.runs.execution import execute
 from crcdash.runs.run_file import read_run
-from crcdash.runs.stages import cohorts, training
+from crcdash.runs.stages import cohorts, searching, training
 from crcdash.runs.store import RunStore
 from crcdash.runs.workers import thread_workers
 from tests.studies import small_study
@@ -36,16 +36,19 @@ def counting(monkeypatch, module, name):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
-def test_the_same_command_again_resumes_from_its_finished_chunks(stop, store, tmp_path, monkeypatch):
-    from crcdash.runs.stages import searching
-
+def test_the_same_command_again_resumes_from_its_finished_chunks(
+    stop, store, tmp_path, monkeypatch
+):
     study = small_study({"population": 600, "generations": 40, "fits": 5})
     (tmp_path / "study.toml").write_text(study.to_toml())
     process = subprocess.Popen([*CRCDASH, "calibrate", "study.toml", "--out", "out"], cwd=tmp_path)
     wait_until(lambda: len(list(store.cache.folder.glob("checkpoints/*/[0-9a-f]*"))) == 2)
     process.send_signal(stop)
     assert process.wait() != 0
-    simulated, searched = counting(monkeypatch, cohorts, "_simulate"), counting(monkeypatch, searching, "_advance")
+    simulated, searched = (
+        counting(monkeypatch, cohorts, "_simulate"),
+        counting(monkeypatch, searching, "_advance"),
+    )
     resumed = calibrate(tmp_path / "study.toml")
     assert not simulated
     assert all(state is not None for *_, state, _ in searched)
@@ -57,19 +60,29 @@ def test_truncated_deleted_and_evicted_cache_entries_are_made_again(result, stor
     calibrate(result.study)
     entries = sorted(path for path in store.cache.folder.iterdir() if path.is_file())
     for number, path in enumerate(entries):
-        path.unlink() if number % 3 == 0 else os.truncate(path, [0, 2, path.stat().st_size // 2][number % 3])
+        path.unlink() if number % 3 == 0 else os.truncate(
+            path, [0, 2, path.stat().st_size // 2][number % 3]
+        )
     assert_same_result(calibrate(result.study), result)
 
     monkeypatch.setenv("CRCDASH_CACHE_GB", "0.00002")
     with thread_workers() as workers:
-        run = execute(store, store.add(result.study, "me"), "me", workers, lambda _: store.cache.trim())
+        run = execute(
+            store, store.add(result.study, "me"), "me", workers, lambda _: store.cache.trim()
+        )
     assert_same_result(run, result)
-    assert 0 < sum(path.stat().st_size for path in store.cache.folder.iterdir() if path.is_file()) <= 20_000
+    assert (
+        0
+        < sum(path.stat().st_size for path in store.cache.folder.iterdir() if path.is_file())
+        <= 20_000
+    )
 
 
 def test_a_full_disk_fails_a_run_plainly_and_harms_no_other(result, home, monkeypatch):
     home.mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=6m", "none", home], capture_output=True).returncode:
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=6m", "none", home], capture_output=True
+    ).returncode:
         pytest.skip("mounting a small disk needs root")
     try:
         monkeypatch.setattr(cache, "_ROOM_FOR_RUNS", 0)
@@ -91,9 +104,14 @@ def test_a_full_disk_fails_a_run_plainly_and_harms_no_other(result, home, monkey
 
 
 def test_two_runs_that_need_the_same_surrogates_cause_one_training(monkeypatch):
-    fits, simulations = counting(monkeypatch, training, "fit_process"), counting(monkeypatch, cohorts, "_simulate")
+    fits, simulations = (
+        counting(monkeypatch, training, "fit_process"),
+        counting(monkeypatch, cohorts, "_simulate"),
+    )
     with ThreadPoolExecutor(2) as threads:
-        runs = list(threads.map(calibrate, [small_study({"cohort": 20_000}, seed=seed) for seed in (1, 2)]))
+        runs = list(
+            threads.map(calibrate, [small_study({"cohort": 20_000}, seed=seed) for seed in (1, 2)])
+        )
     assert len(fits) == 3
     assert sum(len(sets) for _, sets, _ in simulations) == len(runs[0].designs)
 
@@ -158,8 +176,13 @@ def test_a_home_of_the_first_release_is_upgraded_with_its_runs(home):
     with closing(sqlite3.connect(home / "runs.sqlite", isolation_level=None)) as old:
         old.executescript(f"{_MIGRATIONS[0][0]}; PRAGMA user_version = 1")
         old.execute(
-            "INSERT INTO runs (id, name, criterion, preset, status, in_background, created, note, study)"
+            "INSERT INTO runs (id, name, criterion, preset, status, in_background, created, note, "
+            "study)"
             """ VALUES ('a1', 'Old', 'sse', 'quick', 'queued', 1, 0, 'A note', '{"seed": 7}')"""
         )
     store = RunStore(home)
-    assert (store.entry("a1").note, store.study("a1").seed, store.claim("me")) == ("A note", 7, "a1")
+    assert (store.entry("a1").note, store.study("a1").seed, store.claim("me")) == (
+        "A note",
+        7,
+        "a1",
+    )

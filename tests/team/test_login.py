@@ -32,7 +32,9 @@ def client(store):
 def press(client, name, output, button, run_id):
     """Call a button's callback, as a page would."""
     [(key, spec)] = [
-        (each["output"], each) for each in client.get("/_dash-dependencies", auth=(name, PASSWORD)).json if each["inputs"][0]["id"] == button and not each["clientside_function"]
+        (each["output"], each)
+        for each in client.get("/_dash-dependencies", auth=(name, PASSWORD)).json
+        if each["inputs"][0]["id"] == button and not each["clientside_function"]
     ]
     body = {
         "output": key,
@@ -48,7 +50,9 @@ def test_every_route_but_the_health_check_needs_a_login(client):
     for rule in client.application.url_map.iter_rules():
         path = re.sub(r"<[^>]*>", "own", rule.rule)
         for method in rule.methods:
-            assert client.open(path, method=method).status_code == (200 if path == "/healthz" else 401), path
+            assert client.open(path, method=method).status_code == (
+                200 if path == "/healthz" else 401
+            ), path
     assert client.get("/", auth=("Ada", PASSWORD)).status_code == 200
     assert client.get("/", auth=("nobody", PASSWORD)).status_code == 401
 
@@ -57,7 +61,12 @@ def test_failed_logins_are_slowed_without_shutting_out_whoever_is_in(client, mon
     now = [1000.0]
     monkeypatch.setattr(login.time, "monotonic", lambda: now[0])
     assert client.get("/", auth=("ada", PASSWORD)).status_code == 200
-    assert [client.get("/", auth=("ben", f"guess {n}")).status_code for n in range(4)] == [401, 401, 401, 429]
+    assert [client.get("/", auth=("ben", f"guess {n}")).status_code for n in range(4)] == [
+        401,
+        401,
+        401,
+        429,
+    ]
     assert client.get("/", auth=("ben", PASSWORD)).status_code == 429
     assert client.get("/", auth=("ada", PASSWORD)).status_code == 200
     now[0] += 1.1
@@ -79,15 +88,22 @@ def test_accounts_are_managed_by_command_and_stored_hashed(client, store):
 
     assert client.get("/", auth=("ada", PASSWORD)).status_code == 200
     password = users("password", "ada").output.split()[-1]
-    assert [client.get("/", auth=("ada", each)).status_code for each in (PASSWORD, password)] == [401, 200]
-    assert not any(password.encode() in path.read_bytes() for path in store.home.glob("runs.sqlite*"))
+    assert [client.get("/", auth=("ada", each)).status_code for each in (PASSWORD, password)] == [
+        401,
+        200,
+    ]
+    assert not any(
+        password.encode() in path.read_bytes() for path in store.home.glob("runs.sqlite*")
+    )
     users("remove", "ada")
     assert client.get("/", auth=("ada", password)).status_code == 401
     assert users("add", "ben").exit_code == users("add", "cy", "--role", "king").exit_code == 2
     assert users("list").output.split() == ["ben", "member", "boss", "admin", "class", "guest"]
 
 
-@pytest.mark.parametrize(("name", "may"), [("ada", True), ("boss", True), ("ben", False), ("class", False)])
+@pytest.mark.parametrize(
+    ("name", "may"), [("ada", True), ("boss", True), ("ben", False), ("class", False)]
+)
 def test_only_the_owner_or_an_administrator_cancels_or_deletes(client, store, name, may):
     run_id = store.add(Study(), None, "ada")
     press(client, name, "cancel.loading", "cancel", run_id)
@@ -112,40 +128,68 @@ def status_of(url, **headers):
 def test_a_laptop_needs_no_login_until_a_proxy_shows_itself(home):
     with Server(home) as server:
         assert status_of(server.url) == 200
-        assert [status_of(server.url, **{name: "x"}) for name in ("X-Forwarded-For", "Forwarded")] == [401, 401]
-        assert re.fullmatch(r"Log in as admin with the password \S{16} .*\n", server.process.stdout.readline())
+        assert [
+            status_of(server.url, **{name: "x"}) for name in ("X-Forwarded-For", "Forwarded")
+        ] == [401, 401]
+        assert re.fullmatch(
+            r"Log in as admin with the password \S{16} .*\n", server.process.stdout.readline()
+        )
 
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
-def test_a_team_works_behind_nginx_with_tls_and_a_prefix(page_of, store, result, finished_home, tmp_path):
+def test_a_team_works_behind_nginx_with_tls_and_a_prefix(
+    page_of, store, result, finished_home, tmp_path
+):
     run_id = import_run(store, (finished_home / "runs" / result.id / "run.npz").open("rb"), "ada")
     make_certificates(tmp_path)
     with Server(store.home, env={"CRCDASH_PREFIX": "/crcdash", "CRCDASH_WORKERS": "1"}) as server:
         password, port = server.process.stdout.readline().split()[7], free_port()
         assert status_of(server.url) == 401
         site = (Path(__file__).parents[2] / "examples/team/nginx.conf").read_text()
-        for documented, ours in {"443": f"127.0.0.1:{port}", "/etc/ssl/lab": f"{tmp_path}/cluster", "http://127.0.0.1:8050": server.url.removesuffix("/crcdash/")}.items():
+        for documented, ours in {
+            "443": f"127.0.0.1:{port}",
+            "/etc/ssl/lab": f"{tmp_path}/cluster",
+            "http://127.0.0.1:8050": server.url.removesuffix("/crcdash/"),
+        }.items():
             site = site.replace(documented, ours)
-        scratch = "".join(f"{kind}_temp_path {tmp_path};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-        (tmp_path / "nginx.conf").write_text(f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {scratch}\n{site} }}")
+        scratch = "".join(
+            f"{kind}_temp_path {tmp_path};"
+            for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        (tmp_path / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http "
+            f"{{ access_log off; {scratch}\n{site} }}"
+        )
         nginx = subprocess.Popen(["nginx", "-e", "stderr", "-c", tmp_path / "nginx.conf"])
         try:
             wait_until((tmp_path / "pid").exists)
             url = f"https://127.0.0.1:{port}/crcdash/"
             store.accounts.add("class", "guest", PASSWORD)
-            guest = page_of(http_credentials={"username": "class", "password": PASSWORD}, ignore_https_errors=True)
+            guest = page_of(
+                http_credentials={"username": "class", "password": PASSWORD},
+                ignore_https_errors=True,
+            )
             guest.goto(f"{url}?run={run_id}")
             assert traces(guest, "front")
             expect(guest.locator(".page-heading:visible")).to_contain_text("started by ada")
             expect(guest.get_by_role("button", name="Delete")).to_have_count(0)
-            assert downloaded(guest, guest.locator("#selection").get_by_role("link", name="CSV")).read_text().startswith("id,")
+            assert (
+                downloaded(guest, guest.locator("#selection").get_by_role("link", name="CSV"))
+                .read_text()
+                .startswith("id,")
+            )
             guest.get_by_role("link", name="Set up a run").click()
             guest.get_by_role("button", name="Run", exact=True).click()
             expect(guest.locator("#refusal")).to_contain_text("Guests may look")
 
-            admin = page_of(http_credentials={"username": "admin", "password": password}, ignore_https_errors=True)
+            admin = page_of(
+                http_credentials={"username": "admin", "password": password},
+                ignore_https_errors=True,
+            )
             admin.goto(url)
-            upload(admin, "Upload priors", {"priors.csv": "name,distribution\nonset_max,log-uniform"})
+            upload(
+                admin, "Upload priors", {"priors.csv": "name,distribution\nonset_max,log-uniform"}
+            )
             expect(admin.locator("#priors-words")).to_contain_text("follow your table")
             admin.get_by_role("button", name="Run", exact=True).click()
             expect(admin.locator(".page-heading:visible")).to_contain_text("started by admin")
@@ -155,7 +199,10 @@ def test_a_team_works_behind_nginx_with_tls_and_a_prefix(page_of, store, result,
 
 
 def test_a_damaged_run_takes_no_other_page_down(page, store, result, finished_home):
-    ids = [import_run(store, (finished_home / "runs" / result.id / "run.npz").open("rb")) for _ in range(3)]
+    ids = [
+        import_run(store, (finished_home / "runs" / result.id / "run.npz").open("rb"))
+        for _ in range(3)
+    ]
     store.result_path(ids[0]).write_bytes(b"PK rubbish")
     store._execute("UPDATE runs SET study = '{' WHERE id = :id", id=ids[1])
     with Server(store.home, env={"CRCDASH_WORKERS": "1"}) as server:

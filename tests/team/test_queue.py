@@ -17,7 +17,11 @@ def test_a_quick_run_does_not_wait_for_paper_studies(store):
 
 
 def test_people_take_turns_whoever_queued_first(store):
-    runs = {f"{name}{n}": store.add(Study(), None, name, True) for name, count in (("ada", 3), ("ben", 2)) for n in range(count)}
+    runs = {
+        f"{name}{n}": store.add(Study(), None, name, True)
+        for name, count in (("ada", 3), ("ben", 2))
+        for n in range(count)
+    }
     assert store.places()[runs["ben0"]] == 2
     order = []
     while run_id := store.claim("server"):

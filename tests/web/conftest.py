@@ -1,8 +1,4 @@
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
 
 from tests.web.server import Server
 

@@ -25,11 +25,15 @@ def make_certificates(folder: Path) -> bool:
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "crcdash cluster")])
     ends = now - timedelta(days=1), now + timedelta(days=365 * _YEARS)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number(), *ends)
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), x509.random_serial_number(), *ends
+    )
     pem = serialization.Encoding.PEM
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     (folder / _KEY).touch(mode=0o600)
-    (folder / _KEY).write_bytes(key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()))
+    (folder / _KEY).write_bytes(
+        key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
     (folder / _CERTIFICATE).write_bytes(builder.sign(key, hashes.SHA256()).public_bytes(pem))
     return True
 
@@ -44,7 +48,12 @@ def security(required: bool) -> "Security | None":
         return None
     certificate, key = Path(folder, _CERTIFICATE), Path(folder, _KEY)
     if not (os.access(certificate, os.R_OK) and os.access(key, os.R_OK)):
-        raise InputError({"CRCDASH_TLS": f"{folder} has no readable {_CERTIFICATE} and {_KEY}; run `crcdash certificates`"})
+        raise InputError(
+            {
+                "CRCDASH_TLS": f"{folder} has no readable {_CERTIFICATE} and {_KEY}; run `crcdash "
+                "certificates`"
+            }
+        )
     files = {
         f"tls_{role}_{kind}": str(path)
         for role in ("client", "scheduler", "worker")

@@ -31,12 +31,18 @@ def connected(scheduler: str | None, local_workers: int) -> Iterator[Workers]:
     with ExitStack() as stack:
         try:
             if scheduler:
-                client = Client(scheduler, timeout=5, set_as_default=False, security=security(required=False))
+                client = Client(
+                    scheduler, timeout=5, set_as_default=False, security=security(required=False)
+                )
             else:
-                client = Client(stack.enter_context(_local_cluster(local_workers)), set_as_default=False)
+                client = Client(
+                    stack.enter_context(_local_cluster(local_workers)), set_as_default=False
+                )
                 client.run(lower_priority)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
-            raise RunFailedError(f"No Dask scheduler answers at {scheduler or 'this machine'}: {error}.") from error
+            raise RunFailedError(
+                f"No Dask scheduler answers at {scheduler or 'this machine'}: {error}."
+            ) from error
         stack.callback(_close, client)
         workers = DaskWorkers(client)
         stack.callback(workers.closing.set)
@@ -109,7 +115,12 @@ class DaskWorkers(Workers):
         # A worker that is cut off would keep us waiting, and has nothing that we could tidy.
         with suppress(Exception):
             self._client.sync(
-                self._client._run, function, *arguments, workers=self._admitted, on_error="ignore", callback_timeout=_SECONDS_TO_TIDY
+                self._client._run,
+                function,
+                *arguments,
+                workers=self._admitted,
+                on_error="ignore",
+                callback_timeout=_SECONDS_TO_TIDY,
             )
 
     def check_connected(self) -> None:
@@ -118,9 +129,14 @@ class DaskWorkers(Workers):
 
     def check_available(self, waiting_since: float) -> None:
         self.check_connected()
-        waited = 0 if self._admitted else time.monotonic() - max(waiting_since, self._last_had_workers)
+        waited = (
+            0 if self._admitted else time.monotonic() - max(waiting_since, self._last_had_workers)
+        )
         if self._refused and waited > _SECONDS_TO_AWAIT_BETTER_WORKERS:
-            raise RunFailedError(f"Every worker was refused, as it has another version of crcdash: {', '.join(self._refused)}.")
+            raise RunFailedError(
+                "Every worker was refused, as it has another version of crcdash: "
+                f"{', '.join(self._refused)}."
+            )
         if waited > SECONDS_TO_AWAIT_WORKERS:
             raise RunFailedError("The Dask scheduler has no workers. Start some, and run it again.")
 
@@ -136,15 +152,21 @@ class DaskWorkers(Workers):
         for address, worker in present.items():
             if address not in self._verdicts:
                 self._judge(address, str(worker["name"]))
-        self._verdicts = {address: verdict for address, verdict in self._verdicts.items() if address in present}
+        self._verdicts = {
+            address: verdict for address, verdict in self._verdicts.items() if address in present
+        }
         self._admitted = [address for address, verdict in self._verdicts.items() if verdict]
-        self._refused = [str(present[a]["name"]) for a, verdict in self._verdicts.items() if not verdict]
+        self._refused = [
+            str(present[a]["name"]) for a, verdict in self._verdicts.items() if not verdict
+        ]
         self.count = max(sum(present[address]["nthreads"] for address in self._admitted), 1)
         if self._admitted:
             self._last_had_workers = time.monotonic()
 
     def _judge(self, address: str, name: str) -> None:
-        answer = self._client.run(_admit, product_version(), workers=[address], on_error="return").get(address)
+        answer = self._client.run(
+            _admit, product_version(), workers=[address], on_error="return"
+        ).get(address)
         if isinstance(answer, OSError):
             return  # it could not be reached, and is asked again
         self._verdicts[address] = answer is True

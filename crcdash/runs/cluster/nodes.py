@@ -4,8 +4,8 @@ import asyncio
 import secrets
 import signal
 import socket
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from distributed import Nanny, Scheduler
@@ -22,19 +22,43 @@ def run_scheduler(host: str, port: int, announce: Callable[[str], None]) -> None
     tls = security(required=True)
 
     def scheduler() -> list[Any]:
-        return [Scheduler(host=host, port=port, protocol="tls", security=tls, dashboard=False, dashboard_address=_NO_DASHBOARD)]
+        return [
+            Scheduler(
+                host=host,
+                port=port,
+                protocol="tls",
+                security=tls,
+                dashboard=False,
+                dashboard_address=_NO_DASHBOARD,
+            )
+        ]
 
     asyncio.run(_serve(scheduler, announce))
 
 
-def run_workers(scheduler: str, count: int, name: str | None, announce: Callable[[str], None]) -> None:
+def run_workers(
+    scheduler: str, count: int, name: str | None, announce: Callable[[str], None]
+) -> None:
     """A process each, started again if it dies. They end when the scheduler goes."""
     tls, name = security(required=True), name or socket.gethostname()
     lower_priority()
 
     def workers() -> list[Any]:
-        options = {"nthreads": 1, "memory_limit": 0, "security": tls, "dashboard_address": _NO_DASHBOARD}
-        return [Nanny(scheduler, name=f"{name}-{secrets.token_hex(2)}", death_timeout=_SECONDS_TO_AWAIT_SCHEDULER, **options) for _ in range(count)]
+        options: dict[str, Any] = {
+            "nthreads": 1,
+            "memory_limit": 0,
+            "security": tls,
+            "dashboard_address": _NO_DASHBOARD,
+        }
+        return [
+            Nanny(
+                scheduler,
+                name=f"{name}-{secrets.token_hex(2)}",
+                death_timeout=_SECONDS_TO_AWAIT_SCHEDULER,
+                **options,
+            )
+            for _ in range(count)
+        ]
 
     asyncio.run(_serve(workers, announce))
 

@@ -1,7 +1,5 @@
 """A user's function or command. Its budget covers every simulation, the designs too."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +8,6 @@ import numpy as np
 from crcdash.arrays import Floats
 from crcdash.errors import RunFailedError
 from crcdash.runs.cache import ArrayCache
-from crcdash.runs.context import Context
 from crcdash.runs.engines.sampled import SampledEngine
 from crcdash.runs.laboratory import Laboratory, known_seconds
 from crcdash.runs.ledger import Ledger

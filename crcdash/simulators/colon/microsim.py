@@ -5,13 +5,13 @@ which keeps the loops free of unpredictable branches. Candidates come at a rate 
 one and are then accepted or not (thinning), so the distribution is that of stepping each quarter.
 """
 
-from crcdash import stopping
 import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from crcdash import stopping
 from crcdash.arrays import Floats, Ints
 from crcdash.simulators.colon.factors import FIRST_ADVANCED_STAGE, STAGES
 from crcdash.simulators.colon.rates import STATES, Rates, adenoma_risk, rates_for

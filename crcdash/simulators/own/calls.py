@@ -1,6 +1,5 @@
 """One simulation of a user's function or command."""
 
-from crcdash import stopping
 import json
 import math
 import re
@@ -15,6 +14,7 @@ from subprocess import DEVNULL, PIPE
 from tempfile import TemporaryFile
 from typing import IO, Any
 
+from crcdash import stopping
 from crcdash.errors import RunFailedError
 from crcdash.simulators.own import host, processes
 from crcdash.simulators.own.processes import Process

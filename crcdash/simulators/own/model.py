@@ -56,8 +56,8 @@ class Program(OwnModel):
             ) from None
         if not is_same:
             raise RunFailedError(
-                "The model's files are another version than the run began with: they were edited, or "
-                "a worker's copy differs. Put that right, and run it again."
+                "The model's files are another version than the run began with: they were edited, "
+                "or a worker's copy differs. Put that right, and run it again."
             )
 
 

@@ -1,6 +1,5 @@
 """The subprocesses in which users' models run, so that any can be timed out or stopped."""
 
-from crcdash import stopping
 import os
 import subprocess
 import threading
@@ -11,7 +10,8 @@ from typing import IO, Any
 
 import psutil
 
-from crcdash.errors import RunCancelledError, RunFailedError
+from crcdash import stopping
+from crcdash.errors import RunFailedError
 
 Process = subprocess.Popen[bytes]
 

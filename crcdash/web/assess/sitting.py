@@ -18,6 +18,7 @@ from crcdash.riskcheck.suggesting import suggested_choices
 from crcdash.tables import Table
 from crcdash.web.address import Address, address_of
 from crcdash.web.assess.vault import Held, Vault
+from crcdash.web.login import visitor
 
 COOKIE = "crcdash-browser"
 ROLES = {"outcome": "Outcome", "risks": "Risk", "features": "Feature", "group": "Group"}
@@ -31,8 +32,9 @@ def vault() -> Vault:
     return current_app.extensions["vault"]
 
 
-def owner() -> str:
-    return request.cookies.get(COOKIE, "")
+def owner(browser: str | None = None) -> str:
+    """A table belongs to one account in one browser."""
+    return f"{visitor().name} {browser or request.cookies.get(COOKIE, '')}"
 
 
 @cache

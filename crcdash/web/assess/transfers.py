@@ -47,8 +47,9 @@ def _start() -> Response:
     if not 0 < size <= LARGEST_RECORDS_BYTES:
         limit = f"is over the limit of {LARGEST_RECORDS_BYTES // 10**6} MB"
         raise InputError({"The file": limit if size > 0 else "is empty"})
-    browser = owner() if _TOKEN.fullmatch(owner()) else secrets.token_urlsafe(32)
-    response = jsonify(table=vault().add(Held(browser, size)), part_bytes=PART_BYTES)
+    known = request.cookies.get(COOKIE, "")
+    browser = known if _TOKEN.fullmatch(known) else secrets.token_urlsafe(32)
+    response = jsonify(table=vault().add(Held(owner(browser), size)), part_bytes=PART_BYTES)
     # With no path, the cookie belongs to the folder that the dashboard is served from.
     response.set_cookie(
         COOKIE, browser, path=None, httponly=True, samesite="Strict", secure=request.is_secure

@@ -1,6 +1,5 @@
 """A run's page: its heading, then its progress, its views or the reason that it has none."""
 
-from crcdash.web.login import visitor
 from typing import Any
 
 from dash import html
@@ -9,6 +8,7 @@ from crcdash.errors import InputError
 from crcdash.runs.run import Run
 from crcdash.web import progress_panel, run_heading
 from crcdash.web.address import Address
+from crcdash.web.login import visitor
 from crcdash.web.views import (
     choose,
     disease,
@@ -46,7 +46,8 @@ _VIEWS = {
 _WITHOUT_SELECTION = ("targets", "posterior", "sensitivity", "search", "surrogates", "failures")
 _WHY_NO_RESULT = {
     "cancelled": "What it finished is cached, so running it again carries on from there.",
-    "interrupted": "The command or script that started it has stopped answering. Running it again carries on from where it was.",
+    "interrupted": "The command or script that started it has stopped answering. Running it again "
+    "carries on from where it was.",
 }
 
 

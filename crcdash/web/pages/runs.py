@@ -68,7 +68,10 @@ def _content(visit: Visit) -> Content:
             if len(entries) > shown
             else None
         )
-        listing = [table("Runs", ["Run", "Note", "Study", "Started by", "Status", "Compare"], rows), more]
+        listing = [
+            table("Runs", ["Run", "Note", "Study", "Started by", "Status", "Compare"], rows),
+            more,
+        ]
     elif address["find"]:
         listing = [muted("No run has those words.")]
     else:
