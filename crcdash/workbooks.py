@@ -21,8 +21,9 @@ def sheet_as_text(source: str, content: bytes, is_known: Callable[[object], bool
         unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).filelist)
         if unpacked > _LARGEST_UNPACKED_BYTES:
             raise InputError({source: f"unpacks to over {_LARGEST_UNPACKED_BYTES // 10**6} MB"})
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-        filled = (s for s in map(book.get_sheet_by_name, book.sheet_names) if s.height)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = (book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names)
+        filled = (sheet for sheet in sheets if sheet.height)
         sheet = max(filled, key=lambda sheet: _promise(sheet, is_known), default=None)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError({source: f"is not a readable workbook ({error}); save it again"}) from None

@@ -22,6 +22,7 @@ from crcdash.numerals import parse_number
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, NotImplementedError)
 # The cache leaves this much of a disk, so that it is never why a result cannot be stored.
 _ROOM_FOR_RUNS = 100_000_000
+_HEADER_BYTES = 4
 
 
 def largest_cache_bytes() -> float:
@@ -61,10 +62,15 @@ class ArrayCache(FileSystemCache):
         super().__init__(str(folder), threshold=0, default_timeout=0)
         self.folder = folder
 
-    def get(self, key: str) -> Arrays | None:
+    def has(self, key: str) -> bool:
+        """Asking counts as a use. The library would log a traceback for an empty file."""
         with suppress(OSError):
-            os.utime(self._get_filename(key))
-        return super().get(key)
+            os.utime(path := Path(self._get_filename(key)))
+            return path.stat().st_size > _HEADER_BYTES
+        return False
+
+    def get(self, key: str) -> Arrays | None:
+        return super().get(key) if self.has(key) else None
 
     def put(self, key: str, arrays: Arrays) -> None:
         """An entry that does not fit on the disk is only a miss for later."""

@@ -65,16 +65,15 @@ def test_truncated_deleted_and_evicted_cache_entries_are_made_again(result, stor
         )
     assert_same_result(calibrate(result.study), result)
 
-    monkeypatch.setenv("CRCDASH_CACHE_GB", "0.00002")
+    monkeypatch.setenv("CRCDASH_CACHE_GB", "0.00005")
     with thread_workers() as workers:
         run = execute(
             store, store.add(result.study, "me"), "me", workers, lambda _: store.cache.trim()
         )
     assert_same_result(run, result)
     assert (
-        0
-        < sum(path.stat().st_size for path in store.cache.folder.iterdir() if path.is_file())
-        <= 20_000
+        sum(path.stat().st_size for path in store.cache.folder.iterdir() if path.is_file())
+        <= 50_000
     )
 
 

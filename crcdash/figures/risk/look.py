@@ -14,7 +14,7 @@ from crcdash.figures.style import (
     plain,
 )
 
-BLUE, ORANGE, GREEN = GROUP_COLOURS.values()
+BLUE, ORANGE, GREEN = (GROUP_COLOURS[key] for key in ("sse", "poisson", "fits"))
 _COLOURS = (BLUE, ORANGE, GREEN, YOURS, *RUN_COLOURS[1:], *DESIGN_COLOURS.values(), RUN_COLOURS[0])
 MOST_SERIES = len(_COLOURS)
 PIXELS = 400
