@@ -34,7 +34,9 @@ def _at_server(page: Page, action: Callable[[], object]) -> tuple[float, float]:
 
     page.on("requestfinished", note)
     action()
-    page.wait_for_timeout(2_500)
+    page.wait_for_timeout(700)
+    page.wait_for_selector("[data-dash-is-loading=true]", state="detached", timeout=60_000)
+    page.wait_for_timeout(300)
     page.remove_listener("requestfinished", note)
     waits = (call.timing["responseStart"] - call.timing["requestStart"] for call in calls)
     return sum(waits) / 1e3, sum(call.sizes()["responseBodySize"] for call in calls) / 1e6
@@ -47,12 +49,25 @@ def _in_browser(page: Page, graphs: list[str], search: str) -> float:
     return page.evaluate(_REDRAW, [graphs, search]) / 1e3
 
 
+def _open_view(page: Page, tab: str) -> tuple[float, float]:
+    return _at_server(page, page.locator(".tabs").get_by_role("link", name=tab, exact=True).click)
+
+
+def _tabs(page: Page) -> list[str]:
+    """The first is on show, so it comes last."""
+    first, *others = page.locator(".tabs a").all_inner_texts()
+    return [*others, first]
+
+
+def view_changes(page: Page) -> dict[str, tuple[float, float]]:
+    return {tab: _open_view(page, tab) for tab in _tabs(page)}
+
+
 def view_rows(page: Page, run: str) -> Iterator[Row]:
     """For the run on show: each change of view, and selections in each linked view."""
-    tabs, changes, selections = page.locator(".tabs a").all_inner_texts(), {}, {}
-    for tab in [*tabs[1:], tabs[0]]:
-        link = page.locator(".tabs").get_by_role("link", name=tab, exact=True)
-        changes[tab] = _at_server(page, link.click)
+    changes, selections = {}, {}
+    for tab in _tabs(page):
+        changes[tab] = _open_view(page, tab)
         if page.locator(".selection-bar").count():
             graphs = page.eval_on_selector_all("#page figure", "all => all.map(f => f.id)")
             graphs, here = (
@@ -80,7 +95,7 @@ def view_rows(page: Page, run: str) -> Iterator[Row]:
 
 def open_run(page: Page, url: str, run: Calibration) -> None:
     page.goto(f"{url}/?run={run.id}")
-    page.wait_for_selector("#front canvas")
+    page.wait_for_selector("#front canvas, #front .trace", state="attached")
 
 
 def _playground_row(page: Page) -> Row:

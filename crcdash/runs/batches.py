@@ -7,9 +7,10 @@ import pandas as pd
 
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
+from crcdash.fingerprint import fingerprint
 from crcdash.runs.checking import FEWEST_RUNS, bounded_parameters
 from crcdash.runs.laboratory import seeds_of
-from crcdash.simulators.own.run_tables import BATCH, MOST_RUNS
+from crcdash.simulators.own.columns import BATCH
 from crcdash.simulators.protocol import row_streams
 from crcdash.study.parameters import Parameter
 from crcdash.study.study import Study
@@ -23,12 +24,13 @@ def batch_table(
 ) -> pd.DataFrame:
     """A row for each simulation. Equal sets with other seeds measure the noise.
 
-    No two batches share a `run`, so results cannot be matched with the wrong one.
+    Its `run` numbers start from a hash of it, so that another batch's results do not match them.
     """
     seeds = np.array(seeds_of(row_streams([*seed, number], len(sets))), np.int64)
+    first = int(fingerprint(sets, seeds), 16) % 2_000_000_000
     about = {
         BATCH: np.full(len(sets), number),
-        "run": number * MOST_RUNS + np.arange(1, len(sets) + 1),
+        "run": first + np.arange(len(sets)),
         "seed": seeds,
     }
     return pd.DataFrame(

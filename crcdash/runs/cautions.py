@@ -8,6 +8,7 @@ import pandas as pd
 
 from crcdash.analysis.rounding import is_between_steps, rounding_step
 from crcdash.runs.run import Run
+from crcdash.study.targets import widening
 from crcdash.wording import counted, listed
 
 TRUSTED_R_SQUARED = 0.7
@@ -42,6 +43,7 @@ def cautions_of(run: Run) -> list[str]:
     found = [
         _out_of_range(fitted),
         *_too_fine(fitted),
+        _widened(run, fitted),
         _poor(run, checks),
         _failed(run),
         _validation(run),
@@ -81,6 +83,19 @@ def _too_fine(checks: pd.DataFrame) -> list[str]:
                 "digits, or keep those targets for validation."
             )
     return sentences
+
+
+def _widened(run: Run, checks: pd.DataFrame) -> str | None:
+    targets = {target.key: target for target in run.study.used_targets}
+    tolerance, factor = run.study.settings.tolerance_percent / 100, widening(run.study.used_targets)
+    asked = [np.ptp(targets[key].limits(tolerance, factor)) for key in checks["target"]]
+    wide = checks[checks["upper_limit"] - checks["lower_limit"] > 2 * np.array(asked)]
+    if wide.empty:
+        return None
+    return (
+        f"Noise more than doubled the limits of {_some(wide['label'].tolist())}. Simulate more "
+        "people a run."
+    )
 
 
 def _poor(run: Run, checks: pd.DataFrame) -> str | None:

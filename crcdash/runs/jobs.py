@@ -3,7 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -37,9 +37,6 @@ It yields None to be asked again a little later.
 
 class Workers:
     """Threads of this process. A cluster's workers override what differs."""
-
-    losses: tuple[type[Exception], ...] = ()
-    """What a chunk raises when its worker, and not its work, is at fault."""
 
     def __init__(self, executor: Executor, count: int) -> None:
         self.executor, self.count = executor, count
@@ -120,7 +117,7 @@ def run_jobs(
             seconds = 0.0
             for future in wait(running, _SECONDS_BETWEEN_REPORTS, FIRST_COMPLETED).done:
                 index, chunk = running.pop(future)
-                step(index, _result_of(future, workers))
+                step(index, future.result())
                 seconds += chunk.seconds
             workers.check_available(started)
             tracker.advance(seconds)
@@ -132,15 +129,3 @@ def run_jobs(
         for job in every_job:
             job.close()
     return [results[index] for index in sorted(results)]
-
-
-def _result_of(future: Future[Any], workers: Workers) -> Any:
-    try:
-        return future.result()
-    except CancelledError as error:
-        # Dask cancels the futures of a lost scheduler; nobody asked for that.
-        raise WorkersLostError("The connection to the Dask scheduler was lost.") from error
-    except workers.losses as error:
-        raise WorkersLostError(
-            "Workers died or were cut off. They may be short of memory."
-        ) from error

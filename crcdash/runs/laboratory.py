@@ -38,6 +38,13 @@ def _check_key(model: Program) -> str:
     return fingerprint(model.identity, [parameter.name for parameter in model.parameters])
 
 
+def _names_for(target: str, outcome: Outcome) -> list[str]:
+    """The output of just this name, or else those that differ only in case and spacing."""
+    if target in outcome.outputs:
+        return [target]
+    return [name for name in outcome.outputs if column_name(name) == column_name(target)]
+
+
 class Laboratory:
     def __init__(self, context: Context, model: Program) -> None:
         self.failures: list[tuple[Floats, str]] = []
@@ -45,6 +52,7 @@ class Laboratory:
         self._ledger = Ledger(context.cache.folder)
         self._book: str | None = None
         self._times: list[float] = []
+        self._errors_stand: dict[str, bool] = {}
 
     @property
     def seconds_a_set(self) -> float:
@@ -54,8 +62,7 @@ class Laboratory:
         """Run one old simulation again. Its outputs choose the book, so a change that no hash of
         files can see still leaves the old results unused."""
         if check := self._ledger.check_for(_check_key(self._model)):
-            work = partial(self._model.simulate, np.array([check["values"]]), [check["seed"]])
-            [[outcome]] = self._context.run(stage, [single(Chunk(work, 0))])
+            outcome = self._once(stage, check["values"], check["seed"])
             self._open_book(check["values"], check["seed"], outcome)
 
     def simulate(self, stage: str, sets: Floats, streams: Streams) -> Floats:
@@ -64,13 +71,7 @@ class Laboratory:
         keys = [
             fingerprint(values, seed) for values, seed in zip(sets.tolist(), seeds, strict=True)
         ]
-        known = self._ledger.outcomes(self._book, keys) if self._book else {}
-        now = timed_out(self._model.caller.time_limit)
-        known = {
-            k: o
-            for k, o in known.items()
-            if o.failure == now or not o.failure.startswith(_TIMED_OUT)
-        }
+        known = self._recalled(stage, keys, sets, seeds)
         new = list({key: row for row, key in enumerate(keys) if key not in known}.values())
 
         def job(rows: list[int]) -> Job[None]:
@@ -93,6 +94,31 @@ class Laboratory:
             [self._read(values, known[key]) for values, key in zip(sets, keys, strict=True)]
         )
 
+    def _recalled(
+        self, stage: str, keys: list[str], sets: Floats, seeds: list[int]
+    ) -> dict[str, Outcome]:
+        """What the ledger holds, less failures whose cause may have gone: another time limit, or an
+        error that does not come back when one of its kind is tried again."""
+        known = self._ledger.outcomes(self._book, keys) if self._book else {}
+        for row, key in enumerate(keys):
+            if key not in known or not (failure := known[key].failure):
+                continue
+            if failure.startswith(_TIMED_OUT):
+                stands = failure == timed_out(self._model.caller.time_limit)
+            else:
+                if (kind := failure.partition(":")[0]) not in self._errors_stand:
+                    self._errors_stand[kind] = bool(
+                        self._once(stage, sets[row].tolist(), seeds[row]).failure
+                    )
+                stands = self._errors_stand[kind]
+            if not stands:
+                del known[key]
+        return known
+
+    def _once(self, stage: str, values: list[float], seed: int) -> Outcome:
+        work = partial(self._model.simulate, np.array([values]), [seed])
+        return self._context.run(stage, [single(Chunk(work, 0))])[0][0]
+
     def _open_book(self, values: list[float], seed: int, outcome: Outcome) -> None:
         if not any(map(math.isfinite, outcome.outputs.values())):
             return
@@ -105,23 +131,27 @@ class Laboratory:
         self._check_names(outcome)
 
     def _check_names(self, outcome: Outcome) -> None:
-        given = set(map(column_name, outcome.outputs))
-        unknown = [
-            target.key for target in self._model.targets if column_name(target.key) not in given
-        ]
-        if unknown:
-            names = list(outcome.outputs)[:60]
-            raise InputError(
-                {
-                    f"targets.{k}": f"is not an output of the model; {suggestion(k, names)}"
-                    for k in unknown
-                }
-            )
+        problems = {}
+        for key in (target.key for target in self._model.targets):
+            if len(alike := _names_for(key, outcome)) > 1:
+                problems[f"targets.{key}"] = (
+                    f"could be the output {' or '.join(alike)}; spell it as one of them"
+                )
+            elif not alike:
+                problems[f"targets.{key}"] = (
+                    f"is not an output of the model; {suggestion(key, list(outcome.outputs)[:60])}"
+                )
+        if problems:
+            raise InputError(problems)
 
     def _read(self, values: Floats, outcome: Outcome) -> Floats:
-        given = {column_name(name): value for name, value in outcome.outputs.items()}
         targets = self._model.targets
-        row = np.array([given.get(column_name(target.key), np.nan) for target in targets])
+        row = np.array(
+            [
+                outcome.outputs[names[0]] if (names := _names_for(t.key, outcome)) else np.nan
+                for t in targets
+            ]
+        )
         row[~np.isfinite(row)] = np.nan
         lacking = [
             t.key

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+import pandas as pd
 
 from crcdash.arrays import Flags, Floats
 from crcdash.search.aim import Aim
@@ -137,19 +138,22 @@ class SampledProbe:
         return self.surrogates.slopes(genes, self.surrogates.evaluate(genes), aim)[0], 0
 
     def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
-        if self.repeats == 1:
-            return self.surrogates.judge(genes, outputs, seed)
         # The runs that steered a set flatter it, so its verdict comes from runs of its own.
-        return self._repeated(genes, np.ones(len(genes), bool), seed)
+        verdict = self._repeated(genes, np.ones(len(genes), bool), seed)
+        if self.repeats == 1:
+            # Noise too rare for the pilot runs to have seen makes one run worthless.
+            verdict.outputs[
+                ~np.isclose(verdict.outputs, outputs, 1e-9, 0, equal_nan=True).all(axis=1)
+            ] = np.nan
+        return verdict
 
     def _repeated(self, genes: Floats, precisely: Flags, seed: Sequence[int]) -> Reading:
+        """Runs that failed are left out, as long as most of a set's did not."""
         counts = np.where(precisely, self.repeats, 1)
         runs = self.simulate(genes.repeat(counts, axis=0), row_streams(seed, counts.sum()))
-        by_set = np.split(runs, np.cumsum(counts)[:-1])
-        unknown = np.full(runs.shape[1], np.nan)
-        return Reading(
-            np.array([own.mean(axis=0) for own in by_set]),
-            np.array([own.var(axis=0, ddof=1) if len(own) > 1 else unknown for own in by_set]),
-            precisely,
-            len(runs),
+        by_set = pd.DataFrame(runs).groupby(np.arange(len(genes)).repeat(counts))
+        is_enough = by_set.count().to_numpy() > counts[:, None] / 2
+        means, variances = (
+            np.where(is_enough, each, np.nan) for each in (by_set.mean(), by_set.var())
         )
+        return Reading(means, variances, precisely, len(runs))

@@ -38,6 +38,8 @@ class ModelSource(Checked):
     @model_validator(mode="before")
     @classmethod
     def _from_function(cls, given: Any) -> Any:
+        if isinstance(given, dict) and isinstance(given.get("command"), str):
+            raise InputError({"command": 'must be a list of words, such as ["Rscript", "model.R"]'})
         return {"function": given} if callable(given) or isinstance(given, str) else given
 
     @model_validator(mode="after")

@@ -14,7 +14,7 @@ from crcdash.web.library import Library
 from crcdash.web.setup.layout import setup_page
 from crcdash.web.widgets import aria, link, start_button, status_badge
 
-_BUSY_POLL_MS, _IDLE_POLL_MS = 600, 3_000
+_WATCHING_POLL_MS, _BUSY_POLL_MS, _IDLE_POLL_MS = 600, 1_500, 3_000
 _LATEST_RUNS = 8
 _PAGES = {
     "": "Set up a run",
@@ -109,8 +109,14 @@ def register(app: Dash, library: Library) -> None:
         ]
         rows = [_row(entry, entry == on_show, places.get(entry.id)) for entry in entries]
         empty = html.P("None yet. The example takes under a minute.", className="muted")
-        busy = any(entry.is_active for entry in entries)
-        return pages, rows or empty, bool(rows), listing, _BUSY_POLL_MS if busy else _IDLE_POLL_MS
+        pace = _BUSY_POLL_MS if any(entry.is_active for entry in entries) else _IDLE_POLL_MS
+        return (
+            pages,
+            rows or empty,
+            bool(rows),
+            listing,
+            _WATCHING_POLL_MS if on_show and on_show.is_active else pace,
+        )
 
 
 def about(entry: Entry) -> str:

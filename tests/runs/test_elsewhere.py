@@ -105,6 +105,14 @@ def test_a_target_between_two_rounded_values_is_named(tmp_path, first):
             lambda d, o: {"d.csv": d, "o.csv": o.astype(str).assign(u="oops")},
             "line 2, u: 'oops' is not a number",
         ),
+        (lambda d, o: {"d.csv": d.drop(columns="run"), "o.csv": o[::-1]}, "cannot be matched"),
+        (
+            lambda d, o: {
+                "d.csv": d.assign(crcdash_batch=1),
+                "o.csv": d.merge(o).drop(columns="crcdash_batch"),
+            },
+            "without their column",
+        ),
         (lambda d, o: {"d.csv": d[:9], "o.csv": o[:9]}, "at least 25 are needed"),
         (
             lambda d, o: {"d.csv": d, "o.csv": o, "next.csv": d.assign(x=d["x"] / 2)},
@@ -115,3 +123,34 @@ def test_a_target_between_two_rounded_values_is_named(tmp_path, first):
 def test_tables_that_could_be_misread_are_refused(tmp_path, first, tables, message):
     with pytest.raises(InputError, match=message):
         plan_study(study_of(tmp_path, tables(first, on_the_cluster(first))))
+
+
+def test_ids_under_another_name_still_match_and_a_rate_is_no_id(tmp_path, first):
+    results = on_the_cluster(first).rename(columns={"run": "job_id"})[::-1]
+    plan = plan_study(
+        study_of(tmp_path, {"d.csv": first.assign(p_seed=first["x"] / 7), "o.csv": results})
+    )
+    np.testing.assert_allclose(plan.simulator.outputs, on_the_cluster(first)[["u", "v"]])
+    assert "p_seed" in plan.free_names
+
+
+def test_another_designs_results_do_not_match(tmp_path, first):
+    other = design(
+        Study(model={"tables": []}, bounds=BOUNDS, settings={"training_sets": 50, "design_seed": 1})
+    )
+    with pytest.raises(InputError, match="run: is not in"):
+        plan_study(study_of(tmp_path, {"d.csv": first, "o.csv": on_the_cluster(other)}))
+
+
+def test_a_run_listed_twice_is_no_repeat_and_unknown_noise_verifies_nothing(tmp_path, first):
+    first = first.drop_duplicates("x")
+    asked = first[:1].assign(crcdash_batch=1, x=0.312, y=3.07)
+    runs = pd.concat([first.merge(on_the_cluster(first)), asked.merge(on_the_cluster(asked))])
+    run = crcdash.calibrate(
+        study_of(tmp_path, {"a.csv": runs, "b.csv": runs}, BOUNDS), progress=False
+    )
+    assert (run.verification.simulations, run.verification.candidates, len(run.fits)) == (
+        len(runs),
+        1,
+        0,
+    )

@@ -108,11 +108,12 @@ def test_its_run_travels_but_its_model_never_runs_from_an_archive(signed, store,
 
 
 def test_no_simulation_runs_twice_and_an_edit_gets_none_of_them(tmp_path):
-    (tmp_path / "helper.py").write_text("SLOPE = 1")
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib" / "helper.py").write_text("SLOPE = 1")
     (tmp_path / "offset.txt").write_text("0")
     study = study_in(
         tmp_path,
-        'import helper\noffset = float(open("offset.txt").read())\n'
+        'from lib import helper\noffset = float(open("offset.txt").read())\n'
         'return {"z": helper.SLOPE * params["x"] + params["y"] + offset}',
     )
     first, made = calibrate(study), calls(tmp_path)
@@ -125,7 +126,7 @@ def test_no_simulation_runs_twice_and_an_edit_gets_none_of_them(tmp_path):
     (tmp_path / "offset.txt").write_text("0.25")  # no hash covers this file
     fits = calibrate(study).fits
     assert (fits["x"] + fits["y"]).to_numpy() == pytest.approx(0.25, abs=0.005)
-    (tmp_path / "helper.py").write_text("SLOPE = 2")
+    (tmp_path / "lib" / "helper.py").write_text("SLOPE = 2")
     fits = calibrate(study).fits
     assert (2 * fits["x"] + fits["y"]).to_numpy() == pytest.approx(0.25, abs=0.005)
 
@@ -257,3 +258,27 @@ def test_sick_sicker_gives_the_same_answer_from_python_and_from_r():
     assert len(r.fits) == len(python.fits) >= 4
     assert r.fits["p_S1S2"].median() == pytest.approx(0.105, abs=0.02)
     assert "widened 1.41 times" in r.summary["verdict"]["method"]
+
+
+def test_an_output_of_the_very_name_wins_over_a_lookalike(tmp_path):
+    fits = calibrate(study_in(tmp_path, 'return {"z": params["x"], "Z": params["y"]}')).fits
+    assert fits["x"].to_numpy() == pytest.approx(0.5, abs=0.005)
+
+
+def test_an_error_whose_cause_has_gone_is_not_kept(tmp_path):
+    body = 'if params["x"] > 0.6: open("licence")\nreturn {"z": params["x"]}'
+    assert len(calibrate(study_in(tmp_path, body)).failures)
+    (tmp_path / "licence").touch()
+    assert calibrate(study_in(tmp_path, body)).failures.empty
+
+
+def test_rare_noise_is_seen_and_random_failures_cost_no_verdict(tmp_path):
+    body = """
+    import random
+    assert random.random() > 0.15
+    return {"z": (params["x"] + params["y"]) * (random.random() > 0.1)}
+    """
+    run = calibrate(study_in(tmp_path, body, budget=3000, fits=4))
+    assert run.verification.repeats > 10
+    assert len(run.fits) == 4
+    assert "Noise more than doubled the limits of z" in " ".join(run.summary["verdict"]["cautions"])

@@ -12,7 +12,7 @@ from crcdash import InputError, Study
 from crcdash.figures.report import report_html
 from crcdash.runs import store as store_module
 from crcdash.runs.coordinator import Coordinator
-from crcdash.runs.jobs import Workers
+from crcdash.runs.jobs import Workers, WorkersLostError
 from crcdash.runs.progress import Progress
 from crcdash.runs.run_file import read_run, write_run
 from crcdash.runs.store import RunStore
@@ -74,8 +74,7 @@ def test_cancelling_stops_a_run_and_the_next_one_goes_on(store):
 class LostCluster:
     def submit(self, work):
         future = Future()
-        future.cancel()
-        future.set_running_or_notify_cancel()
+        future.set_exception(WorkersLostError("Lost."))
         return future
 
 

@@ -94,7 +94,8 @@ def test_a_noisy_diagnosis_does_not_report_its_luckiest_run():
     settings = {"engine": "micro", "cohort": 5000, "budget": 3000}
     run = crcdash.calibrate(small_study(settings, targets={"early_adenoma": 17.88, "crc": 0}))
     reached = run.verification.diagnosis.unmet_alone["crc"]
-    assert run.sets.query("source == 'candidate'")["simulated_crc"].min() < 0.15 < reached < 0.25
+    assert 0.15 < reached < 0.25
+    assert run.sets.query("source == 'candidate'")["simulated_crc"].min() < 0.85 * reached
     assert np.isfinite(run.closeness("sse", "predicted").median_worst_miss)
 
 

@@ -18,7 +18,7 @@ from tests.web.server import Server
 CRCDASH = [sys.executable, "-m", "crcdash"]
 
 
-def wait_until(condition, seconds=150):
+def wait_until(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"

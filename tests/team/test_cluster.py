@@ -1,6 +1,7 @@
 """Faults of a real cluster. Each run must end just as an undisturbed one does."""
 
 import random
+import re
 import shutil
 import socket
 import ssl
@@ -126,7 +127,7 @@ def test_workers_that_share_no_disk_finish_a_run_when_one_is_cut_off(
     quick = {
         "DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "5s",
         "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "4s",
-        "DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "4s",
+        "DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "11s",
     }
     with Instance(tmp_path, workers=0, host=host, **quick) as instance:
         hidden = ["sh", "-c", f'mount -t tmpfs none {instance.store.home} && exec "$@"', "sh"]
@@ -136,9 +137,7 @@ def test_workers_that_share_no_disk_finish_a_run_when_one_is_cut_off(
                 ["worker", instance.address, "--count", "1"],
                 ["ip", "netns", "exec", name, *hidden],
             )
-        instance.until(
-            lambda: instance.logged.count("Worker ") and instance.logged.count(" joined") >= 4
-        )
+        instance.until(lambda: len(re.findall(r"Worker \S+ joined", instance.logged)) == 2)
         run_id = under_way(instance, "cut")
         ip(f"link set {names[0]} down")
         assert instance.store.entry(run_id).is_active

@@ -193,6 +193,8 @@ def test_a_team_works_behind_nginx_with_tls_and_a_prefix(
             expect(admin.locator("#priors-words")).to_contain_text("follow your table")
             admin.get_by_role("button", name="Run", exact=True).click()
             expect(admin.locator(".page-heading:visible")).to_contain_text("started by admin")
+            for page in (guest, admin):
+                page.close()
         finally:
             nginx.terminate()
             nginx.wait()
@@ -213,3 +215,4 @@ def test_a_damaged_run_takes_no_other_page_down(page, store, result, finished_ho
         page.goto(f"{server.url}/?run={ids[1]}")
         expect(page.get_by_text("The record of its settings is damaged")).to_be_visible()
         assert traces(page, "front")
+        page.close()

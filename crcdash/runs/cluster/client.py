@@ -4,16 +4,14 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, Future
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
 
-from distributed import Client, KilledWorker, LocalCluster, Worker, get_worker
-from distributed.client import ClosedClientError
+from distributed import Client, LocalCluster
 
 from crcdash.errors import RunFailedError
 from crcdash.fingerprint import product_version
 from crcdash.runs.cluster.certificates import security
+from crcdash.runs.cluster.dispatcher import SCHEDULER_LOST, Dispatcher
 from crcdash.runs.cluster.settings import apply_settings, lower_priority
 from crcdash.runs.jobs import Workers, WorkersLostError
 
@@ -67,36 +65,10 @@ def _close(client: Client) -> None:
         client.close(timeout=2)
 
 
-async def _admit(version: str, dask_worker: Worker) -> bool:
-    """Runs on a worker. Chunks ask for a resource that only an admitted worker has."""
-    if is_same := product_version() == version:
-        await dask_worker.set_resources(**{version: 1e9})
-    return is_same
-
-
-def _naming_the_worker(work: Callable[[], Any]) -> Any:
-    try:
-        return work()
-    except RunFailedError as error:
-        raise RunFailedError(f"{error} (On worker {get_worker().name}.)") from None
-
-
-class _Submitter(Executor):
-    def __init__(self, client: Client) -> None:
-        self._executor = client.get_executor(pure=False, resources={product_version(): 1})
-
-    def submit(self, fn: Callable[..., Any], /, *_: Any, **__: Any) -> Future[Any]:
-        try:
-            return self._executor.submit(_naming_the_worker, fn)
-        except (OSError, RuntimeError, ClosedClientError) as error:
-            raise WorkersLostError("The connection to the Dask scheduler was lost.") from error
-
-
 class DaskWorkers(Workers):
-    losses = (KilledWorker, OSError)
-
     def __init__(self, client: Client) -> None:
-        super().__init__(_Submitter(client), 1)
+        self._dispatcher = Dispatcher(client)
+        super().__init__(self._dispatcher, 1)
         self.closing = threading.Event()
         self._client, self._scheduler = client, client.scheduler_info()["id"]
         self._is_lost = False
@@ -109,7 +81,7 @@ class DaskWorkers(Workers):
 
     @property
     def window(self) -> int:
-        return 2 * self.count  # a spare chunk for each worker hides the trip through the scheduler
+        return self.count + -(-self.count // 2)  # so that the next chunk is always waiting
 
     def everywhere(self, function: Callable[..., object], *arguments: object) -> None:
         # A worker that is cut off would keep us waiting, and has nothing that we could tidy.
@@ -125,7 +97,7 @@ class DaskWorkers(Workers):
 
     def check_connected(self) -> None:
         if self._is_lost or self._client.status != "running":
-            raise WorkersLostError("The connection to the Dask scheduler was lost.")
+            raise WorkersLostError(SCHEDULER_LOST)
 
     def check_available(self, waiting_since: float) -> None:
         self.check_connected()
@@ -159,18 +131,20 @@ class DaskWorkers(Workers):
         self._refused = [
             str(present[a]["name"]) for a, verdict in self._verdicts.items() if not verdict
         ]
-        self.count = max(sum(present[address]["nthreads"] for address in self._admitted), 1)
+        threads = {address: present[address]["nthreads"] for address in self._admitted}
+        self.count = max(sum(threads.values()), 1)
+        self._dispatcher.use(threads)
         if self._admitted:
             self._last_had_workers = time.monotonic()
 
     def _judge(self, address: str, name: str) -> None:
-        answer = self._client.run(
-            _admit, product_version(), workers=[address], on_error="return"
-        ).get(address)
-        if isinstance(answer, OSError):
+        answer = self._client.run(product_version, workers=[address], on_error="return").get(
+            address
+        )
+        if answer is None or isinstance(answer, OSError):
             return  # it could not be reached, and is asked again
-        self._verdicts[address] = answer is True
-        if answer is True:
+        self._verdicts[address] = answer == product_version()
+        if self._verdicts[address]:
             log.info("Worker %s joined", name)
         else:
             log.warning("Worker %s is refused: it has another version of crcdash", name)

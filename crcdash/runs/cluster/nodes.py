@@ -1,6 +1,7 @@
 """A scheduler, and workers, that speak only mutual TLS."""
 
 import asyncio
+import logging
 import secrets
 import signal
 import socket
@@ -9,6 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from distributed import Nanny, Scheduler
+from distributed.comm import get_address_host
+from distributed.utils import get_ip
 
 from crcdash.errors import RunFailedError
 from crcdash.runs.cluster.certificates import security
@@ -44,11 +47,15 @@ def run_workers(
     lower_priority()
 
     def workers() -> list[Any]:
+        # Only on the interface that leads to the scheduler.
         options: dict[str, Any] = {
+            "host": get_ip(get_address_host(scheduler)),
+            "protocol": "tls",
             "nthreads": 1,
             "memory_limit": 0,
             "security": tls,
             "dashboard_address": _NO_DASHBOARD,
+            "silence_logs": logging.WARNING,
         }
         return [
             Nanny(
@@ -65,6 +72,7 @@ def run_workers(
 
 async def _serve(make_nodes: Callable[[], Sequence[Any]], announce: Callable[[str], None]) -> None:
     apply_settings()
+    logging.getLogger("distributed").setLevel(logging.WARNING)
     stopped = asyncio.Event()
     with suppress(NotImplementedError):
         for number in (signal.SIGINT, signal.SIGTERM):

@@ -9,9 +9,8 @@ _SETTINGS = {
     # Dask would serve these over plain HTTP, to anybody.
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
-    # A chunk that has been on three workers as they died is what kills them.
-    "distributed.scheduler.allowed-failures": 2,
     "distributed.scheduler.worker-ttl": "60s",
+    "distributed.scheduler.work-stealing": False,
     "distributed.worker.profile.enabled": False,
     "distributed.admin.system-monitor.gil.enabled": False,
     "distributed.admin.system-monitor.log-length": 60,

@@ -130,7 +130,7 @@ class CorrectingEngine(Engine):
             candidates=tried,
             passed=len(passed),
             simulations=budget.spent,
-            budget=budget.most,
+            budget=plan.study.settings.simulation_budget,
             ended_by=ended_by,
             diagnosis=diagnosis,
         )

@@ -138,7 +138,7 @@ class ElsewhereEngine(Engine):
         is_inside = ((sets >= plan.bounds.low - slack) & (sets <= plan.bounds.high + slack)).all(
             axis=1
         )
-        is_judged = runs.runs[rows] >= (2 if deviations.any() else 1)
+        is_judged = runs.runs[rows] >= (2 if runs.deviations is None or deviations.any() else 1)
         passed = np.flatnonzero(is_inside & is_judged & aim.is_met(outputs))
         passed = passed[nearest_first(aim, outputs[passed])]
         fits = passed[distinct(self.model.traits(sets[passed], plan.bounds))][:wanted]

@@ -80,10 +80,10 @@ class SampledEngine(CorrectingEngine):
             for stage, seconds in sampling.seconds_left(self.plan, points + added).items()
         }
 
-    def sample(self, stage: str, genes: Floats, *stream: int) -> Floats:
+    def sample(self, stage: str, genes: Floats, stream: int) -> Floats:
         """One run of each set, paid for from the budget."""
         self.budget.spent += len(genes)
-        streams = row_streams([self.plan.study.seed, *stream], len(genes))
+        streams = row_streams([self.plan.study.seed, stream], len(genes))
         return self.simulate(stage, self.plan.bounds.from_free(genes), streams)
 
     def refined(
@@ -122,17 +122,10 @@ class SampledEngine(CorrectingEngine):
         """Measure the noise near the targets, and repeat runs enough to see through it."""
         count = int(np.clip(self.budget.left // (10 * _PILOT_REPEATS), 2, _PILOT_SETS))
         pilots = self.approach(space, starts[:count])
-
-        def runs(repeats: int, stream: int) -> Floats:
-            outputs = self.sample(
-                corrector.STAGE, pilots.repeat(repeats, axis=0), PILOT_RUNS, stream
-            )
-            return outputs.reshape(len(pilots), repeats, -1)
-
-        seen = runs(2, 1)
-        if not (seen[:, 0] == seen[:, 1]).all(axis=1).all():
-            seen = np.hstack([seen, runs(_PILOT_REPEATS - 2, 2)])
-        variances = np.ma.masked_invalid(seen - seen[:, :1]).var(axis=1, ddof=1)
+        seen = self.sample(corrector.STAGE, pilots.repeat(_PILOT_REPEATS, axis=0), PILOT_RUNS)
+        runs = np.ma.masked_invalid(seen.reshape(len(pilots), _PILOT_REPEATS, -1))
+        # From their largest, so that equal runs have a variance of exactly 0.
+        variances = (runs - runs.max(axis=1, keepdims=True)).var(axis=1, ddof=1)
         if variances[:, self.plan.aim.counted].mask.all():
             raise RunFailedError(
                 f"Simulations near the targets keep failing. The last: {self.failures[-1][1]}"

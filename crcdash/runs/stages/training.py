@@ -31,7 +31,6 @@ from crcdash.surrogate.tuning import (
 )
 
 STAGE = "Fitting surrogates"
-_FEWEST_USABLE_SETS = 10
 _TRIAL = np.dtype(
     [
         ("kernel", "U20"),
@@ -82,6 +81,12 @@ def _seconds_a_trial(points: int) -> float:
     return _seconds_a_fit(min(points, MOST_FITTED_POINTS))
 
 
+def _fewest_usable(plan: Plan, column: int) -> int:
+    if not plan.study.model:
+        return 50
+    return 10 if plan.goals.fitted[column] else 3
+
+
 def train_surrogates(
     context: Context, plan: Plan, simulated: SimulatedDesign
 ) -> tuple[Surrogates, pd.DataFrame]:
@@ -90,7 +95,7 @@ def train_surrogates(
     jobs = []
     for column, key in enumerate(_cache_keys(plan, simulated.output_keys)):
         outputs = simulated.outputs[:, column]
-        if np.isfinite(outputs).sum() < (_FEWEST_USABLE_SETS if plan.study.model else 50):
+        if np.isfinite(outputs).sum() < _fewest_usable(plan, column):
             why = (
                 ". Leave it out."
                 if plan.study.model

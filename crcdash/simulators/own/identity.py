@@ -27,7 +27,7 @@ def with_helpers(files: Iterable[Path]) -> tuple[Path, ...]:
         file = unread.pop()
         if file.suffix.lower() not in _SCRIPTS:
             continue
-        for word in sorted(set(re.findall(r"[\w./-]+", file.read_text(errors="replace")))):
+        for word in _mentions(file):
             for helper in _named_by(word, file):
                 if helper not in found:
                     found[helper] = None
@@ -35,15 +35,27 @@ def with_helpers(files: Iterable[Path]) -> tuple[Path, ...]:
     return tuple(found)
 
 
+def _mentions(file: Path) -> list[str]:
+    """The scripts that it names and, in Python, every word of its imports."""
+    text = file.read_text(errors="replace")
+    imports = re.findall(r"\b(?:import|from)\s+([\w., ]+)", text) if file.suffix == ".py" else []
+    scripts = [word for word in re.findall(r"[\w./-]+", text) if word.lower().endswith(_SCRIPTS)]
+    return sorted({*scripts, *re.findall(r"[\w.]+", " ".join(imports))})
+
+
 def _named_by(word: str, file: Path) -> list[Path]:
     with suppress(OSError):
         if word.lower().endswith(_SCRIPTS) and (file.parent / word).is_file():
             return [(file.parent / word).resolve()]
-        if file.suffix == ".py" and (stem := word.strip(".").split(".")[0]).isidentifier():
-            if (file.parent / stem / "__init__.py").is_file():
-                return sorted((file.parent / stem).rglob("*.py"))
-            if (file.parent / f"{stem}.py").is_file():
-                return [file.parent / f"{stem}.py"]
+        stem = word.strip(".").split(".")[0]
+        if file.suffix == ".py" and stem.isidentifier():
+            # A folder with no __init__.py can be imported from too.
+            package = (
+                []
+                if (file.parent / stem / "pyvenv.cfg").exists()
+                else (file.parent / stem).rglob("*.py")
+            )
+            return sorted(filter(Path.is_file, [file.parent / f"{stem}.py", *package]))
     return []
 
 
