@@ -10,7 +10,7 @@ run: $(READY)
 	$(BIN)/crcdash serve --open $(ARGS)
 
 test: $(READY) .venv/.dev .venv/node_modules/axe-core
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: $(READY) .venv/.dev
 	$(BIN)/ruff check .

@@ -35,7 +35,10 @@ Script = dict[str, list[str]]
 
 def rows() -> Iterator[Row]:
     with empty_home():
-        store, run = RunStore(), crcdash.calibrate(criterion="both", progress=False)
+        store, run = (
+            RunStore(),
+            crcdash.calibrate(criterion="both", sensitivity=True, progress=False),
+        )
         store.accounts.add(_LOGIN["username"], "guest", _LOGIN["password"])
         with Server(store.home, arguments=["--login"]) as server:
             script = _record(server.url, run.id)

@@ -130,6 +130,9 @@ def rows() -> Iterator[Row]:
             yield _playground_row(page)
 
             sizes = {"population": 5_000, "replications": 5, "generations": 25}
-            large = calibrate(CONFLICTING.changed(criterion="both", settings=sizes), progress=False)
+            large = calibrate(
+                CONFLICTING.changed(criterion="both", sensitivity=True, settings=sizes),
+                progress=False,
+            )
             open_run(page, server.url, large)
             yield from view_rows(page, f"Conflicting targets, {len(large.front):,} front points")

@@ -29,7 +29,7 @@ _SLICE_GENERATIONS = 10
 def rows() -> Iterator[Row]:
     with empty_home() as folder:
         seconds, gigabytes = whole_process(
-            "calibrate --preset paper --criterion both --out out",
+            "calibrate --preset paper --criterion both --sensitivity --out out",
             folder,
             NUMBA_CACHE_DIR=str(folder / "compiled"),
         )

@@ -1,5 +1,4 @@
-"""Every feature at a usual size and at ten times that, through Python, the command line and
-the page."""
+"""Features at a usual size and at ten times that, through Python, the command line and the page."""
 
 import shutil
 import subprocess
@@ -32,8 +31,8 @@ _MODEL = """
 import math
 
 def simulate(params, seed):
-    x = list(params.values())
-    return {f"y{k}": sum(math.sin(v + i * k) / (1 + i % 7) for i, v in enumerate(x)) for k in range(1, 5)}
+    x = list(enumerate(params.values()))
+    return {f"y{k}": sum(math.sin(v + i * k) / (1 + i % 7) for i, v in x) for k in range(1, 5)}
 """
 
 
@@ -49,6 +48,7 @@ def rows() -> Iterator[Row]:
         yield from _tables(folder)
         runs = {}
         for what, study in _studies(folder).items():
+            study = study.changed(sensitivity=True)  # as on the page
             (folder / "study.toml").write_text(study.to_toml())
             cold, runs[what] = timed(partial(crcdash.calibrate, study, progress=False))
             warm, _ = whole_process("calibrate study.toml --out results", folder)

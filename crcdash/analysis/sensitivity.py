@@ -11,7 +11,7 @@ Evaluate = Callable[[Floats], Floats]
 """Outputs (points, outputs), from each parameter's quantile (points, parameters)."""
 
 _RESAMPLES = 50
-_CURVE_POINTS, _CURVE_BACKGROUNDS = 13, 128
+_CURVE_POINTS, _CURVE_BACKGROUNDS = 13, 64
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def execute(
             plan = plan or plan_study(store.study(run_id))
             # By study, not by run, so that the same study started again carries on from them.
             name = fingerprint(
-                plan.study.model_dump(mode="json", exclude={"name"}), product_version()
+                plan.study.model_dump(mode="json", exclude={"name", "sensitivity"}),
+                product_version(),
             )
             checkpoints = ArrayCache(store.cache.folder / "checkpoints" / name[:32])
             run = run_pipeline(run_id, plan, workers, report, store.cache, checkpoints)

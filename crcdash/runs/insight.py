@@ -1,5 +1,6 @@
-"""What a run's targets can and cannot tell. It is worked out when first asked for, from the run."""
+"""What a run's targets can and cannot tell. It is worked out from the run, when first needed."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import product
@@ -15,12 +16,13 @@ from crcdash.simulators.colon.model import OUTPUTS, ColonSimulator, label_of
 from crcdash.study.targets import Target
 from crcdash.surrogate.design import latin_hypercube
 
+STAGE = "Measuring sensitivity"
+SECONDS_FOR_SOBOL = 2.0
 SURVEY_SIZE = 10_000
 
-_SECONDS_FOR_SOBOL = 2.0
 _BASE_POINTS = 2 ** np.arange(8, 15)
 _MOST_INDEX_WORK = 1_500_000
-_SLOPE_POINTS = 24
+_FEWEST_SLOPE_POINTS = 12
 # Shares of the steepest slope that are rounding on an exact engine, and error on surrogates.
 _FLAT_EXACTLY, _FLAT_ON_SURROGATES = 1e-7, 0.02
 _SURVEY_AGES = range(40, 90, 5)
@@ -42,8 +44,9 @@ class Insight:
     def source(self) -> str:
         return "the exact engine" if self._exact else "the surrogates"
 
-    def _outputs(self, sets: Floats) -> Floats:
-        return self._exact.exact(sets) if self._exact else self.run.surrogates.predict(sets)
+    @property
+    def _outputs(self) -> Callable[[Floats], Floats]:
+        return self._exact.exact if self._exact else self.run.surrogates.predict
 
     def _of_quantiles(self, shares: Floats) -> Floats:
         return self._outputs(self.run.prior.sets(shares))
@@ -51,11 +54,23 @@ class Insight:
     @cached_property
     def sensitivity(self) -> pd.DataFrame:
         """Sobol indices over the priors, by `parameter` and `target`."""
+        return (
+            self.run.sobol
+            if len(self.run.sobol)
+            else self.sobol_table(lambda work, _, sets: work(sets))
+        )
+
+    def sobol_table(
+        self, spread: Callable[[Callable[[Floats], Floats], float, Floats], Floats]
+    ) -> pd.DataFrame:
+        """`spread` calls a function, of a known cost a set, on many sets."""
         run, free = self.run, len(self.run.free_parameters)
         seconds = self._exact.exact_seconds_a_set if self._exact else run.surrogates.seconds_a_set
-        most = min(_SECONDS_FOR_SOBOL / seconds, _MOST_INDEX_WORK / len(run.outputs)) / (free + 2)
+        most = min(SECONDS_FOR_SOBOL / seconds, _MOST_INDEX_WORK / len(run.outputs)) / (free + 2)
         points = int(_BASE_POINTS[np.abs(np.log(_BASE_POINTS / most)).argmin()])
-        indices = sensitivity.sobol_indices(self._of_quantiles, free, points)
+        indices = sensitivity.sobol_indices(
+            lambda shares: spread(self._outputs, seconds, run.prior.sets(shares)), free, points
+        )
         names = product((p.name for p in run.free_parameters), (o.key for o in run.outputs))
         figures = {name: values.ravel() for name, values in vars(indices).items()}
         return pd.DataFrame(names, columns=["parameter", "target"]).assign(**figures)
@@ -97,7 +112,12 @@ class Insight:
         run, free = self.run, len(self.run.free_parameters)
         sets = run.prior.sets(
             0.1
-            + 0.8 * latin_hypercube(max(_SLOPE_POINTS, 2 * free), free, np.random.default_rng(1))
+            + 0.8
+            * latin_hypercube(
+                max(_FEWEST_SLOPE_POINTS, 2 * free // int(run.goals.fitted.sum())),
+                free,
+                np.random.default_rng(1),
+            )
         )
         threshold = _FLAT_EXACTLY if self._exact else _FLAT_ON_SURROGATES
         options = [run.bounds.low[run.bounds.free] > 0, np.zeros(free, bool)]
@@ -171,7 +191,7 @@ class Insight:
             Target.model_validate({"name": n, "value": 1, "sex": s, "age_from": a, "age_to": a + 4})
             for n, s, a in fields
         )
-        sets = evenly_thinned(run.posterior[run.parameter_names].to_numpy(), 600)
+        sets = evenly_thinned(run.posterior[run.parameter_names].to_numpy(), 400)
         values, free = self._colon(targets).exact(sets), sets[:, run.bounds.free]
         errors = np.sqrt((values * (100 - values)).mean(axis=0) / SURVEY_SIZE)
         explained = values.var(axis=0) / (values.var(axis=0) + errors**2)

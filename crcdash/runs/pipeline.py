@@ -1,11 +1,13 @@
 """The calibration itself, the same for the dashboard, the command line and Python."""
 
 from dataclasses import replace
+from functools import partial
 from importlib.metadata import version
 
 import pandas as pd
 
 from crcdash.arrays import Floats
+from crcdash.runs import insight
 from crcdash.runs import result_tables as tables
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.context import Context
@@ -13,6 +15,7 @@ from crcdash.runs.engines.base import CHECKING, Engine
 from crcdash.runs.engines.bundled import ExactEngine, MicroEngine
 from crcdash.runs.engines.elsewhere import ElsewhereEngine
 from crcdash.runs.engines.program import TIMING, ProgramEngine
+from crcdash.runs.insight import Insight
 from crcdash.runs.jobs import Workers
 from crcdash.runs.plan import Plan
 from crcdash.runs.progress import ProgressSink, Tracker
@@ -44,7 +47,7 @@ def engine_for(plan: Plan) -> Engine:
 
 def estimate_seconds(plan: Plan, cache: ArrayCache) -> dict[str, float]:
     """Rough processor seconds for each stage, leaving out whatever the cache holds."""
-    return engine_for(plan).estimates(cache)
+    return engine_for(plan).all_estimates(cache)
 
 
 def is_long_run(plan: Plan, cache: ArrayCache) -> bool:
@@ -68,13 +71,15 @@ def run_pipeline(
 ) -> Run:
     """The result depends on the plan alone: not on the workers, the cache or any interruption."""
     engine = engine_for(plan)
-    estimates = engine.estimates(cache)
+    estimates = engine.all_estimates(cache)
     context = Context(workers, Tracker(sink, estimates, workers.count), cache, checkpoints)
     engine.context = context
     if any(checkpoints.folder.iterdir()):
         context.tracker.revise(estimates, "Carrying on from where this study was interrupted.")
     try:
         run = _calibrate(run_id, engine, context)
+        if plan.study.wants_sensitivity:
+            run = replace(run, sobol=Insight(run).sobol_table(partial(context.map, insight.STAGE)))
     finally:
         workers.everywhere(end_session, context.session)
     provenance = {

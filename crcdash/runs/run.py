@@ -56,6 +56,8 @@ class Run:
     """The parameters of each simulation that failed, and the `reason`."""
     next_batch: pd.DataFrame = field(default_factory=pd.DataFrame)
     """For tables of runs made elsewhere, the simulations to make next."""
+    sobol: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The Sobol indices, if the study asked for them."""
     sampling: PosteriorRecord | None = None
     """How the posterior was drawn, if there is one."""
 

@@ -23,7 +23,16 @@ from crcdash.surrogate.surrogates import Surrogates
 
 FORMAT_VERSION = 2
 RUN_FILE = "run.npz"
-_TABLES = ("sets", "convergence", "history", "tuning", "comparison", "failures", "next_batch")
+_TABLES = (
+    "sets",
+    "convergence",
+    "history",
+    "tuning",
+    "comparison",
+    "failures",
+    "next_batch",
+    "sobol",
+)
 
 
 def dump_run(run: Run, file: IO[bytes]) -> None:

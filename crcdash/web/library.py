@@ -58,7 +58,7 @@ class Library:
             )
         if not self.allows(study):
             raise InputError({"model": "is not offered here; serve it with --study"})
-        plan = plan_study(study)
+        plan = plan_study(study.changed(sensitivity=True))  # so that its view opens at once
         is_long = is_long_run(plan, self.store.cache)
         run_id = self.store.add(plan.study, None, visitor().name, is_long)
         _log(run_id, f"was queued as a {'long' if is_long else 'short'} run")

@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from crcdash.arrays import Floats
+from crcdash.runs import insight
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.context import Context
 from crcdash.runs.plan import Plan
@@ -33,11 +34,17 @@ ADDED_SETS, FRONT_RUNS, PILOT_RUNS, STARTS, CORRECTIONS, NEXT_BATCH, POSTERIOR_R
 class Engine(ABC):
     plan: Plan
     context: Context = field(init=False)
-    """Set before anything but `estimates` is asked for."""
+    """Set before anything but the estimates is asked for."""
 
     @abstractmethod
     def estimates(self, cache: ArrayCache) -> dict[str, float]:
         """Rough processor seconds for each stage, in order, leaving out what the cache holds."""
+
+    def all_estimates(self, cache: ArrayCache) -> dict[str, float]:
+        last = (
+            {insight.STAGE: insight.SECONDS_FOR_SOBOL} if self.plan.study.wants_sensitivity else {}
+        )
+        return self.estimates(cache) | last
 
     @abstractmethod
     def designs(self) -> dict[str, SimulatedDesign]:

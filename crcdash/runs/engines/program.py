@@ -119,7 +119,7 @@ class ProgramEngine(SampledEngine):
     def _give_estimate(self) -> None:
         self._seconds, workers = self._laboratory.seconds_a_set, self.context.workers.count
         estimates, budget = (
-            self.estimates(self.context.cache),
+            self.all_estimates(self.context.cache),
             self.plan.study.settings.simulation_budget,
         )
         self.context.tracker.revise(
