@@ -14,7 +14,8 @@ window.dashMantineFunctions = {
   // Only places the slider: the server decides what the text means.
   const positionOf = (text, track) => {
     const [value, least, most] = [Number(String(text).replace(",", ".")), track.least, track.most].map((each) => onScale(each, track));
-    return Math.min(Math.max((2 * (value - least)) / (most - least) - 1, -1), 1);
+    const position = Number(((2 * (value - least)) / (most - least) - 1).toFixed(9));
+    return Math.min(Math.max(position, -1), 1);
   };
 
   // Whole positions keep every digit, so that the slider's ends are exactly the default bounds.

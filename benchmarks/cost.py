@@ -124,10 +124,17 @@ def rows() -> Iterator[Row]:
         "Of crcdash's sets, truly within the limits of ±5%", f"{np.concatenate(truly).mean():.0%}"
     )
     with ThreadPoolExecutor(2) as threads:
-        for name, method in (("pymoo's NSGA-II", _pymoo), ("Optuna's TPE", _optuna)):
-            costs[name] = list(threads.map(_cost, [method] * len(runs), runs))
-    for name, each in costs.items():
-        yield Row(name, "; ".join(f"{spent:,} simulations for {fits} sets" for spent, fits in each))
+        for name, method in (
+            ("crcdash", None),
+            ("pymoo's NSGA-II", _pymoo),
+            ("Optuna's TPE", _optuna),
+        ):
+            if method:
+                costs[name] = list(threads.map(_cost, [method] * len(runs), runs))
+            yield Row(
+                name,
+                "; ".join(f"{spent:,} simulations for {fits} sets" for spent, fits in costs[name]),
+            )
     ours, *others = (np.median([spent for spent, _ in each]) for each in costs.values())
     ratio = min(others) / ours
     yield Row(

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -102,7 +103,7 @@ def test_an_age_band_reuses_the_simulations_but_not_the_surrogates(result, finis
 
 def test_damaged_cache_entries_are_made_again(result, finished_home, tmp_path):
     shutil.copytree(finished_home / "cache", tmp_path / "cache")
-    for index, entry in enumerate(sorted((tmp_path / "cache").iterdir())):
+    for index, entry in enumerate(sorted(filter(Path.is_file, (tmp_path / "cache").iterdir()))):
         content = entry.read_bytes()
         half = len(content) // 2
         entry.write_bytes(content[:half] + (b"\xff" * 8 + content[half + 8 :]) * (index % 2))

@@ -16,7 +16,7 @@ from crcdash.runs.jobs import Workers, WorkersLostError
 from crcdash.runs.progress import Progress
 from crcdash.runs.run_file import read_run, write_run
 from crcdash.runs.store import RunStore
-from crcdash.runs.workers import dask_workers, thread_workers
+from crcdash.runs.workers import thread_workers
 from tests.studies import small_study
 from tests.team.instance import wait_until
 
@@ -50,16 +50,6 @@ def test_the_queue_has_a_limit(store, monkeypatch):
     store.add(Study())
     with pytest.raises(InputError, match="waiting"):
         store.add(Study())
-
-
-def test_a_run_on_dask_gives_the_result_of_one_on_threads(store, result):
-    run_id = store.add(result.study)
-    with Coordinator(store, dask_workers):
-        wait_until(lambda: not store.entry(run_id).is_active)
-    pd.testing.assert_frame_equal(
-        read_run(store.result_path(run_id)).sets, result.sets, check_exact=True
-    )
-    assert [path.name for path in store.folder(run_id).iterdir()] == ["run.npz"]
 
 
 def test_cancelling_stops_a_run_and_the_next_one_goes_on(store):

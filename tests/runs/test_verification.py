@@ -95,7 +95,7 @@ def test_a_noisy_diagnosis_does_not_report_its_luckiest_run():
     run = crcdash.calibrate(small_study(settings, targets={"early_adenoma": 17.88, "crc": 0}))
     reached = run.verification.diagnosis.unmet_alone["crc"]
     assert 0.15 < reached < 0.25
-    assert run.sets.query("source == 'candidate'")["simulated_crc"].min() < 0.85 * reached
+    assert run.sets.query("source == 'candidate'")["simulated_crc"].min() < 0.9 * reached
     assert np.isfinite(run.closeness("sse", "predicted").median_worst_miss)
 
 

@@ -54,7 +54,7 @@ def kill(process):
 class Instance:
     """`supervise` starts again whatever has ended, as Compose would."""
 
-    def __init__(self, folder, workers=1, host="127.0.0.1", **environment):
+    def __init__(self, folder, workers=1, host="127.0.0.1", before=(), **environment):
         make_certificates(folder / "tls")
         self.folder, self.store, self.port = folder, RunStore(folder / "home"), free_port()
         self.address = f"tls://{host}:{self.port}"
@@ -64,7 +64,7 @@ class Instance:
         self._commands |= {
             f"worker{n}": ["worker", self.address, "--count", "1"] for n in range(workers)
         }
-        self.processes, self.server = {}, None
+        self.processes, self.server, self._before = {}, None, before
 
     def start(self, name, arguments, before=(), **options):
         self.processes[name] = subprocess.Popen(
@@ -78,10 +78,11 @@ class Instance:
     def supervise(self):
         for name, arguments in self._commands.items():
             if name not in self.processes or self.processes[name].poll() is not None:
-                self.start(name, arguments)
+                self.start(name, arguments, self._before)
         if self.server is None or self.server.process.poll() is not None:
             self.server = Server(
                 self.store.home,
+                [*self._before, *CRCDASH, "serve"],
                 arguments=["--scheduler", self.address],
                 env=self.environment,
                 stderr=self.log,
@@ -101,7 +102,11 @@ class Instance:
         return read_run(self.store.result_path(run_id))
 
     def __enter__(self):
-        self.supervise()
+        try:
+            self.supervise()
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_):

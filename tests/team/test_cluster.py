@@ -1,5 +1,6 @@
 """Faults of a real cluster. Each run must end just as an undisturbed one does."""
 
+import os
 import random
 import re
 import shutil
@@ -92,44 +93,48 @@ def ip(command):
 
 @pytest.fixture
 def network():
-    """A bridge, with two network namespaces on it. Gives its address and their names."""
-    tag, names = random.randrange(200), []
+    """Three network namespaces: a hub with a bridge, and two plugged into it."""
+    hub, *names = every = [f"crcdash-{os.getpid()}-{n}" for n in range(3)]
     try:
-        ip(f"link add crc{tag} type bridge")
+        ip(f"netns add {hub}")
     except (OSError, subprocess.CalledProcessError):
         pytest.skip("making network namespaces needs root and iproute2")
     try:
-        ip(f"addr add 10.213.{tag}.1/24 dev crc{tag}")
-        ip(f"link set crc{tag} up")
-        for number in (2, 3):
-            names.append(name := f"crc{tag}n{number}")
+        for step in (
+            "link add hub type bridge",
+            "addr add 10.213.0.1/24 dev hub",
+            "link set hub up",
+            "link set lo up",
+        ):
+            ip(f"-n {hub} {step}")
+        for number, name in enumerate(names, start=2):
             ip(f"netns add {name}")
-            ip(f"link add {name} type veth peer name eth0 netns {name}")
-            ip(f"link set {name} master crc{tag} up")
+            ip(f"-n {hub} link add port{number} type veth peer name eth0 netns {name}")
+            ip(f"-n {hub} link set port{number} master hub up")
             for step in (
-                f"addr add 10.213.{tag}.{number}/24 dev eth0",
+                f"addr add 10.213.0.{number}/24 dev eth0",
                 "link set eth0 up",
                 "link set lo up",
             ):
                 ip(f"-n {name} {step}")
-        yield f"10.213.{tag}.1", names
+        yield hub, names
     finally:
-        for name in names:
-            subprocess.run(["ip", "link", "del", name], check=False)
-            ip(f"netns del {name}")
-        ip(f"link del crc{tag}")
+        for name in every:
+            subprocess.run(["ip", "netns", "del", name], check=False)
 
 
 def test_workers_that_share_no_disk_finish_a_run_when_one_is_cut_off(
     network, undisturbed, tmp_path
 ):
-    host, names = network
+    hub, names = network
     quick = {
         "DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "5s",
         "DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "4s",
         "DASK_DISTRIBUTED__COMM__TIMEOUTS__TCP": "11s",
     }
-    with Instance(tmp_path, workers=0, host=host, **quick) as instance:
+    with Instance(
+        tmp_path, workers=0, host="10.213.0.1", before=["ip", "netns", "exec", hub], **quick
+    ) as instance:
         hidden = ["sh", "-c", f'mount -t tmpfs none {instance.store.home} && exec "$@"', "sh"]
         for name in names:
             instance.start(
@@ -139,7 +144,7 @@ def test_workers_that_share_no_disk_finish_a_run_when_one_is_cut_off(
             )
         instance.until(lambda: len(re.findall(r"Worker \S+ joined", instance.logged)) == 2)
         run_id = under_way(instance, "cut")
-        ip(f"link set {names[0]} down")
+        ip(f"-n {hub} link set port2 down")
         assert instance.store.entry(run_id).is_active
         assert_same_result(instance.finished(run_id), undisturbed)
 

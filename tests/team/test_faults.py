@@ -39,7 +39,7 @@ def counting(monkeypatch, module, name):
 def test_the_same_command_again_resumes_from_its_finished_chunks(
     stop, store, tmp_path, monkeypatch
 ):
-    study = small_study({"population": 600, "generations": 40, "fits": 5})
+    study = small_study({"population": 600, "generations": 30, "fits": 5})
     (tmp_path / "study.toml").write_text(study.to_toml())
     process = subprocess.Popen([*CRCDASH, "calibrate", "study.toml", "--out", "out"], cwd=tmp_path)
     wait_until(lambda: len(list(store.cache.folder.glob("checkpoints/*/[0-9a-f]*"))) == 2)
@@ -119,7 +119,7 @@ def test_two_servers_and_a_script_share_a_home_and_leave_no_process(result, stor
     with (tmp_path / "log").open("w") as log:
         options = {"env": {"CRCDASH_WORKERS": "1"}, "stderr": log}
         with Server(store.home, **options) as one, Server(store.home, **options) as other:
-            queued = [store.add(result.study) for _ in range(3)]
+            queued = [store.add(result.study) for _ in range(2)]
             assert_same_result(calibrate(result.study), result)
             wait_until(lambda: not any(entry.is_active for entry in store.entries()))
             store.add(small_study({"cohort": 3_000_000}))

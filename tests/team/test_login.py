@@ -14,7 +14,11 @@ from crcdash.cli import app
 from crcdash.runs.archive import import_run
 from crcdash.runs.cluster.certificates import make_certificates
 from crcdash.web import login
+from crcdash.web.address import address_of
 from crcdash.web.app import create_app
+from crcdash.web.library import Library
+from crcdash.web.pages import run, runs
+from crcdash.web.visit import Visit
 from tests.team.instance import free_port, wait_until
 from tests.web.actions import downloaded, traces, upload
 from tests.web.server import Server
@@ -125,15 +129,14 @@ def status_of(url, **headers):
         return error.code
 
 
-def test_a_laptop_needs_no_login_until_a_proxy_shows_itself(home):
-    with Server(home) as server:
-        assert status_of(server.url) == 200
-        assert [
-            status_of(server.url, **{name: "x"}) for name in ("X-Forwarded-For", "Forwarded")
-        ] == [401, 401]
-        assert re.fullmatch(
-            r"Log in as admin with the password \S{16} .*\n", server.process.stdout.readline()
-        )
+def test_a_laptop_needs_no_login_until_a_proxy_shows_itself(store, capsys):
+    client = create_app(store).server.test_client()
+    assert client.get("/").status_code == 200
+    for name in ("X-Forwarded-For", "Forwarded"):
+        assert client.get("/", headers={name: "x"}).status_code == 401
+    assert client.get("/", environ_overrides={"SERVER_PROTOCOL": "HTTP/1.0"}).status_code == 401
+    [password] = re.findall(r"Log in as admin with the password (\S{16}) ", capsys.readouterr().out)
+    assert client.get("/", headers={"Via": "x"}, auth=("admin", password)).status_code == 200
 
 
 @pytest.mark.skipif(not shutil.which("nginx"), reason="nginx is not installed")
@@ -169,8 +172,8 @@ def test_a_team_works_behind_nginx_with_tls_and_a_prefix(
                 http_credentials={"username": "class", "password": PASSWORD},
                 ignore_https_errors=True,
             )
-            guest.goto(f"{url}?run={run_id}")
-            assert traces(guest, "front")
+            guest.goto(f"{url}?run={run_id}&view=fits")
+            assert traces(guest, "fit-spread")
             expect(guest.locator(".page-heading:visible")).to_contain_text("started by ada")
             expect(guest.get_by_role("button", name="Delete")).to_have_count(0)
             assert (
@@ -200,19 +203,19 @@ def test_a_team_works_behind_nginx_with_tls_and_a_prefix(
             nginx.wait()
 
 
-def test_a_damaged_run_takes_no_other_page_down(page, store, result, finished_home):
+def test_a_damaged_run_takes_no_other_page_down(store, result, finished_home):
     ids = [
         import_run(store, (finished_home / "runs" / result.id / "run.npz").open("rb"))
-        for _ in range(3)
+        for _ in range(2)
     ]
     store.result_path(ids[0]).write_bytes(b"PK rubbish")
     store._execute("UPDATE runs SET study = '{' WHERE id = :id", id=ids[1])
-    with Server(store.home, env={"CRCDASH_WORKERS": "1"}) as server:
-        page.goto(f"{server.url}/?page=runs")
-        expect(page.locator("#runs tbody tr")).to_have_count(3)
-        page.goto(f"{server.url}/?run={ids[0]}")
-        expect(page.get_by_text("is damaged, or is not a crcdash run")).to_be_visible()
-        page.goto(f"{server.url}/?run={ids[1]}")
-        expect(page.get_by_text("The record of its settings is damaged")).to_be_visible()
-        assert traces(page, "front")
-        page.close()
+
+    def shown(page, **fields):
+        visit = Visit(Library(store, []), address_of(**fields))
+        return str([page.layout(visit), page.content(visit)])
+
+    assert all(run_id in shown(runs.PAGE, page="runs") for run_id in ids)
+    assert "is damaged, or is not a crcdash run" in shown(run.PAGE, run=ids[0])
+    assert "The record of its settings is damaged" in shown(run.PAGE, run=ids[1])
+    assert "scatter3d" in shown(run.PAGE, run=ids[1])

@@ -20,6 +20,13 @@ def run_id(page):
     return re.search(r"run=(\w+)", page.url)[1]
 
 
+def go(page, search):
+    """As a link does, without loading the page again."""
+    page.evaluate(
+        "(search) => dash_clientside.set_props('address', { data: search })", f"?{search}"
+    )
+
+
 def tab(page, name):
     link = page.locator(".tabs").get_by_role("link", name=name, exact=True)
     link.click()

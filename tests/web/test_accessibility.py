@@ -5,12 +5,18 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.web.actions import go
+
 AXE = Path(sys.prefix) / "node_modules/axe-core/axe.min.js"
-VIEWS = ("front", "fits", "choose", "parameters", "pairs", "disease", "search", "surrogates")
+VIEWS = {
+    "light": ("front", "targets", "choose", "pairs", "posterior", "search"),
+    "dark": ("fits", "choose", "parameters", "disease", "sensitivity", "surrogates"),
+}
 
 
 def serious_findings(page):
-    page.evaluate(AXE.read_text())
+    if not page.evaluate("Boolean(window.axe)"):
+        page.evaluate(AXE.read_text())
     found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
     return [
         (rule["id"], node["html"][:120], node["failureSummary"][:200])
@@ -25,18 +31,20 @@ def serious_findings(page):
     reason="needs axe-core, which `make test` gets with npm",
 )
 @pytest.mark.parametrize("theme", ["light", "dark"])
-def test_axe_finds_nothing_serious(page, server, result, theme):
+def test_axe_finds_nothing_serious(page, server, drawn, theme):
     page.emulate_media(color_scheme=theme)
     places = {"": "#readiness p", "page=runs": "#runs table", "page=playground": "#lives .trace"}
-    places |= {f"page=lesson&step={step}": "#reading b" for step in (2, 6)}
+    places |= {f"page=lesson&step={step}": "#reading b" for step in [2 if theme == "light" else 6]}
     places |= {
-        f"run={result.id}&view={view}&pins=200&ranges=onset_max:0,1": ".tabs" for view in VIEWS
+        f"run={drawn.id}&view={view}&pins=200&ranges=onset_max:0,1": f".tabs [aria-current=true][href*='view={view}']"
+        for view in VIEWS[theme]
     }
+    page.goto(server.url)
+    expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", theme)
     findings = {}
     for place, ready in places.items():
-        page.goto(f"{server.url}/?{place}")
+        go(page, place)
         expect(page.locator(ready).first).to_be_attached()
-        expect(page.locator("html")).to_have_attribute("data-mantine-color-scheme", theme)
         page.wait_for_timeout(300)  # for colours to finish fading
         findings[place] = serious_findings(page)
     assert {place: found for place, found in findings.items() if found} == {}
@@ -52,11 +60,20 @@ def test_the_theme_reaches_the_figures_and_is_remembered(page, server):
     expect(plot).to_have_css("background-color", "rgb(29, 35, 44)")
 
 
-@pytest.mark.parametrize(
-    "place", ["", "page=playground", "page=lesson", "run={}", "run={}&view=choose"]
-)
-def test_nothing_overflows_a_tablet(page, server, result, place):
+def test_nothing_overflows_a_tablet(page, server, result):
     page.set_viewport_size({"width": 768, "height": 1024})
-    page.goto(f"{server.url}/?{place.format(result.id)}")
-    expect(page.locator("#readiness p:visible, .legend").first).to_be_visible()
-    assert page.evaluate("document.documentElement.scrollWidth") <= 768
+    page.goto(server.url)
+    places = {
+        "": "#readiness p",
+        "page=playground": "#lives .trace",
+        "page=lesson&step=2": "#reading b",
+    }
+    places |= {
+        f"run={result.id}": "#front .legend",
+        f"run={result.id}&view=choose": "#choices table",
+    }
+    for place, ready in places.items():
+        if place:
+            go(page, place)
+        expect(page.locator(ready).first).to_be_attached()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 768, place

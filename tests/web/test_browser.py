@@ -8,8 +8,9 @@ import crcdash
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.figures.front import MOST_DRAWN
 from crcdash.runs.store import RunStore
-from tests.studies import small_study
-from tests.web.actions import run_id, tab, traces, type_in
+from crcdash.simulators.colon.studies import CONFLICTING
+from tests.studies import SMALL, small_study
+from tests.web.actions import go, run_id, tab, traces, type_in
 from tests.web.server import Server
 
 
@@ -20,12 +21,20 @@ def test_the_main_job(page, home):
         expect(page.locator("#readiness")).to_contain_text("not cached")
         type_in(page, "θ1 Highest onset rate, to", "0.03")
         page.locator("#setup-page").get_by_text("Both", exact=True).click()
+        page.get_by_text("More settings").click()
+        for label, size in (
+            ("Training sets", "600"),
+            ("Population", "200"),
+            ("Most generations", "60"),
+        ):
+            type_in(page, label, size)
+        expect(page.locator("#preset-sizes")).to_contain_text("600 training sets")
         page.click("#run")
         expect(page.locator("#time-left")).to_contain_text("left", timeout=60_000)
 
         page.reload()
-        expect(page.locator("#stage")).to_have_text(re.compile("Simulating|Fitting"))
-        expect(page.locator("#preview canvas").first).to_be_visible(timeout=120_000)
+        expect(page.locator("#stage")).to_have_text(re.compile("Simulating|Fitting|Searching"))
+        expect(page.locator("#has-preview")).to_be_visible(timeout=120_000)
         expect(page.locator("#front canvas").first).to_be_visible(timeout=120_000)
         run = crcdash.load_run(run_id(page))
         assert run.front["onset_max"].max() <= 0.03
@@ -59,11 +68,14 @@ def test_the_main_job(page, home):
         assert len(traces(page, "convergence")) == 18
         expect(page.locator("#comparison-verdict")).to_contain_text("cannot give less than 0.1")
 
-        page.get_by_role("link", name="Set up a run").click()
+        page.click("#reuse-run")
         expect(page.locator("#readiness")).to_contain_text("Surrogates are cached")
         page.locator("#run-list a").click()
         page.get_by_role("button", name="Run a study whose targets conflict").click()
-        expect(page.locator("#front-reading")).to_contain_text("real surface", timeout=120_000)
+        expect(page.locator("#page h1")).to_have_text("Conflicting targets")
+        page.click("#cancel")
+        go(page, f"run={crcdash.calibrate(CONFLICTING.changed(settings=SMALL)).id}")
+        expect(page.locator("#front-reading")).to_contain_text("real surface")
         page.get_by_role("link", name="no fit was found").click()
         expect(page.locator("ul.findings")).to_contain_text("pull against each other")
         page.goto("about:blank")
@@ -71,11 +83,7 @@ def test_the_main_job(page, home):
     assert len(workers) >= 2
     _, alive = psutil.wait_procs(workers, timeout=10)
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in alive)
-
-    with Server(home) as restarted:
-        page.goto(restarted.url)
-        expect(page.locator("#run-list a")).to_have_count(2)
-        page.goto("about:blank")
+    assert [entry.status for entry in RunStore(home).entries()] == ["done", "cancelled", "done"]
 
 
 def test_bad_input_is_refused_beside_its_field_and_kept(page, server, finished_home):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 import crcdash
 from crcdash.runs.store import RunStore
 from tests.studies import small_study
-from tests.web.actions import downloaded, drag, inside, run_id, tab, traces, type_in
+from tests.web.actions import downloaded, drag, go, inside, run_id, tab, traces, type_in
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -138,9 +138,8 @@ def test_weights_move_the_choice_and_pinned_sets_stand_side_by_side(opened, resu
     assert pd.read_csv(downloaded(page, page.locator("#pins-csv a")))["id"].tolist() == best
 
 
-def test_a_cell_of_the_heat_map_chooses_the_pair(opened):
-    page = opened
-    tab(page, "Pairs")
+def test_a_cell_of_the_heat_map_chooses_the_pair(page, server, result):
+    page.goto(f"{server.url}/?run={result.id}&view=pairs")
     traces(page, "correlations")
     [cell] = inside(page.locator("#correlations .nsewdrag"), (2.5 / 18, 3.5 / 18))
     page.mouse.move(*cell)
@@ -186,7 +185,7 @@ def test_runs_are_named_found_compared_reused_and_deleted(page, server, another_
         another_run(name="=1+1"),
         another_run(criterion="poisson", seed=7, bounds={"onset_max": 0.02}),
     )
-    page.goto(f"{server.url}/?run={second.id}")
+    page.goto(f"{server.url}/?run={second.id}&view=targets")
     page.click("#edit-run")
     page.get_by_role("dialog").get_by_label("Name", exact=True).fill(HOSTILE)
     page.get_by_role("dialog").get_by_label("Note").fill("</script><b>Zebra</b>")
@@ -212,7 +211,7 @@ def test_runs_are_named_found_compared_reused_and_deleted(page, server, another_
     differences = downloaded(page, page.locator("#page .download")).read_text()
     assert differences.splitlines()[0].endswith(f",'=1+1,{HOSTILE}")
 
-    page.goto(f"{server.url}/?run={second.id}")
+    go(page, f"run={second.id}&view=targets")
     page.click("#reuse-run")
     expect(page.locator("#run")).to_be_visible()
     expect(page.get_by_label("Search seed")).to_have_value("7")
@@ -225,6 +224,7 @@ def test_runs_are_named_found_compared_reused_and_deleted(page, server, another_
     assert RunStore().entry(first.id)
     assert not RunStore().folder(second.id).exists()
 
+    page.goto("about:blank")
     page.context.set_offline(True)
     page.goto(report.as_uri())
     expect(page.locator("h1")).to_have_text(HOSTILE)
@@ -242,7 +242,7 @@ def test_runs_are_named_found_compared_reused_and_deleted(page, server, another_
     ],
 )
 def test_an_empty_selection_or_a_garbled_address_breaks_no_view(page, server, result, fields):
-    page.goto(f"{server.url}/?run={result.id}&{fields}")
+    page.goto(f"{server.url}/?run={result.id}&view=search&{fields}")
     for view in (
         "Fits",
         "Choose",
