@@ -25,9 +25,9 @@ from crcdash.simulators.protocol import row_streams
 from tests import models
 
 _WANTED = 50
-_MOST = 6_000
+_MOST = 3_500
 _SEEDS = (1, 2, 3)
-_MODEL = ColonSimulator(DEFAULT_TARGETS, 100_000)
+_MODEL = ColonSimulator(DEFAULT_TARGETS, 25_000)
 
 
 class _FinishedError(Exception):
@@ -139,7 +139,7 @@ def rows() -> Iterator[Row]:
     ratio = min(others) / ours
     yield Row(
         "Fewer simulations than the better of them, by the medians",
-        f"{ratio:.1f}×",
+        f"{ratio:.1f}×" + f" or more, as it was stopped at {_MOST:,}" * bool(min(others) >= _MOST),
         "2×",
         ratio >= 2 and all(len(run.fits) == _WANTED for run in runs),
     )

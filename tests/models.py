@@ -25,7 +25,7 @@ def colon(params, seed):
 
     from crcdash.simulators.colon.model import DEFAULT_TARGETS, OUTPUTS, ColonSimulator
 
-    model = ColonSimulator(DEFAULT_TARGETS, 100_000)
+    model = ColonSimulator(DEFAULT_TARGETS, 25_000)
     sets = np.array([[params[parameter.name] for parameter in model.parameters]])
     stream = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)
     return dict(zip(OUTPUTS, model.sample(sets, stream)[0], strict=True))

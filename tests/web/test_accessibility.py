@@ -36,7 +36,9 @@ def test_axe_finds_nothing_serious(page, server, drawn, theme):
     places = {"": "#readiness p", "page=runs": "#runs table", "page=playground": "#lives .trace"}
     places |= {f"page=lesson&step={step}": "#reading b" for step in [2 if theme == "light" else 6]}
     places |= {
-        f"run={drawn.id}&view={view}&pins=200&ranges=onset_max:0,1": f".tabs [aria-current=true][href*='view={view}']"
+        f"run={drawn.id}&view={view}&pins=200&ranges=onset_max:0,1": (
+            f".tabs [aria-current=true][href*='view={view}']"
+        )
         for view in VIEWS[theme]
     }
     page.goto(server.url)
