@@ -27,6 +27,7 @@ from tests.web.server import Server
 _USERS, _SECONDS = 30, 100
 _THINKING = (4, 12)
 _STEPS_A_DRAG, _SECONDS_A_STEP, _SECONDS_A_POLL = 5, 0.12, 1.5
+_WHOLE = "whole change of view"
 _LOGIN = {"username": "class", "password": "a long password"}
 
 Script = dict[str, list[str]]
@@ -104,10 +105,10 @@ def _user(url: str, script: Script, seed: int) -> list[tuple[str, float]]:
                 times.append(("poll", _post(connection, script["poll"][0])))
             if rng.random() < 0.5:
                 own = f"{rng.uniform(0.15, 0.3):.4f}"
-                times += [
-                    ("view", _post(connection, b.replace("0.171", own)))
-                    for b in script[rng.choice(views)]
+                calls = [
+                    _post(connection, b.replace("0.171", own)) for b in script[rng.choice(views)]
                 ]
+                times += [*(("view", seconds) for seconds in calls), (_WHOLE, sum(calls))]
                 continue
             for _ in range(_STEPS_A_DRAG):
                 for body in script["slider"]:
@@ -120,15 +121,17 @@ def _user(url: str, script: Script, seed: int) -> list[tuple[str, float]]:
 
 
 def _class(url: str, script: Script, store: RunStore) -> Iterator[Row]:
-    paper = store.add(Study(preset="paper", criterion="both"), is_long=True)
-    wait_until(lambda: store.entry(paper).fraction > 0)  # type: ignore[union-attr]
+    """The search asks the most of the server, so the stages before it are cut short."""
+    study = Study(preset="paper", criterion="both", settings={"cohort": 2_000, "tuning_trials": 0})
+    paper = store.add(study, is_long=True)
+    wait_until(lambda: getattr(store.progress(paper), "preview", None))
     with ThreadPoolExecutor(_USERS) as users:
         times = [
             each for own in users.map(partial(_user, url, script), range(_USERS)) for each in own
         ]
     is_running = store.entry(paper).is_active  # type: ignore[union-attr]
     store.cancel(paper)
-    every = np.array([seconds for _, seconds in times])
+    every = np.array([seconds for kind, seconds in times if kind != _WHOLE])
     errors, slow = int(np.isinf(every).sum()), np.quantile(every, 0.95, method="higher")
     yield Row(
         f"{_USERS} users beside a paper study",
@@ -136,7 +139,7 @@ def _class(url: str, script: Script, store: RunStore) -> Iterator[Row]:
         "none, 500 ms",
         is_running and not errors and slow <= 0.5,
     )
-    for kind in ("view", "slider", "poll"):
+    for kind in (_WHOLE, "slider", "poll"):
         median, high = (
             np.quantile([seconds for k, seconds in times if k == kind], [0.5, 0.95]) * 1e3
         )
