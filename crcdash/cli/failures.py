@@ -1,5 +1,6 @@
 """How a command ends when it cannot go on: a message, and no traceback."""
 
+import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -12,7 +13,13 @@ from crcdash.errors import InputError, RunCancelledError, RunFailedError
 def plain_failures() -> Iterator[None]:
     try:
         yield
-    except (InputError, RunFailedError, RunCancelledError, OSError) as error:
+    except (
+        InputError,
+        RunFailedError,
+        RunCancelledError,
+        OSError,
+        sqlite3.OperationalError,
+    ) as error:
         for line in str(error).splitlines():
             typer.echo(f"Error: {line}", err=True)
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None

@@ -62,6 +62,12 @@ class ArrayCache(FileSystemCache):
         super().__init__(str(folder), threshold=0, default_timeout=0)
         self.folder = folder
 
+    @property
+    def is_empty(self) -> bool:
+        with suppress(OSError):
+            return not any(map(Path.is_file, self.folder.iterdir()))
+        return True
+
     def has(self, key: str) -> bool:
         """Asking counts as a use. The library would log a traceback for an empty file."""
         with suppress(OSError):

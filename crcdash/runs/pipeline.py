@@ -74,7 +74,7 @@ def run_pipeline(
     estimates = engine.all_estimates(cache)
     context = Context(workers, Tracker(sink, estimates, workers.count), cache, checkpoints)
     engine.context = context
-    if any(checkpoints.folder.iterdir()):
+    if not checkpoints.is_empty:
         context.tracker.revise(estimates, "Carrying on from where this study was interrupted.")
     try:
         run = _calibrate(run_id, engine, context)

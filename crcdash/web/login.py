@@ -29,6 +29,7 @@ _PROXY_HEADERS = (
     "true-client-ip",
 )
 _NOBODY = Account("", "guest")
+_BADGE = "crcdash_login"
 _CALLBACKS = "/_dash-update-component"
 _REMEMBERED = 10_000
 _FREE_TRIES_A_NAME, _FREE_TRIES_AN_ADDRESS = 3, 60
@@ -79,31 +80,28 @@ class _Gate:
         self._accounts, self._failures = accounts, _Failures()
         self._secret = secrets.token_bytes(32)
         # A hash takes a tenth of a second, too long for every poll. This holds no password.
-        self._proven: dict[str, bytes] = {}
+        self._proven: set[str] = set()
         self._hashing = threading.Lock()
 
-    def admit(self, name: str, password: str, address: str) -> Account | float:
-        """The account; or else the seconds to wait, which are 0 if the password was wrong."""
+    def admit(
+        self, name: str, password: str, address: str, badge: str
+    ) -> tuple[Account, str] | float:
+        """The account and its badge; or else the seconds to wait, which are 0 for a wrong password.
+
+        A browser that shows its badge is let in while others wait. Were the password alone enough,
+        guesses could be tried at full speed.
+        """
         account, hashed = self._accounts.find(name) or (None, _nobodys_hash())
-        proof = hmac.digest(self._secret, f"{hashed}\0{password}".encode(), "sha256")
+        proof = hmac.digest(self._secret, f"{hashed}\0{password}".encode(), "sha256").hex()
+        if account and hmac.compare_digest(badge.encode(), proof.encode()):
+            return account, proof
         who = {(name.lower()[:100], address): _FREE_TRIES_A_NAME, address: _FREE_TRIES_AN_ADDRESS}
-
-        def is_proven() -> bool:
-            return bool(account) and hmac.compare_digest(
-                self._proven.get(f"{name} {address}", b""), proof
-            )
-
-        if account and is_proven():
-            return account
         with self._hashing:
-            if not is_proven():
-                if wait := max(self._failures.wait(*each) for each in who.items()):
-                    return wait
-                if not check_password_hash(hashed, password):
-                    account = None
-            if account:
-                self._proven[f"{name} {address}"] = proof
-                return account
+            if wait := max(self._failures.wait(*each) for each in who.items()):
+                return wait
+            if (proof in self._proven or check_password_hash(hashed, password)) and account:
+                self._proven.add(proof)
+                return account, proof
             for each in who:
                 self._failures.add(each)
         log.warning("A login as %r from %s failed", name[:40], address)
@@ -132,8 +130,13 @@ def require_login(server: Flask, accounts: Accounts, when: When) -> None:
         if given is None or given.type != "basic":
             announce_first_password(accounts)
             return _challenge()
-        answer = gate.admit(given.username or "", given.password or "", request.remote_addr or "")
-        if not isinstance(answer, Account):
+        answer = gate.admit(
+            given.username or "",
+            given.password or "",
+            request.remote_addr or "",
+            request.cookies.get(_BADGE, ""),
+        )
+        if not isinstance(answer, tuple):
             seconds = str(math.ceil(answer))
             return (
                 Response(
@@ -144,13 +147,21 @@ def require_login(server: Flask, accounts: Accounts, when: When) -> None:
                 if answer
                 else _challenge()
             )
-        g.account = answer
+        g.account, g.badge = answer
         # Each callback that changes anything asks for itself whether its visitor may.
-        if not answer.may_start_runs and request.method == "POST" and request.path != _CALLBACKS:
+        if not g.account.may_start_runs and request.method == "POST" and request.path != _CALLBACKS:
             return Response(
                 '{"error": "Guests may look, but not upload."}', 403, mimetype="application/json"
             )
         return None
+
+    @server.after_request
+    def give_badge(response: Response) -> Response:
+        if "badge" in g and request.cookies.get(_BADGE) != g.badge:
+            response.set_cookie(
+                _BADGE, g.badge, path=f"{request.root_path}/", httponly=True, samesite="Strict"
+            )
+        return response
 
 
 def _challenge() -> Response:

@@ -65,25 +65,18 @@ def test_failed_logins_are_slowed_without_shutting_out_whoever_is_in(client, mon
     now = [1000.0]
     monkeypatch.setattr(login.time, "monotonic", lambda: now[0])
     assert client.get("/", auth=("ada", PASSWORD)).status_code == 200
-    assert [client.get("/", auth=("ben", f"guess {n}")).status_code for n in range(4)] == [
+    other = client.application.test_client()
+    assert [other.get("/", auth=("ada", f"guess {n}")).status_code for n in range(4)] == [
         401,
         401,
         401,
         429,
     ]
-    assert client.get("/", auth=("ben", PASSWORD)).status_code == 429
+    assert other.get("/", auth=("ada", PASSWORD)).status_code == 429
     assert client.get("/", auth=("ada", PASSWORD)).status_code == 200
     now[0] += 1.1
-    assert client.get("/", auth=("ben", "again")).status_code == 401
-    assert client.get("/", auth=("ben", PASSWORD)).headers["Retry-After"] == "2"
-
-
-def test_guesses_at_a_logged_in_account_are_slowed_too(client):
-    assert client.get("/", auth=("ada", PASSWORD)).status_code == 200
-    elsewhere = {"environ_base": {"REMOTE_ADDR": "10.0.0.9"}}
-    for guess in ("one", "two", "three"):
-        client.get("/", auth=("ada", guess), **elsewhere)
-    assert client.get("/", auth=("ada", PASSWORD), **elsewhere).status_code == 429
+    assert other.get("/", auth=("ada", "again")).status_code == 401
+    assert other.get("/", auth=("ada", PASSWORD)).headers["Retry-After"] == "2"
 
 
 def test_accounts_are_managed_by_command_and_stored_hashed(client, store):

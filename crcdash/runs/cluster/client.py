@@ -84,16 +84,14 @@ class DaskWorkers(Workers):
         return self.count + -(-self.count // 2)  # so that the next chunk is always waiting
 
     def everywhere(self, function: Callable[..., object], *arguments: object) -> None:
-        # A worker that is cut off would keep us waiting, and has nothing that we could tidy.
-        with suppress(Exception):
-            self._client.sync(
-                self._client._run,
-                function,
-                *arguments,
-                workers=self._admitted,
-                on_error="ignore",
-                callback_timeout=_SECONDS_TO_TIDY,
-            )
+        def call() -> None:
+            with suppress(Exception):  # a cluster that has gone has nothing left to tidy
+                self._client.run(function, *arguments, workers=self._admitted, on_error="ignore")
+
+        # A worker that is cut off would keep us waiting.
+        thread = threading.Thread(target=call, daemon=True)
+        thread.start()
+        thread.join(_SECONDS_TO_TIDY)
 
     def check_connected(self) -> None:
         if self._is_lost or self._client.status != "running":

@@ -39,7 +39,7 @@ class RunTables(OwnModel):
     batches: Ints
 
 
-@lru_cache(16)
+@lru_cache(8)
 def _remembered(path: Path, *_stamp: int) -> Table:
     return read_table(path)
 
