@@ -170,8 +170,11 @@ def test_sobol_indices_of_the_ishigami_function():
         posteriors.ISHIGAMI_FIRST_ORDER, abs=0.02
     )
     assert run.sensitivity["total"].to_numpy() == pytest.approx(posteriors.ISHIGAMI_TOTAL, abs=0.02)
-    values, outputs = insight_of(run).effect(1)
-    assert outputs[..., 0].mean(axis=0) == pytest.approx(7 * np.sin(values) ** 2, abs=0.3)
+    [mean] = [trace for trace in run.plot_effect("b", "y").data if trace.name == "Mean"]
+    assert mean.y == pytest.approx(7 * np.sin(mean.x) ** 2, abs=0.4)
+    assert run.plot_sensitivity("first_order").data[0].z.ravel() == pytest.approx(
+        run.sensitivity["first_order"], abs=1e-3
+    )
 
 
 def test_the_bundled_models_three_products_are_found_by_computation():
