@@ -7,6 +7,7 @@ x-service: &service
   init: true
   environment: &environment
     CRCDASH_TLS: /tls
+    CRCDASH_WORKERS: ${CRCDASH_WORKERS:-}
   volumes:
     - tls:/tls:ro
 

@@ -7,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from crcdash.cli.failures import plain_failures
+from crcdash.errors import RunFailedError
 from crcdash.wording import counted
 
 if TYPE_CHECKING:
@@ -72,7 +73,10 @@ def backup(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
     with plain_failures():
         check_output_file(file)
         file.parent.mkdir(parents=True, exist_ok=True)
-        typer.echo(f"Saved {counted(back_up(RunStore(), file), 'run')} to {file}")
+        runs, missed = back_up(RunStore(), file)
+        typer.echo(f"Saved {counted(runs, 'run')} to {file}")
+        if missed:
+            raise RunFailedError("\n".join(f"The backup lacks {what}." for what in missed))
 
 
 def restore(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:

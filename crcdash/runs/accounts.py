@@ -62,8 +62,8 @@ class Accounts:
         return password
 
     def add_first(self) -> str | None:
-        """An administrator's password, if there was no account until now."""
-        if self.all():
+        """An administrator's password, if there was no administrator until now."""
+        if any(account.role == "admin" or account.name == FIRST_ACCOUNT for account in self.all()):
             return None
         try:
             return self.add(FIRST_ACCOUNT, "admin")

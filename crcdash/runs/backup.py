@@ -17,8 +17,12 @@ _LEDGER = f"cache/{LEDGER_FILE}"
 _MEMBER = re.compile(rf"{DATABASE_FILE}|{_LEDGER}|runs/\w+/run\.npz|tables/\w+/\w[\w.-]*")
 
 
-def back_up(store: RunStore, file: Path) -> int:
-    """Gives the number of runs. Of the cache it takes only what is dear: users' models' results."""
+def back_up(store: RunStore, file: Path) -> tuple[int, list[str]]:
+    """Gives the number of runs, and what could not be saved.
+
+    Of the cache it takes only what is dear: the simulations of users' models.
+    """
+    missed = []
     if file.exists():
         raise InputError({str(file): "exists; choose another name"})
     with TemporaryDirectory(dir=file.parent) as scratch:
@@ -37,15 +41,21 @@ def back_up(store: RunStore, file: Path) -> int:
                     )
                     if not is_copied and store.entry(run_id) is None:  # deleted since the snapshot
                         database.execute("DELETE FROM runs WHERE id = ?", [run_id])
+                    elif status == "done" and not is_copied:
+                        missed.append(f"run {run_id}, whose file is missing")
             archive.write(record, DATABASE_FILE, zipfile.ZIP_DEFLATED)
             if (store.home / _LEDGER).exists():
-                archive.write(
-                    _snapshot(store.home / _LEDGER, scratch), _LEDGER, zipfile.ZIP_DEFLATED
-                )
+                try:
+                    archive.write(
+                        _snapshot(store.home / _LEDGER, scratch), _LEDGER, zipfile.ZIP_DEFLATED
+                    )
+                except sqlite3.DatabaseError as error:
+                    missed.append(f"{_LEDGER}: {error}")
             for table in store.home.glob("tables/*/[!.]*"):
-                _add(archive, store.home, table)
+                if _MEMBER.fullmatch(table.relative_to(store.home).as_posix()):
+                    _add(archive, store.home, table)
         partial.replace(file)
-    return len(runs)
+    return len(runs), missed
 
 
 def _snapshot(database: Path, folder: str) -> Path:

@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+import time
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, NotImpl
 # The cache leaves this much of a disk, so that it is never why a result cannot be stored.
 _ROOM_FOR_RUNS = 100_000_000
 _HEADER_BYTES = 4
+_SECONDS_TO_RESUME = 86_400
 
 
 def largest_cache_bytes() -> float:
@@ -105,13 +107,15 @@ class ArrayCache(FileSystemCache):
                 Path(lock.lock_file).unlink()  # at worst, two runs then make the same entry
 
     def trim(self) -> None:
-        """Drop the entries used longest ago, down to the limit. Runs hold what they have read."""
+        """Drop the entries used longest ago, down to the limit. Runs hold what they have read,
+        and recent checkpoints stay."""
         entries = []
         for path in [*self.folder.glob("*"), *self.folder.glob("checkpoints/*/*")]:
             with suppress(OSError):
-                if path.is_file() and ".sqlite" not in path.name:
+                if path.is_file() and not path.name.startswith("simulations."):
                     entries.append((path.stat().st_mtime, path.stat().st_size, path))
         room = largest_cache_bytes()
-        for _, size, path in sorted(entries, reverse=True):
-            if (room := room - size) < 0:
+        for used, size, path in sorted(entries, reverse=True):
+            may_resume = path.parent != self.folder and time.time() - used < _SECONDS_TO_RESUME
+            if (room := room - size) < 0 and not may_resume:
                 path.unlink(missing_ok=True)

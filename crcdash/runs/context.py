@@ -1,6 +1,7 @@
 """What every stage of a run works with."""
 
 import secrets
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -10,6 +11,8 @@ from crcdash.arrays import Arrays
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.jobs import Job, Result, Workers, by_rows, run_jobs
 from crcdash.runs.progress import Tracker
+
+_SECONDS_TO_WAIT_FOR_OTHERS = 300
 
 
 @dataclass(frozen=True)
@@ -34,11 +37,13 @@ class Context:
 def kept_in(store: ArrayCache, key: str, job: Job[Arrays]) -> Job[Arrays]:
     """A job's result from the store if it is there; otherwise the job is run and its result put.
 
-    While another run, in any process, is making the same entry, this one waits for it.
+    While another run, in any process, is making the same entry, this one waits for it: but not for
+    ever, as that process may have been suspended.
     """
+    patient_until = time.monotonic() + _SECONDS_TO_WAIT_FOR_OTHERS
     while (arrays := store.get(key)) is None:
         with store.claim(key) as is_ours:
-            if is_ours and (arrays := store.get(key)) is None:
+            if (is_ours or time.monotonic() > patient_until) and (arrays := store.get(key)) is None:
                 arrays = yield from job
                 store.put(key, arrays)
             if arrays is not None:

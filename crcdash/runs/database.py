@@ -35,6 +35,7 @@ _MIGRATIONS = (
     [
         "ALTER TABLE runs ADD COLUMN started_by TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE runs ADD COLUMN is_long INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE runs ADD COLUMN takeovers INTEGER NOT NULL DEFAULT 0",
         "CREATE INDEX runs_by_status ON runs (status)",
         "CREATE TABLE accounts (name TEXT PRIMARY KEY, role TEXT NOT NULL, hash TEXT NOT NULL)",
     ],

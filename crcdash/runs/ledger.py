@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
+from typing import TypeVar
 
 from crcdash.simulators.own.calls import Outcome
 
@@ -16,7 +17,8 @@ CREATE TABLE IF NOT EXISTS notes (
 ) WITHOUT ROWID
 """
 _CHECKS = "checks"
-_KEYS_A_QUERY = 500
+
+Value = TypeVar("Value")
 
 
 class Ledger:
@@ -38,36 +40,30 @@ class Ledger:
     def set_check(self, identity: str, check: dict) -> None:
         self._write(_CHECKS, {identity: check})
 
-    @contextmanager
-    def _database(self) -> Iterator[sqlite3.Connection]:
+    def _with_database(self, work: Callable[[sqlite3.Connection], Value]) -> Value:
+        """A damaged file is set aside, and a new one begun."""
         self._path.parent.mkdir(exist_ok=True)
-        with closing(sqlite3.connect(self._path, timeout=30)) as database, database:
-            try:
+        try:
+            with closing(sqlite3.connect(self._path, timeout=30)) as database, database:
                 database.execute(_SCHEMA)
-            except sqlite3.DatabaseError as error:
-                if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
-                    raise
-                self._path.unlink(missing_ok=True)
-                with self._database() as anew:
-                    yield anew
-            else:
-                yield database
+                return work(database)
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname not in ("SQLITE_NOTADB", "SQLITE_CORRUPT"):
+                raise
+        self._path.replace(self._path.with_suffix(".damaged"))
+        return self._with_database(work)
 
     def _read(self, book: str, keys: Sequence[str]) -> dict[str, dict]:
-        found: dict[str, dict] = {}
-        with self._database() as database:
-            for start in range(0, len(keys), _KEYS_A_QUERY):
-                some = keys[start : start + _KEYS_A_QUERY]
-                query = (
-                    "SELECT key, json FROM notes WHERE book = ? AND key IN "
-                    f"({','.join('?' * len(some))})"
-                )
-                found |= {
-                    key: json.loads(text) for key, text in database.execute(query, [book, *some])
-                }
-        return found
+        query = (
+            "SELECT key, json FROM notes WHERE book = ? AND key IN (SELECT value FROM json_each(?))"
+        )
+        rows = self._with_database(
+            lambda db: db.execute(query, [book, json.dumps(keys)]).fetchall()
+        )
+        return {key: json.loads(text) for key, text in rows}
 
     def _write(self, book: str, notes: Mapping[str, dict]) -> None:
         rows = [(book, key, json.dumps(note)) for key, note in notes.items()]
-        with self._database() as database:
-            database.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
+        self._with_database(
+            lambda db: db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
+        )

@@ -28,6 +28,7 @@ SILENT_SECONDS = 8.0
 """A running run whose owner has been silent for this long has been abandoned."""
 
 _RUNS_REMEMBERED_FOR_TURNS = 50
+_MOST_TAKEOVERS = 3
 # A command line or script that falls silent is not taken over: its user may have killed it.
 _ENTRY = """
 SELECT id, number, name, criterion, preset,
@@ -143,12 +144,21 @@ class RunStore:
         if not next_to_start(self._tickets()):
             return None
         with self._database.transaction():
-            run_id = next_to_start(self._tickets(), self._served())
-            statement = (
-                "UPDATE runs SET status = 'running', owner = :owner, heartbeat = :now WHERE id = "
-                ":id"
+            # A run that takes its server down must not do so for ever.
+            self._execute(
+                """UPDATE runs SET status = 'failed', error = :error, ended = :now, progress = NULL
+                WHERE status = 'running' AND heartbeat < :silent_since AND takeovers >= :most""",
+                error="The server died each time it ran this. It may be short of memory.",
+                most=_MOST_TAKEOVERS,
             )
-            self._execute(statement, id=run_id, owner=owner)
+            run_id = next_to_start(self._tickets(), self._served())
+            self._execute(
+                """UPDATE runs SET status = 'running', owner = :owner, heartbeat = :now,
+                    takeovers = takeovers + (status = 'running')
+                WHERE id = :id""",
+                id=run_id,
+                owner=owner,
+            )
         return run_id
 
     def report(self, run_id: str, owner: str, progress: Progress) -> bool:

@@ -20,6 +20,7 @@ def guard(server: Flask, host: str) -> None:
     """Refuse requests that a page of another site could have caused."""
     server.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST_BYTES
     extra = os.environ.get("CRCDASH_HOSTS", "").replace(",", " ").split()
+    extra = [urlsplit(each if "//" in each else f"//{each}").hostname or "" for each in extra]
     names = {name.lower() for name in ("localhost", socket.gethostname(), host, *extra)}
 
     @server.before_request

@@ -95,7 +95,9 @@ class _Gate:
         proof = hmac.digest(self._secret, f"{hashed}\0{password}".encode(), "sha256").hex()
         if account and hmac.compare_digest(badge.encode(), proof.encode()):
             return account, proof
-        who = {(name.lower()[:100], address): _FREE_TRIES_A_NAME, address: _FREE_TRIES_AN_ADDRESS}
+        # A whole class may be typing a guest's password from one address.
+        tries = _FREE_TRIES_A_NAME * (10 if account and account.role == "guest" else 1)
+        who = {(name.lower()[:100], address): tries, address: _FREE_TRIES_AN_ADDRESS}
         with self._hashing:
             if wait := max(self._failures.wait(*each) for each in who.items()):
                 return wait

@@ -14,12 +14,16 @@ import pytest
 import crcdash
 from crcdash.errors import RunCancelledError, RunFailedError
 from crcdash.runs import cache
+from crcdash.runs import store as store_module
+from crcdash.runs.backup import back_up
 from crcdash.runs.database import _MIGRATIONS
 from crcdash.runs.execution import execute
+from crcdash.runs.ledger import LEDGER_FILE, Ledger
 from crcdash.runs.run_file import read_run
 from crcdash.runs.stages import cohorts, searching, training
 from crcdash.runs.store import RunStore
 from crcdash.runs.workers import thread_workers
+from crcdash.simulators.own.calls import Outcome
 from tests.studies import small_study
 from tests.team.instance import CRCDASH, assert_same_result, family, is_alive, wait_until
 from tests.web.server import Server
@@ -185,3 +189,25 @@ def test_a_home_of_the_first_release_is_upgraded_with_its_runs(home):
         7,
         "a1",
     )
+
+
+def test_a_run_that_keeps_killing_its_server_is_given_up(store, monkeypatch):
+    run_id = store.add(small_study())
+    monkeypatch.setattr(store_module, "SILENT_SECONDS", -1)
+    assert [store.claim(owner) for owner in "abcde"] == [run_id] * 4 + [None]
+    assert "short of memory" in store.entry(run_id).error
+
+
+def test_a_damaged_ledger_is_set_aside(tmp_path):
+    ledger, keys = Ledger(tmp_path), [str(n) for n in range(2_000)]
+    ledger.record("book", dict.fromkeys(keys, Outcome({"y": 1.0})))
+    assert len(ledger.outcomes("book", keys)) == len(keys)
+    whole = (tmp_path / LEDGER_FILE).read_bytes()
+    (tmp_path / LEDGER_FILE).write_bytes(whole[:8192].ljust(len(whole), b"\0"))
+    assert ledger.outcomes("book", keys) == {}
+    assert (tmp_path / "simulations.damaged").exists()
+
+
+def test_a_backup_names_a_run_that_it_could_not_save(store, tmp_path):
+    store.end(run_id := store.add(small_study(), "me"), "me", "done")
+    assert back_up(store, tmp_path / "b.zip") == (1, [f"run {run_id}, whose file is missing"])

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 from distributed import Client, LocalCluster
 
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 SECONDS_TO_AWAIT_WORKERS = 120.0
 _SECONDS_TO_AWAIT_BETTER_WORKERS = 5.0
 _SECONDS_BETWEEN_LOOKS = 0.5
-_SECONDS_TO_TIDY = 1.5
+_SECONDS_TO_TIDY, _SECONDS_TO_ANSWER = 1.5, 5.0
 
 
 @contextmanager
@@ -84,14 +85,21 @@ class DaskWorkers(Workers):
         return self.count + -(-self.count // 2)  # so that the next chunk is always waiting
 
     def everywhere(self, function: Callable[..., object], *arguments: object) -> None:
-        def call() -> None:
-            with suppress(Exception):  # a cluster that has gone has nothing left to tidy
-                self._client.run(function, *arguments, workers=self._admitted, on_error="ignore")
+        self._ask(self._admitted, _SECONDS_TO_TIDY, function, *arguments)
 
-        # A worker that is cut off would keep us waiting.
-        thread = threading.Thread(target=call, daemon=True)
+    def _ask(self, addresses: list[str], seconds: float, *call: Any) -> dict[str, Any]:
+        """Each worker's answer or error; or nothing, if one that is cut off would keep us
+        waiting."""
+        answers: dict[str, Any] = {}
+
+        def ask() -> None:
+            with suppress(Exception):  # the client's own status tells of a scheduler that has gone
+                answers.update(self._client.run(*call, workers=addresses, on_error="return"))
+
+        thread = threading.Thread(target=ask, daemon=True)
         thread.start()
-        thread.join(_SECONDS_TO_TIDY)
+        thread.join(seconds)
+        return dict(answers)
 
     def check_connected(self) -> None:
         if self._is_lost or self._client.status != "running":
@@ -136,9 +144,7 @@ class DaskWorkers(Workers):
             self._last_had_workers = time.monotonic()
 
     def _judge(self, address: str, name: str) -> None:
-        answer = self._client.run(product_version, workers=[address], on_error="return").get(
-            address
-        )
+        answer = self._ask([address], _SECONDS_TO_ANSWER, product_version).get(address)
         if answer is None or isinstance(answer, OSError):
             return  # it could not be reached, and is asked again
         self._verdicts[address] = answer == product_version()

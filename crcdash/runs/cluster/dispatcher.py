@@ -52,12 +52,13 @@ class Dispatcher(Executor):
         """These workers, by address. Chunks that were on any other go to them instead."""
         with self._lock:
             self._threads = dict(threads)
-            for attempt in [
-                a for a, (_, address) in self._running.items() if address not in threads
-            ]:
+            stranded = [a for a, (_, address) in self._running.items() if address not in threads]
+            for attempt in stranded:
                 self._try_again(self._running.pop(attempt)[0])
-                attempt.cancel()
             self._dispatch()
+        # A cancel waits on Dask's event loop, which may itself be waiting for the lock.
+        for attempt in stranded:
+            attempt.cancel()
 
     def _dispatch(self) -> None:
         while self._waiting:
