@@ -16,6 +16,7 @@ def test_workers_may_come_and_go_while_chunks_finish(monkeypatch):
     monkeypatch.setattr(dispatcher, "_MOST_TRIES", 1_000)
     options = {
         "host": "127.0.0.1",
+        "protocol": "tcp",
         "dashboard_address": "127.0.0.1:0",
         "scheduler_kwargs": {"dashboard": False},
     }

@@ -204,7 +204,7 @@ def test_a_damaged_run_takes_no_other_page_down(store, result, finished_home):
     store.result_path(ids[0]).write_bytes(b"PK rubbish")
     store._execute("UPDATE runs SET study = '{' WHERE id = :id", id=ids[1])
 
-    def shown(page, **fields):
+    def shown(page, /, **fields):
         visit = Visit(Library(store, []), address_of(**fields))
         return str([page.layout(visit), page.content(visit)])
 
