@@ -144,6 +144,7 @@ def test_a_run_can_be_cancelled_and_its_name_stays_text(page, server):
 def test_clicking_a_point_or_a_row_shows_that_set(page, server, result):
     page.goto(f"{server.url}/?run={result.id}")
     page.get_by_role("link", name="Front points").click()
+    expect(page.locator(".count")).to_have_text(re.compile(r"All \d+ unverified front points"))
     page.get_by_role("link", name="Simulated", exact=True).click()
     expect(page.locator("#sets")).not_to_contain_text("Verified fit")
     expect(page.locator("#front")).not_to_contain_text("predicted")
