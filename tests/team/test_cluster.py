@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 import crcdash
+from crcdash import Study
 from crcdash.runs.run_file import read_run
 from tests.studies import small_study
 from tests.team.instance import Instance, assert_same_result, family, kill
@@ -68,6 +69,20 @@ def test_calibrate_uses_the_cluster_and_a_worker_of_another_version_is_refused_b
         crcdash.calibrate(STUDY, scheduler=instance.address, progress=False), undisturbed
     )
     kill(instance.processes["odd"])
+
+
+def test_a_worker_with_another_version_of_the_model_is_named(instance, tmp_path):
+    (tmp_path / "model.py").write_text(
+        "def simulate(params, seed):\n    open(__file__, 'a').write('#')\n    return {'y': 1}\n"
+    )
+    study = Study(
+        model={"function": "model.py:simulate", "folder": tmp_path},
+        bounds={"x": (0, 1)},
+        targets={"y": 1},
+    )
+    run_id = instance.store.add(study)
+    instance.until(lambda: not instance.store.entry(run_id).is_active)
+    assert re.search(r"another version .* \(On worker \S+\)", instance.store.entry(run_id).error)
 
 
 def test_the_cluster_answers_only_to_its_own_certificate(instance):
