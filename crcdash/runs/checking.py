@@ -218,7 +218,7 @@ def _nothing_free(study: Study, parameters: Sequence[Parameter]) -> Problems:
 
 
 def target_problems(study: Study) -> Problems:
-    targets, for_model = study.used_targets, _own_target_problem if study.model else target_problem
+    targets = study.used_targets
     fitted = [target for target in targets if target.use == "fit"]
     problems = (
         {} if fitted else {"targets": "none is to be fitted; set `use` to fit for at least one"}
@@ -226,7 +226,11 @@ def target_problems(study: Study) -> Problems:
     counts = Counter(column_name(target.key) for target in targets)
     for target in targets:
         place = f"targets.{target.key}"
-        if problem := for_model(target):
+        if (
+            problem := _own_target_problem(target)
+            if study.model
+            else target_problem(target, targets)
+        ):
             problems[place] = problem
         elif counts[column_name(target.key)] > 1:
             problems[place] = "is given more than once; keep one"

@@ -95,6 +95,9 @@ def test_a_faulty_table_names_the_row_and_the_cause(text, message):
 def test_a_fraction_gets_a_message_and_a_percent_sign_settles_it():
     with pytest.raises(InputError, match=r"looks like a fraction.*write 17\.88"):
         plan_study(Study(targets={"early_adenoma": 0.1788}))
+    assert plan_study(Study(targets={"early_adenoma": 0.76, "advanced_adenoma": 0.015}))
+    with pytest.raises(InputError, match="looks like a fraction"):
+        plan_study(Study(targets={"advanced_adenoma": 0.0886}))
     small = read("name,value\nearly_adenoma,0.1788 %", True)
     assert plan_study(Study(targets=small)).goals.targets.tolist() == [0.1788]
     assert plan_study(

@@ -29,7 +29,7 @@ DEFAULT_TARGETS = (
 )
 # From these ages on, any population has several times these prevalences.
 _LEAST_LIKELY_PERCENT = {
-    "early_adenoma": (40, 1.0),
+    "early_adenoma": (40, 0.6),
     "advanced_adenoma": (50, 0.2),
     "crc": (55, 0.03),
 }
@@ -152,13 +152,20 @@ def label_of(target: Target) -> str:
     return plain if target.key == target.name else f"{plain}, {target.people}"
 
 
-def target_problem(target: Target) -> str | None:
+def target_problem(target: Target, others: Sequence[Target]) -> str | None:
     """Why the model could not give this target, whose name is in the form of `OUTPUTS`."""
     if target.name not in OUTPUTS:
         return f"is not an output of the model; {suggestion(target.name, OUTPUTS)}"
     if not 0 <= target.value <= 100:
         return "must be a prevalence in percent, from 0 to 100"
     age, least = _LEAST_LIKELY_PERCENT[target.name]
+    # Slow progression does give so few advanced adenomas, so there the early ones decide.
+    early = [each.value for each in others if each.name == "early_adenoma"]
+    if (
+        target.name == "advanced_adenoma"
+        and max(early, default=0) >= _LEAST_LIKELY_PERCENT["early_adenoma"][1]
+    ):
+        return None
     if 0 < target.value < least and target.age_from + target.age_to >= 2 * age and not target.unit:
         return (
             f"looks like a fraction, but values are in percent; write {100 * target.value:.6g}, "
