@@ -16,7 +16,7 @@ from crcdash.surrogate.gaussian_process import GaussianProcess, basis_matrix
 from crcdash.surrogate.transforms import Transform
 
 if TYPE_CHECKING:
-    from crcdash.surrogate.regressor import FastRegressor
+    from crcdash.surrogate.regressor import FixedRegressor
 
 # Hyperparameters from more points than this predict no better, and their cost is cubic.
 POINTS_FOR_HYPERPARAMETERS = 1_000
@@ -85,8 +85,8 @@ def latent_deviation(
     return _regressor(process, inputs, outputs).predict(queries, return_std=True)[1]
 
 
-def _regressor(process: GaussianProcess, inputs: Floats, outputs: Floats) -> "FastRegressor":
-    from crcdash.surrogate.regressor import FastRegressor, NoisyKernel
+def _regressor(process: GaussianProcess, inputs: Floats, outputs: Floats) -> "FixedRegressor":
+    from crcdash.surrogate.regressor import FixedRegressor, NoisyKernel
 
     stopping.check()
     known = np.isfinite(outputs)
@@ -94,7 +94,7 @@ def _regressor(process: GaussianProcess, inputs: Floats, outputs: Floats) -> "Fa
     kernel = NoisyKernel(
         process.correlation, process.length_scales, process.noise, process.variance
     )
-    regressor = FastRegressor(
+    regressor = FixedRegressor(
         kernel, alpha=process.transform.sampling_variance(outputs), optimizer=None
     )
     return regressor.fit(inputs, process.transform.forward(outputs) - process.trend(inputs))

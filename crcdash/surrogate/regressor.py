@@ -54,6 +54,7 @@ class NoisyKernel(StationaryKernelMixin, Kernel):
         matrix *= self.variance
         if Y is None:
             np.fill_diagonal(matrix, self.variance + self.noise)
+            stopping.check()  # the factorising that follows cannot be cut
         return matrix
 
     def diag(self, X: Floats) -> Floats:  # noqa: N803
@@ -100,6 +101,14 @@ class FastRegressor(GaussianProcessRegressor):
         margins = inverse.sum(axis=0) + inverse.sum(axis=1)
         by_length = 0.5 * margins @ points**2 - np.einsum("ij,ij->j", points, inverse @ points)
         return likelihood, np.append(by_length, [by_noise, by_variance])
+
+
+class FixedRegressor(GaussianProcessRegressor):
+    """A regressor for a kernel that is already chosen."""
+
+    def log_marginal_likelihood(self, *_: object, **__: object) -> float:
+        """Not computed: `fit` asks for it, and would factorise the covariance twice."""
+        return np.nan
 
 
 def starting_kernel(correlation: Correlation, inputs: int) -> NoisyKernel:
