@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from crcdash.errors import InputError
-from crcdash.runs.cache import DAMAGED_ARCHIVE
+from crcdash.runs.cache import DAMAGED_ARCHIVE, HEADER_LOCK
 from crcdash.runs.execution import new_owner
 from crcdash.runs.run import VALUES, Run
 from crcdash.runs.run_file import read_run, write_run
@@ -61,7 +61,8 @@ def _check_members(archive: IO[bytes]) -> None:
                 raise InputError({"": f"holds {member.filename[:60]!r}, which is no part of a run"})
             with members.open(member) as file:
                 np.lib.format.read_magic(file)
-                shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+                with HEADER_LOCK:
+                    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
             # numpy would set aside whatever memory the header asks for.
             if math.prod(shape) * max(dtype.itemsize, 1) > member.file_size:
                 raise ValueError("an array is larger than its member")

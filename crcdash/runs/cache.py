@@ -3,6 +3,7 @@
 import io
 import os
 import shutil
+import threading
 import time
 import zipfile
 import zlib
@@ -21,6 +22,9 @@ from crcdash.errors import InputError
 from crcdash.numerals import parse_number
 
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, NotImplementedError)
+# numpy parses headers with `ast`, which two threads cannot use at once in early Python 3.11 and
+# 3.12 (python/cpython#106905).
+HEADER_LOCK = threading.Lock()
 # The cache leaves this much of a disk, so that it is never why a result cannot be stored.
 _ROOM_FOR_RUNS = 100_000_000
 _HEADER_BYTES = 4
@@ -36,7 +40,7 @@ def largest_cache_bytes() -> float:
 
 def read_arrays(source: Path | IO[bytes]) -> Arrays:
     """An npz archive's arrays. Its checksums make damage raise one of `DAMAGED_ARCHIVE`."""
-    with np.load(source, allow_pickle=False) as archive:
+    with HEADER_LOCK, np.load(source, allow_pickle=False) as archive:
         return dict(archive)
 
 
