@@ -37,8 +37,10 @@ def decimals(value: float, places: int = 3) -> str:
     return f"{value:.{places}f}" if math.isfinite(value) else "–"
 
 
-def significant(value: float) -> str:
-    return f"{value:.4g}" if math.isfinite(value) else "–"
+def significant(value: float, digits: int = 4) -> str:
+    """With no exponent below a million: 1500, not 1.5e+03."""
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:g}" if math.isfinite(value) else "–"
 
 
 def p_value(p: float) -> str:

@@ -12,7 +12,7 @@ _MOST_FURTHER_TARGETS = 10
 
 
 def _short(value: float) -> str:
-    return f"{value:.2g}" if math.isfinite(value) else "–"
+    return significant(value, 2)
 
 
 def marginals_table(run: Run) -> TextTable:
@@ -21,7 +21,7 @@ def marginals_table(run: Run) -> TextTable:
             parameter.title,
             significant(row.mean),
             _short(row.sd),
-            f"{row.low_95:.3g} to {row.high_95:.3g}",
+            f"{significant(row.low_95, 3)} to {significant(row.high_95, 3)}",
             f"{max(row.narrowed, 0):.0%}",
             decimals(row.r_hat),
         ]
