@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from crcdash.api import calibrate, design, load_run, simulate
     from crcdash.assessment import Assessment, assess
-    from crcdash.errors import InputError
+    from crcdash.errors import InputError, InputWarning
     from crcdash.results import Calibration
     from crcdash.study.study import Study
 
@@ -14,6 +14,7 @@ __all__ = [
     "Assessment",
     "Calibration",
     "InputError",
+    "InputWarning",
     "Study",
     "assess",
     "calibrate",
@@ -27,6 +28,7 @@ _MODULES = {
     "Assessment": "assessment",
     "Calibration": "results",
     "InputError": "errors",
+    "InputWarning": "errors",
     "Study": "study.study",
 }
 

@@ -1,6 +1,6 @@
 """The Python interface. The command line calls these same functions."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -19,11 +19,13 @@ from crcdash.runs.run_file import RUN_FILE, read_run
 from crcdash.runs.simulation import Simulation, simulate_table
 from crcdash.runs.store import RunStore
 from crcdash.runs.workers import workers_for
+from crcdash.simulators.own.run_tables import RunTables
 from crcdash.study.fields import plain_errors
 from crcdash.study.life_table import read_life_table
 from crcdash.study.parameter_sets import SetsSource
 from crcdash.study.study import Study
 from crcdash.study.targets import age_band
+from crcdash.tables import mention
 
 AnyPath = str | PathLike[str]
 
@@ -36,7 +38,7 @@ def simulate(
     sex: str = "male",
     ages: tuple[int, int] | str = (55, 79),
     seed: int = 1,
-    life_table: AnyPath | None = None,
+    life_table: AnyPath | Sequence[AnyPath] | Mapping[str, Any] | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
     """Run the colorectal model.
@@ -49,7 +51,7 @@ def simulate(
         sex: "male" or "female".
         ages: The first and last age counted, from 0 to 99.
         seed: The same seed gives the same result, on any number of threads.
-        life_table: The path of a table of deaths from other causes, to replace the US one.
+        life_table: Deaths from other causes, to replace the US ones, given as in a `Study`.
         progress: Whether to show a progress bar.
 
     Returns:
@@ -58,7 +60,7 @@ def simulate(
     with plain_errors():
         given = {"engine": engine, "cohort": cohort, "sex": sex, "seed": seed} | age_band(ages)
         simulation = Simulation.model_validate(
-            given | {"life_table": life_table and read_life_table(Path(life_table))}
+            given | {"life_table": life_table and read_life_table(life_table)}
         )
     with progress_bar(progress) as sink:
         return simulate_table(params, simulation, sink)
@@ -116,6 +118,9 @@ def calibrate(
             else (study or Study()).changed(**changes)
         )
         plan = plan_study(whole.with_budget(budget))
+    if isinstance(plan.simulator, RunTables):
+        for source, notes in plan.simulator.notes.items():
+            mention(source, notes)
     if out is not None:
         check_output_folder(Path(out), plan.study)
     store, owner = RunStore(), new_owner()

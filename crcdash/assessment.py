@@ -16,6 +16,7 @@ from crcdash.figures.risk.files import FILES, Export, summary_json
 from crcdash.figures.risk.forests import subgroup_forest
 from crcdash.figures.risk.look import MOST_SERIES
 from crcdash.figures.risk.recalibrating import before_and_after
+from crcdash.headers import Columns, check_distinct_headers, column_name
 from crcdash.riskcheck import frames
 from crcdash.riskcheck.check import Check, Division, ModelCheck
 from crcdash.riskcheck.cohort import Choices, read_cohort
@@ -27,9 +28,7 @@ from crcdash.riskcheck.verdict import Verdict, verdict_of
 from crcdash.study.fields import suggestion
 from crcdash.tables import (
     Table,
-    check_distinct_headers,
     check_output_file,
-    column_name,
     read_records,
 )
 
@@ -217,7 +216,7 @@ def _names(given: Any) -> tuple[str, ...]:
 def _table(data: Data, choices: Choices) -> Table:
     if isinstance(data, str | PathLike):
         names = (choices.outcome, *choices.risks, *choices.features)
-        return read_records(Path(data), [*map(column_name, names)])
+        return read_records(Path(data), Columns.named(names))
     try:
         frame = pd.DataFrame(data).rename(columns=str)
     except (ValueError, TypeError) as error:

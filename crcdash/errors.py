@@ -22,6 +22,10 @@ class InputError(ValueError):
         return InputError({f"{source}, {place}": text for place, text in self.problems.items()})
 
 
+class InputWarning(UserWarning):
+    """Says how input was read where that is not obvious, such as which columns were not used."""
+
+
 class RunCancelledError(Exception):
     """The run was cancelled, or passed to another process, before it finished."""
 

@@ -8,14 +8,48 @@ from unicodedata import normalize
 
 DecimalMark = Literal[".", ","]
 
+MISSING = frozenset(
+    [
+        "",
+        "na",
+        "n/a",
+        "#n/a",
+        "<na>",
+        "nan",
+        "null",
+        "none",
+        "missing",
+        "\\n",
+        ".",
+        "?",
+        "-",
+        "--",
+        "–",
+        "—",
+    ]
+)
+"""How programs and people write a missing value, in lower case."""
+LABELS_TOO = frozenset(["none", "-"])
+"""In a column of labels, these may be a treatment or a test's result."""
+
 _GROUPED = {
     ".": re.compile(r"[+-]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[+-]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
 _PLAIN = {".": re.compile(r"-?[0-9]{1,20}(\.[0-9]+)?"), ",": re.compile(r"-?[0-9]{1,20}(,[0-9]+)?")}
+_ANY_NUMBER = re.compile(r"[+-]?[.,]?\d[\d.,]*([eE][+-]?\d+)? ?%?")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _LAST_MARK = re.compile(r"[+-]?[\d.,]*([.,])\d+([eE][+-]?\d+)?( ?%)?")
 _SPACE_BETWEEN_THOUSANDS = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3}(?!\d))")
+
+
+def is_missing(cell: str) -> bool:
+    return cell.lower() in MISSING
+
+
+def is_number(cell: str) -> bool:
+    """Whether it looks like one, under either decimal mark."""
+    return bool(_ANY_NUMBER.fullmatch(_tidy(cell)))
 
 
 def _tidy(text: str) -> str:

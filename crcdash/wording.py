@@ -33,6 +33,13 @@ def listed(names: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
+def some_of(names: Sequence[str], most: int = 8) -> str:
+    """As `listed`, ending in "and 3 more" where there are too many."""
+    if len(names) <= most:
+        return listed(names)
+    return listed([*names[:most], f"{len(names) - most:,} more"])
+
+
 def decimals(value: float, places: int = 3) -> str:
     return f"{value:.{places}f}" if math.isfinite(value) else "–"
 

@@ -70,7 +70,11 @@ def simulate(
     ages: Annotated[str, Option(metavar="FROM-TO", help="Ages counted, 0 to 99.")] = "55-79",
     seed: Annotated[int, Option(metavar="S")] = 1,
     life_table: Annotated[
-        Path | None, Option(metavar="FILE", help="Replaces US mortality.")
+        list[Path] | None,
+        Option(metavar="FILE", help="Replaces US mortality. May be given for each sex."),
+    ] = None,
+    life_table_year: Annotated[
+        str | None, Option(metavar="YEAR", help="Where the life table has several.")
     ] = None,
 ) -> None:
     """Run the colorectal model, and write each set's prevalences in percent."""
@@ -85,7 +89,7 @@ def simulate(
             sex=sex,
             ages=ages,
             seed=seed,
-            life_table=life_table,
+            life_table={"file": life_table, "year": life_table_year} if life_table else None,
         )
         out.parent.mkdir(parents=True, exist_ok=True)
         write_table(table, out)

@@ -1,18 +1,32 @@
 """How a command ends when it cannot go on: a message, and no traceback."""
 
 import sqlite3
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 import typer
 
-from crcdash.errors import InputError, RunCancelledError, RunFailedError
+from crcdash.errors import InputError, InputWarning, RunCancelledError, RunFailedError
+
+
+def _show_warning(
+    usual: Callable[..., None], message: Warning | str, *where: Any, **more: Any
+) -> None:
+    if isinstance(message, InputWarning):
+        typer.echo(f"Note: {message}", err=True)
+    else:
+        usual(message, *where, **more)
 
 
 @contextmanager
 def plain_failures() -> Iterator[None]:
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.showwarning = partial(_show_warning, warnings.showwarning)
+            yield
     except (
         InputError,
         RunFailedError,

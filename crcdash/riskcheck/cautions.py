@@ -15,6 +15,7 @@ def cautions_about(model: ModelCheck) -> list[str]:
 
 def cautions_about_rows(cohort: Cohort) -> Iterator[str]:
     total, word = len(cohort.kept), cohort.table.row_word
+    yield from cohort.table.notes
     for each in cohort.left_out:
         lines = ", ".join(map(str, each.first_lines)) + ", …" * (each.rows > len(each.first_lines))
         yield (

@@ -8,12 +8,13 @@ import numpy as np
 
 from crcdash.arrays import Flags, Floats
 from crcdash.errors import InputError
+from crcdash.headers import column_name
 from crcdash.riskcheck.columns import header_in, is_identifier
 from crcdash.riskcheck.features import Feature, UnusableError, read_categories, read_feature
 from crcdash.riskcheck.hosmer_lemeshow import SETTINGS, Setting
 from crcdash.riskcheck.outcomes import read_outcome
 from crcdash.riskcheck.risks import read_risks
-from crcdash.tables import Table, column_name
+from crcdash.tables import Table
 from crcdash.wording import counted
 
 MOST_PEOPLE, MOST_MODELS, MOST_FEATURES = 5_000_000, 8, 100

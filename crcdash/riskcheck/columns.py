@@ -10,11 +10,11 @@ import pandas as pd
 
 from crcdash.arrays import Flags, Floats, Ints
 from crcdash.errors import InputError
-from crcdash.numerals import DecimalMark, decimal_mark_of, parse_number
+from crcdash.headers import column_name
+from crcdash.numerals import LABELS_TOO, MISSING, DecimalMark, decimal_mark_of, parse_number
 from crcdash.study.fields import suggestion
-from crcdash.tables import MISSING, Table, column_name
+from crcdash.tables import Table
 
-_MISSING = {text.lower() for text in MISSING} | {"missing", "-", "–", "—", "--", "\\n"}
 _IDENTIFIER = re.compile(
     r"|id|mrn|index|row|record|patient|subject|unnamed.*|.*_(id|no|number)|(pat|patient|subj|subject)id"
 )
@@ -42,11 +42,10 @@ class Labels:
 
 def header_in(table: Table, name: str) -> str:
     """The table's own spelling of a column's name."""
-    headers = {column_name(header): header for header in table.cells}
-    if column_name(name) not in headers:
-        remedy = suggestion(name, list(headers.values()))[:400]
+    if (header := table.find(name)) is None:
+        remedy = suggestion(name, list(table.cells))[:400]
         raise InputError({table.source: f"has no column {name!r}; {remedy}"})
-    return headers[column_name(name)]
+    return header
 
 
 def is_identifier(header: str) -> bool:
@@ -64,7 +63,7 @@ def numbers_in(table: Table, header: str, may_have_unit: bool = True) -> Numbers
     mark = decimal_mark_of(bare[:_TRIAL_CELLS]) or table.decimal_mark
     values = np.array([_number(text, mark) for text in bare])
     has_sign = np.array([text.endswith("%") for text in texts])
-    is_present = np.array([text.lower() not in _MISSING for text in texts])
+    is_present = np.array([text.lower() not in MISSING for text in texts])
     return Numbers(values[codes], has_sign[codes], (np.isnan(values) & is_present)[codes])
 
 
@@ -87,7 +86,7 @@ def labels_in(table: Table, header: str) -> Labels:
     codes, texts = _distinct(table.cells[header])
     keys = [label_key(text, table.decimal_mark) for text in texts]
     spellings = sorted(zip(texts, keys, strict=True), key=lambda pair: (len(pair[0]), pair[0]))
-    missing = _MISSING - {"-"} if "+" in texts else _MISSING
+    missing = MISSING - (LABELS_TOO if "+" in texts else LABELS_TOO - {"-"})
     names = {key: text for text, key in reversed(spellings) if text.lower() not in missing}
     order = sorted(names, key=lambda key: (isinstance(key, str), key))
     position = {key: at for at, key in enumerate(order)}
@@ -119,7 +118,7 @@ def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:
 
 def _without_unit(texts: list[str]) -> list[str]:
     """63 kg is 63 if the other cells are in kg too."""
-    found = [_WITH_UNIT.fullmatch(t) for t in texts[:_TRIAL_CELLS] if t.lower() not in _MISSING]
+    found = [_WITH_UNIT.fullmatch(t) for t in texts[:_TRIAL_CELLS] if t.lower() not in MISSING]
     units = {(each[1], each[2]) if each else None for each in found}
     if len(units) != 1 or (unit := units.pop()) is None or len(found) <= _MOST_NAMED_AMOUNTS:
         return texts

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from crcdash.arrays import Floats
+from crcdash.headers import column_name
 from crcdash.riskcheck.features import Feature
-from crcdash.tables import column_name
 
 Encoder = Callable[[Floats], Floats]
 """From a feature's values (people) to coordinates (people, one or more)."""

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from crcdash.headers import column_name
 from crcdash.riskcheck.cohort import MOST_FEATURES, MOST_MODELS, Choices
 from crcdash.riskcheck.columns import holds_numbers, is_identifier, labels_in, numbers_in
 from crcdash.riskcheck.features import UnusableError, read_feature
-from crcdash.tables import Table, column_name
+from crcdash.tables import Table
 
 _TRIAL_ROWS = 2_000
 _OUTCOME = re.compile(r"outcome|event|died|death|dead|label|observed|status|target|^y(_true)?$")

@@ -13,6 +13,7 @@ from crcdash.runs.laboratory import seeds_of
 from crcdash.simulators.own.columns import BATCH
 from crcdash.simulators.protocol import row_streams
 from crcdash.study.parameters import Parameter
+from crcdash.study.prior_bounds import with_bounds_of_priors, within_priors
 from crcdash.study.study import Study
 from crcdash.surrogate.design import latin_hypercube
 
@@ -42,7 +43,7 @@ def first_design(study: Study) -> pd.DataFrame:
     """A Latin hypercube over the bounds, and a few of its sets again with other seeds."""
     if study.model is None:
         raise InputError({"model": "is missing; a design is for a model of your own"})
-    study = study.with_bounds_of_priors()
+    study = within_priors(with_bounds_of_priors(study), {})
     parameters, sizes = bounded_parameters(study), study.settings
     box, size = study.box(parameters), max(sizes.training_sets + sizes.test_sets, FEWEST_RUNS + 5)
     sets = box.from_unit(

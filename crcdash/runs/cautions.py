@@ -1,7 +1,6 @@
 """What a reader of a run should know before trusting it."""
 
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,10 +8,9 @@ import pandas as pd
 from crcdash.analysis.rounding import is_between_steps, rounding_step
 from crcdash.runs.run import Run
 from crcdash.study.targets import widening
-from crcdash.wording import counted, listed
+from crcdash.wording import counted, some_of
 
 TRUSTED_R_SQUARED = 0.7
-_MOST_NAMED = 8
 
 
 def target_checks(run: Run) -> pd.DataFrame:
@@ -51,18 +49,13 @@ def cautions_of(run: Run) -> list[str]:
     return [sentence for sentence in found if sentence]
 
 
-def _some(names: Sequence[str]) -> str:
-    others = [f"{len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED)
-    return listed([*names[:_MOST_NAMED], *others])
-
-
 def _out_of_range(checks: pd.DataFrame) -> str | None:
     outside = checks[~checks["value"].between(checks["design_lowest"], checks["design_highest"])]
     named = [
         f"{row.label} ({row.value:g}, against {row.design_lowest:.3g} to {row.design_highest:.3g})"
         for row in outside.itertuples()
     ]
-    return f"Outside the range that the designs gave: {_some(named)}." if named else None
+    return f"Outside the range that the designs gave: {some_of(named)}." if named else None
 
 
 def _too_fine(checks: pd.DataFrame) -> list[str]:
@@ -79,7 +72,7 @@ def _too_fine(checks: pd.DataFrame) -> list[str]:
         for step, each in checks[rows].groupby("rounded_to"):
             sentences.append(
                 f"Outputs are rounded to {step:g}: "
-                f"{consequence.format(_some(each['label'].tolist()))}. Have the model give more "
+                f"{consequence.format(some_of(each['label'].tolist()))}. Have the model give more "
                 "digits, or keep those targets for validation."
             )
     return sentences
@@ -93,7 +86,7 @@ def _widened(run: Run, checks: pd.DataFrame) -> str | None:
     if wide.empty:
         return None
     return (
-        f"Noise more than doubled the limits of {_some(wide['label'].tolist())}. Simulate more "
+        f"Noise more than doubled the limits of {some_of(wide['label'].tolist())}. Simulate more "
         "people a run."
     )
 
@@ -106,7 +99,7 @@ def _poor(run: Run, checks: pd.DataFrame) -> str | None:
     quieter = "a larger cohort" if run.is_bundled else "outputs with less noise or more digits"
     return (
         f"Too poor to trust, with R² below {TRUSTED_R_SQUARED} on held-out sets: the "
-        f"surrogate{'s' * (len(poor) > 1)} for {_some(named)}. Use more training sets, narrower "
+        f"surrogate{'s' * (len(poor) > 1)} for {some_of(named)}. Use more training sets, narrower "
         f"bounds or {quieter}. Simulated values, and so verified fits, do not depend on a "
         "surrogate."
     )
@@ -135,4 +128,4 @@ def _validation(run: Run) -> str | None:
             and values.between(limits.low, limits.high).mean() < 0.5
         ):
             missed.append(output.label)
-    return f"Kept for validation, and missed by most fits: {_some(missed)}." if missed else None
+    return f"Kept for validation, and missed by most fits: {some_of(missed)}." if missed else None

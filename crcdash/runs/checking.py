@@ -6,16 +6,29 @@ from collections.abc import Sequence
 import numpy as np
 
 from crcdash.errors import InputError
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator, target_problem
+from crcdash.headers import column_name, without_unit
+from crcdash.runs.issued_batches import issued_batches
+from crcdash.simulators.colon.model import (
+    DEFAULT_TARGETS,
+    ColonSimulator,
+    target_problem,
+    under_own_name,
+)
 from crcdash.simulators.colon.parameters import ALL_PARAMETERS, PARAMETERS
 from crcdash.simulators.own.model import OwnModel, program_from
-from crcdash.simulators.own.run_tables import RunTables, open_tables, possible_parameters, read_runs
+from crcdash.simulators.own.run_tables import (
+    RunTables,
+    open_tables,
+    possible_parameters,
+    read_runs,
+    table_notes,
+)
 from crcdash.study.fields import suggestion
 from crcdash.study.model_source import ModelSource
 from crcdash.study.parameters import Parameter, own_parameter
+from crcdash.study.prior_bounds import with_bounds_of_priors, within_priors
 from crcdash.study.study import Study
 from crcdash.study.targets import Target
-from crcdash.tables import column_name
 from crcdash.wording import listed
 
 MOST_PARAMETERS = 200
@@ -43,9 +56,10 @@ Problems = dict[str, str]
 
 
 def checked_bundled(study: Study) -> tuple[Study, ColonSimulator]:
-    targets = [
-        t.model_copy(update={"name": column_name(t.name)}) for t in study.targets or DEFAULT_TARGETS
-    ]
+    study = with_bounds_of_priors(study, [parameter.name for parameter in ALL_PARAMETERS])
+    defaults = {p.name: p.default_bounds if p in PARAMETERS else p.default for p in ALL_PARAMETERS}
+    study = within_priors(study, defaults)
+    targets = [under_own_name(target) for target in study.targets or DEFAULT_TARGETS]
     used = tuple(target for target in targets if target.use != "omit")
     parameters = tuple(
         p
@@ -58,7 +72,6 @@ def checked_bundled(study: Study) -> tuple[Study, ColonSimulator]:
         | _unknown_bounds(study, ALL_PARAMETERS)
         | _invalid_bounds(study, parameters)
         | _nothing_free(study, parameters)
-        | _prior_problems(study, ALL_PARAMETERS)
         | {
             f"settings.{name}": f"must be at least {least:,} for the bundled model"
             for name, least in _LEAST_BUNDLED.items()
@@ -76,15 +89,17 @@ def checked_own(study: Study, source: ModelSource) -> tuple[Study, OwnModel]:
     if study.life_table:
         problems["life_table"] = "is for the bundled model only; remove it"
     _refuse(problems)
-    model = (
-        _from_tables(study, source) if source.tables is not None else _from_program(study, source)
-    )
-    _refuse(
-        _unknown_bounds(study, model.parameters)
-        | _nothing_free(study, model.parameters)
-        | _prior_problems(study, model.parameters)
-    )
-    return _completed(study, model.parameters, study.targets), model
+    study = with_bounds_of_priors(study)
+    if source.tables is None:
+        study = within_priors(study, {})
+        model = _from_program(study, source)
+    else:
+        model = _from_tables(study, source)
+    _refuse(_unknown_bounds(study, model.parameters))
+    study = _completed(study, model.parameters, study.targets or ())
+    study = within_priors(with_bounds_of_priors(study), {})
+    _refuse(_nothing_free(study, model.parameters))
+    return study, model
 
 
 def bounded_parameters(study: Study) -> tuple[Parameter, ...]:
@@ -122,9 +137,12 @@ def _from_tables(study: Study, source: ModelSource) -> RunTables:
             {"model.parameters": problem if possible else "no column of numbers is left for them"}
         )
     spelling = {column_name(name): name for name in study.bounds}
-    names = [spelling.get(column_name(name), name) for name in names]
+    names = [
+        spelling.get(column_name(name)) or spelling.get(column_name(without_unit(name)), name)
+        for name in names
+    ]
     _refuse(_name_problems(names))
-    sets, outputs, batches = read_runs(tables, names, keys)
+    sets, outputs, batches = read_runs(tables, names, keys, issued_batches(names))
     if (usable := len(np.unique(sets[np.isfinite(outputs).all(axis=1)], axis=0))) < FEWEST_RUNS:
         problem = (
             f"hold {usable} different sets with every output; at least {FEWEST_RUNS} are needed"
@@ -139,7 +157,8 @@ def _from_tables(study: Study, source: ModelSource) -> RunTables:
             )
             raise InputError({f"bounds.{name}": problem})
         parameters.append(own_parameter(name, float(ends.min()), float(ends.max())))
-    return RunTables(tuple(parameters), study.used_targets, sets, outputs, batches)
+    notes = table_notes(tables, [*names, *keys])
+    return RunTables(tuple(parameters), study.used_targets, sets, outputs, batches, notes)
 
 
 def _ends(bound: float | tuple[float, float]) -> tuple[float, float]:
@@ -191,23 +210,6 @@ def _invalid_bounds(study: Study, parameters: Sequence[Parameter]) -> Problems:
     return problems
 
 
-def _prior_problems(study: Study, parameters: Sequence[Parameter]) -> Problems:
-    known, problems = {parameter.name: parameter for parameter in parameters}, {}
-    for name, prior in (study.priors or {}).items():
-        if name not in known:
-            problems[f"priors.{name}"] = f"is not a parameter; {suggestion(name, known)}"
-            continue
-        ends = _ends(study.bounds.get(name, known[name].default_bounds))
-        low, high = prior.within(*ends)
-        if ends[0] < ends[1] and low >= high:
-            problems[f"priors.{name}"] = (
-                f"lies outside the bounds, {ends[0]:g} to {ends[1]:g}; widen either"
-            )
-        elif ends[0] < ends[1] and prior.distribution == "log-uniform" and low <= 0:
-            problems[f"priors.{name}"] = "is log-uniform, so its lower bound must be above 0"
-    return problems
-
-
 def _nothing_free(study: Study, parameters: Sequence[Parameter]) -> Problems:
     is_any_free = study.box(parameters).free.any()
     return (
@@ -247,7 +249,7 @@ def _own_target_problem(target: Target) -> str | None:
     if target.key != target.name:
         return "has a sex or ages, which only the bundled model knows; put them in its name"
     if target.unit:
-        return "has a percent sign; write the number just as your model gives it"
+        return "is a percentage; write the number just as your model gives it, such as 0.2 or 20"
     if target.value == 0 and target.rule == "tolerance":
         return "is 0, so a tolerance in percent means nothing; give se, or limits"
     return None

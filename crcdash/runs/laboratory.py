@@ -9,6 +9,7 @@ import numpy as np
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
 from crcdash.fingerprint import fingerprint
+from crcdash.headers import column_name
 from crcdash.runs.context import Context
 from crcdash.runs.jobs import Chunk, Job, single
 from crcdash.runs.ledger import Ledger
@@ -16,7 +17,6 @@ from crcdash.simulators.own.calls import Outcome, timed_out
 from crcdash.simulators.own.model import Program
 from crcdash.simulators.protocol import Streams
 from crcdash.study.fields import suggestion
-from crcdash.tables import column_name
 
 _SECONDS_A_CHUNK = 0.2
 _OVERHEAD_SECONDS = 3e-4

@@ -88,7 +88,6 @@ def goals_of(study: Study) -> Goals:
 
 def plan_study(study: Study) -> Plan:
     """Refuse a study that cannot be run, naming every field at fault."""
-    study = study.with_bounds_of_priors()
     return Plan(*(checked_own(study, study.model) if study.model else checked_bundled(study)))
 
 

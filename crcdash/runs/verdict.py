@@ -95,10 +95,15 @@ def _shortfall(run: Run) -> list[str]:
             return [f"Further starts gave no fit that differs from these by more than {gap}."]
         case "next batch":
             sets = len(run.next_batch.drop_duplicates(run.parameter_names))
+            unrecognised = (
+                "No row of the tables is from a batch that crcdash asked for, going by its "
+                "crcdash_batch, run and parameters. If some are, add their next_batch.csv too."
+            )
             return [
+                *([] if run.verification.candidates else [unrecognised]),
                 f"Simulate the {counted(len(run.next_batch), 'row')} of next_batch.csv "
                 f"({counted(sets, 'set')}), each with its seed. Then add that table and its "
-                "results to the study's tables, and run again."
+                "results to the study's tables, and run again.",
             ]
     return []
 

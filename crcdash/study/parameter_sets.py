@@ -12,9 +12,10 @@ import pandas as pd
 
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
+from crcdash.headers import Columns, check_distinct_headers, column_name
 from crcdash.study.fields import suggestion
 from crcdash.study.parameters import Parameter
-from crcdash.tables import Table, check_distinct_headers, column_name, read_table
+from crcdash.tables import Table, mention, read_table
 
 SetsSource: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None
 
@@ -39,7 +40,9 @@ def read_parameter_sets(
     parameters = [*usual, *optional]
     known = {parameter.name: parameter for parameter in parameters}
     if isinstance(source, str | PathLike):
-        table = read_table(Path(source), known)
+        table = read_table(Path(source), Columns.named(known))
+        check_distinct_headers(table.source, table.cells)
+        mention(table.source, table.notes)
         frame = table.cells.reset_index(drop=True)
     else:
         frame = _as_frame(source, usual)
@@ -49,6 +52,9 @@ def read_parameter_sets(
         raise InputError({table.source: f"must have from 1 to {MOST_SETS:,} parameter sets"})
 
     headers = {column_name(header): header for header in frame}
+    for name in known.keys() - headers.keys():
+        if header := table.find(name):
+            headers[name] = headers.pop(column_name(header))
     absent = [name for name in known if name not in headers]
     has_usual = all(parameter.name in headers for parameter in usual)
     for name, header in headers.items():

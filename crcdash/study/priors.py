@@ -1,8 +1,9 @@
 """What is believed of each parameter before the targets are seen."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from statistics import NormalDist
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -10,9 +11,9 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
-from crcdash.study.fields import Checked, Number, plain_errors
+from crcdash.headers import column_name
+from crcdash.study.fields import Checked, Number
 from crcdash.study.parameters import Box, Parameter
-from crcdash.tables import Upload, column_name, read_table
 
 _DISTRIBUTIONS = {
     "unif": "uniform",
@@ -20,11 +21,10 @@ _DISTRIBUTIONS = {
     "log_uniform": "log-uniform",
     "logunif": "log-uniform",
     "norm": "normal",
+    "gaussian": "normal",
     "truncnorm": "normal",
     "truncated_normal": "normal",
 }
-_COLUMNS = {"parameter_name": "name", "parameter": "name", "dist_base_name": "distribution"}
-_NUMBERS = ("mean", "sd", "min", "max")
 
 
 def _as_distribution(value: object) -> str:
@@ -66,6 +66,36 @@ class Prior(Checked):
         return max(low, low if self.min is None else self.min), min(
             high, high if self.max is None else self.max
         )
+
+    def share_within(self, low: float, high: float) -> float:
+        """How much of the prior lies between two bounds. An end that it lacks is the bound."""
+        low, high = self.within(low, high)
+        if low >= high:
+            return 0.0
+        cumulative: Callable[[float], float] = float
+        ends = low, high
+        if self.distribution == "normal":
+            cumulative, ends = NormalDist(self.mean or 0, self.sd or 1).cdf, (-math.inf, math.inf)
+        elif self.distribution == "log-uniform":
+            cumulative = math.log
+        least = ends[0] if self.min is None else self.min
+        most = ends[1] if self.max is None else self.max
+        whole = cumulative(most) - cumulative(least)
+        # A normal whose own ends lie far in a tail has no mass to compare, and is as was asked.
+        return (cumulative(high) - cumulative(low)) / whole if whole > 1e-12 else 1.0
+
+    @property
+    def in_words(self) -> str:
+        if self.distribution == "fixed":
+            return f"Fixed at {self.mean:g}"
+        words = [self.distribution.capitalize()]
+        if self.distribution == "normal":
+            words.append(f"with mean {self.mean:g} and SD {self.sd:g}")
+        ends = {"up to" if self.min is None else "to": self.max}
+        words += [
+            f"{w} {end:g}" for w, end in ({"from": self.min} | ends).items() if end is not None
+        ]
+        return " ".join(words)
 
     def quantiles(self, shares: Floats, low: float, high: float) -> Floats:
         low, high = self.within(low, high)
@@ -109,33 +139,3 @@ class JointPrior:
     def evenly_spread(self, count: int) -> Floats:
         """Sets whose every column follows its prior. The columns rise together."""
         return self.sets(np.tile((np.arange(count)[:, None] + 0.5) / count, len(self.priors)))
-
-
-def read_priors(file: Path | Upload) -> dict[str, Prior]:
-    """A table with `name` and `distribution`, or imabc's, and any of `mean`, `sd`, `min`, `max`."""
-    table = read_table(file, ["name", "distribution", *_COLUMNS, *_NUMBERS])
-    headers = {_COLUMNS.get(column_name(h), column_name(h)): h for h in table.cells}
-    if not headers.keys() >= {"name", "distribution"}:
-        raise InputError({table.source: "needs the columns name and distribution"})
-    # imabc gives a truncated normal's ends as a and b, where min and max may be absent.
-    headers = {
-        ours: headers[theirs]
-        for ours, theirs in (("min", "a"), ("max", "b"), ("min", "lower"), ("max", "upper"))
-        if theirs in headers
-    } | headers
-    priors: dict[str, Prior] = {}
-    for line, row in table.cells.iterrows():
-        filled = [
-            field for field in _NUMBERS if row.get(headers.get(field), "").upper() not in ("", "NA")
-        ]
-        given = {field: table.number(line, headers[field]) for field in filled}
-        if (name := row[headers["name"]]) in priors or not name:
-            raise table.error(line, headers["name"], "must be a parameter that no other row names")
-        try:
-            with plain_errors():
-                priors[name] = Prior.model_validate(
-                    given | {"distribution": row[headers["distribution"]]}
-                )
-        except InputError as error:
-            raise error.within(f"{table.source}, {table.row_word} {line}") from None
-    return priors

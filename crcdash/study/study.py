@@ -16,20 +16,26 @@ from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 from crcdash.errors import InputError
 from crcdash.study.criteria import CRITERIA, Criterion, CriterionChoice
 from crcdash.study.fields import AnyCase, Checked, Seed, as_number, plain_errors
-from crcdash.study.life_table import LifeTable, read_life_table
+from crcdash.study.life_table import LifeTable, names_files, read_life_table
 from crcdash.study.model_source import ModelSource
 from crcdash.study.parameters import Box, Parameter
-from crcdash.study.priors import Prior, read_priors
+from crcdash.study.prior_tables import read_priors
+from crcdash.study.priors import Prior
 from crcdash.study.settings import PRESETS, PresetName, Settings, own_model_sizes
 from crcdash.study.target_tables import read_targets
 from crcdash.study.targets import MOST_TARGETS, Target
-from crcdash.tables import read_text
+from crcdash.tables import read_bytes
 
 _TABLES = ("targets", "life_table", "priors")
 
 
+def _is_range(bound: Any) -> bool:
+    is_sized = hasattr(bound, "__len__") and getattr(bound, "ndim", 1) > 0
+    return is_sized and not isinstance(bound, str)
+
+
 def _as_bound(value: Any) -> float | tuple[float, float]:
-    if isinstance(value, str) or not hasattr(value, "__len__"):
+    if not _is_range(value):
         return as_number(value)
     if len(value) != 2:
         raise ValueError("must be [lower, upper], or one number to fix the parameter")
@@ -68,13 +74,14 @@ class Study(Checked):
         targets: A mapping of output to value, a DataFrame, a list of rows, or a table's path.
         model: Your own model, instead of the bundled one: a function `simulate(params, seed)`, or a
             mapping with the fields of a study file's `[model]`.
-        life_table: For the bundled model, the path of a table of deaths from other causes.
+        life_table: For the bundled model, deaths from other causes: a table's path, a list of
+            one for each sex, or a mapping such as `{"file": "deaths.csv", "year": 2020}`.
         criterion: "sse", "poisson", "both" of those, or "chi-square".
         bounds: `(lower, upper)` for a parameter, or one number to fix it.
         preset: "quick" or "paper".
         settings: Sizes that override the preset's, such as `{"population": 1000}`.
         posterior: Whether to draw a posterior too. Each fitted target then needs its uncertainty.
-        priors: A table's path, or by parameter "log-uniform" or a mapping such as
+        priors: A table, or by parameter "log-uniform" or a mapping such as
             `{"distribution": "normal", "mean": 1, "sd": 0.2}`. The default is uniform.
         sensitivity: Whether the files and the report get the Sobol indices and identifiability.
             A posterior implies it.
@@ -119,15 +126,6 @@ class Study(Checked):
         budget = _usual_settings(fields, {})["budget"]
         return _usual_settings(fields, dict(self.settings)) | {"budget": budget}
 
-    def with_bounds_of_priors(self) -> Self:
-        """A prior's ends stand for bounds that are not given, and a fixed prior fixes."""
-        priors = (self.priors or {}).items()
-        ends = {
-            name: (p.min, p.max) for name, p in priors if p.min is not None and p.max is not None
-        }
-        fixed = {name: p.mean for name, p in priors if p.distribution == "fixed"}
-        return self.changed(bounds=ends | self.bounds | fixed) if priors else self
-
     @property
     def own_settings(self) -> dict[str, Any]:
         usual = self.usual_settings
@@ -170,7 +168,9 @@ class Study(Checked):
         """Read a study file. The files that it names are found relative to it."""
         path = Path(path)
         try:
-            fields = tomllib.loads(read_text(path))
+            fields = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise InputError({str(path): "is not UTF-8, as TOML must be; save it so"}) from None
         except tomllib.TOMLDecodeError as error:
             raise InputError({str(path): f"is not valid TOML: {error}"}) from None
         if isinstance(model := fields.get("model"), dict):
@@ -192,7 +192,8 @@ class Study(Checked):
     @classmethod
     def from_record(cls, fields: dict[str, Any]) -> Self:
         """From a stored study, which holds its tables and so can never make us read a file."""
-        if any(isinstance(fields.get(name), str) for name in _TABLES):
+        is_path = any(isinstance(fields.get(name), str) for name in _TABLES)
+        if is_path or names_files(fields.get("life_table")):
             raise ValueError("a stored study names no file")
         return cls(**fields)
 
@@ -207,10 +208,12 @@ def _with_tables_read(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
         read["targets"] = read_targets(folder / targets, is_bundled)
     elif isinstance(targets, pd.DataFrame):
         read["targets"] = read_targets(targets, is_bundled)
-    if isinstance(fields.get("life_table"), str | PathLike):
-        read["life_table"] = read_life_table(folder / fields["life_table"])
+    if names_files(fields.get("life_table")):
+        read["life_table"] = read_life_table(fields["life_table"], folder)
     if isinstance(fields.get("priors"), str | PathLike):
         read["priors"] = read_priors(folder / fields["priors"])
+    elif isinstance(fields.get("priors"), pd.DataFrame):
+        read["priors"] = read_priors(fields["priors"])
     return read
 
 
@@ -226,5 +229,5 @@ def _usual_settings(fields: Mapping[str, Any], overrides: Mapping[str, Any]) -> 
     with suppress(ValueError):
         budget = Settings(budget=overrides.get("budget")).budget
     with suppress(AttributeError):
-        free = sum(isinstance(bound, list | tuple) for bound in fields.get("bounds", {}).values())
+        free = sum(map(_is_range, fields.get("bounds", {}).values()))
     return usual | own_model_sizes(preset, free, budget)

@@ -1,37 +1,25 @@
-"""Target tables, in our own layout, in DARTH's and in imabc's."""
+"""Reading and writing tables of targets."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
 from crcdash.errors import InputError
-from crcdash.numerals import parse_number
+from crcdash.headers import column_name
+from crcdash.numerals import LABELS_TOO, is_missing, parse_number
 from crcdash.study.fields import plain_errors
-from crcdash.study.targets import HARD_LIMITS, MOST_TARGETS, Subgroup, Target
-from crcdash.tables import Table, Upload, column_name, read_table
-
-NUMBERS = ("value", "se", "lb", "ub", *HARD_LIMITS)
-_SUBGROUP = tuple(Subgroup.model_fields)
-_OTHER_NAMES = {
-    "target": "name",
-    "target_names": "name",
-    "target_groups": "group",
-    "targets": "value",
-    "standard_error": "se",
-} | {theirs: ours for ours, theirs in HARD_LIMITS.items()}
-_HEADERS = [*Target.model_fields, *_OTHER_NAMES, "time"]
-# To ignore one of these would be to aim, in silence, at other people or other limits.
-_LIKE_A_SUBGROUP = re.compile(r"(^|_)(sex|gender|ages?)(_|$)")
-_LIKE_UNCERTAINTY = re.compile(
-    r"^(?!current_)(.*_)?(lower|upper|lo|hi|low|high|lcl|ucl|ci\d*|sd|std_?err\w*|limits?)(_|$)"
+from crcdash.study.target_columns import (
+    COLUMNS,
+    NUMBERS,
+    check_unread,
+    columns_for,
+    naming_headers,
+    target_headers,
 )
-
-
-def columns_for(is_bundled: bool) -> list[str]:
-    return ["name", *(_SUBGROUP if is_bundled else ()), *NUMBERS, "group", "use"]
+from crcdash.study.targets import MOST_TARGETS, Subgroup, Target, age_band
+from crcdash.tables import Table, TableSource, mention, read_table
+from crcdash.wording import listed
 
 
 @dataclass(frozen=True)
@@ -41,27 +29,39 @@ class TargetRows:
     table: Table
     headers: dict[str, str]
     """By field, the header that it was read from."""
+    naming: list[str]
+    """The headers whose cells were joined to the names."""
     rows: dict[object, dict[str, str]]
     """By line. Empty cells are left out, and numbers have decimal points."""
 
     @property
-    def unused(self) -> list[str]:
-        return [header for header in self.table.cells if header not in self.headers.values()]
+    def notes(self) -> list[str]:
+        return self.table.notes_with_unused([*self.headers.values(), *self.naming])
+
+    @property
+    def renamed(self) -> str:
+        """In words, the columns that were read under other names."""
+        names = [
+            f"{header or 'the row names'} as {field}"
+            for field, header in self.headers.items()
+            if column_name(header) != field
+        ]
+        if self.naming:
+            names.append(f"{listed(self.naming)} joined to each name")
+        return listed(names) if names else ""
 
     def targets(self) -> tuple[Target, ...]:
         targets, lines = [], dict[str, object]()
         for line, row in self.rows.items():
-            place = f"{self.table.source}, {self.table.row_word} {line}"
             try:
                 targets.append(target := target_from(row))
             except InputError as error:
-                raise error.within(place) from None
-            first = (
-                line if target.use == "omit" else lines.setdefault(column_name(target.key), line)
-            )
-            if first != line:
-                problem = f"repeats {target.key} from {self.table.row_word} {first}; keep one"
-                raise InputError({place: problem})
+                raise error.within(self.table.place(line)) from None
+            if target.use != "omit":
+                first = lines.setdefault(column_name(target.key), line)
+                if first != line:
+                    problem = f"repeats {target.key} from {self.table.row_word} {first}; keep one"
+                    raise InputError({self.table.place(line): problem})
         return tuple(targets)
 
 
@@ -82,40 +82,53 @@ def row_of(target: Target) -> dict[str, str]:
     return row | {"name": target.name, "value": row["value"] + row.pop("unit", "")}
 
 
-def read_targets(source: Path | Upload | pd.DataFrame, is_bundled: bool) -> tuple[Target, ...]:
-    return read_target_rows(source, is_bundled).targets()
+def read_targets(source: TableSource, is_bundled: bool) -> tuple[Target, ...]:
+    found = read_target_rows(source, is_bundled)
+    targets = found.targets()
+    mention(found.table.source, found.notes)
+    return targets
 
 
-def read_target_rows(source: Path | Upload | pd.DataFrame, is_bundled: bool) -> TargetRows:
-    if isinstance(source, pd.DataFrame):
-        cells = source.astype(object).where(source.notna(), "").astype(str).rename(columns=str)
-        table = Table("targets", cells.reset_index(drop=True), None, row_word="row")
-    else:
-        table = read_table(source, _HEADERS)
+def read_target_rows(source: TableSource, is_bundled: bool) -> TargetRows:
+    table = read_table(source, COLUMNS, "targets")
     if len(table.cells) > MOST_TARGETS:
         raise InputError({table.source: f"has more than the limit of {MOST_TARGETS} targets"})
-    headers = _headers(table, is_bundled)
-    rows: dict[object, dict[str, str]] = {}
-    for line, cells_of_row in table.cells.iterrows():
-        row = {field: cells_of_row[header] for field, header in headers.items()}
-        row = {field: cell for field, cell in row.items() if cell.upper() not in ("", "NA", "N/A")}
-        for field in row.keys() & NUMBERS:
-            row[field] = _number(table, line, headers[field])
-        if any(row.get(k, "").endswith("%") for k in NUMBERS) and not row.get(
-            "value", "%"
-        ).endswith("%"):
-            raise table.error(
-                line,
-                headers["value"],
-                "has no percent sign, but its interval or se has; write them alike",
-            )
-        if row.pop("unit", "") == "%" and "value" in row:
+    headers = target_headers(table, is_bundled)
+    naming = [] if is_bundled else naming_headers(table, headers)
+    check_unread(table, headers, [*headers.values(), *naming], is_bundled)
+    rows = {line: _row(table, line, headers, naming) for line in table.cells.index}
+    return TargetRows(table, headers, naming, rows)
+
+
+def _row(table: Table, line: object, headers: dict[str, str], naming: list[str]) -> dict[str, str]:
+    cells = table.cells.loc[line]
+    row = {field: cells[h] for field, h in headers.items() if not is_missing(cells[h])}
+    row |= {field: _number(table, line, headers[field]) for field in row.keys() & NUMBERS}
+    if name := cells[headers["name"]]:
+        row["name"] = name
+    in_percent = [row[field].endswith("%") for field in NUMBERS if field in row]
+    # A sheet's 0.004 beside its 20% may well be 0.4%, while typed text leaves the sign out.
+    is_sheet = table.row_word == "row" and table.decimal_mark
+    if "value" in row and any(in_percent) and not (all(in_percent) if is_sheet else in_percent[0]):
+        problem = "and its interval or se differ in their percent signs; write them alike"
+        raise table.error(line, headers["value"], problem)
+    if unit := row.pop("unit", None):
+        if unit.lower() not in ("%", "percent", "per cent", "pct"):
+            raise table.error(line, headers["unit"], "must be %, as the model's outputs are")
+        if "value" in row:
             row["value"] = row["value"].rstrip("%") + "%"
-        if "time" in row and "name" in row:
-            time = row["time"].removesuffix(".0")
-            row = {"group": row["name"]} | row | {"name": f"{row['name']}_{time}"}
-        rows[line] = {field: cell for field, cell in row.items() if field != "time"}
-    return TargetRows(table, headers, rows)
+    if "age" in row:
+        try:
+            band = {field: str(age) for field, age in age_band(row.pop("age")).items()}
+        except InputError as error:
+            raise table.error(line, headers["age"], error.problems["ages"]) from None
+        if any(row.setdefault(field, age) != age for field, age in band.items()):
+            raise table.error(line, headers["age"], "disagrees with age_from or age_to")
+    parts = [cells[h] for h in naming if cells[h].lower() in LABELS_TOO or not is_missing(cells[h])]
+    if name and parts:
+        joined = "_".join([name, *(part.removesuffix(".0") for part in parts)])
+        row = {"group": name} | row | {"name": joined}
+    return row
 
 
 def _number(table: Table, line: object, header: str) -> str:
@@ -124,33 +137,7 @@ def _number(table: Table, line: object, header: str) -> str:
         number = parse_number(text.rstrip("% "), table.decimal_mark)
     except ValueError as error:
         raise table.error(line, header, str(error)) from None
-    return repr(number).removesuffix(".0") + "%" * text.endswith("%")
-
-
-def _headers(table: Table, is_bundled: bool) -> dict[str, str]:
-    names = {column_name(header): header for header in table.cells}
-    wanted = [*columns_for(is_bundled), *(["unit"] if is_bundled else ["time"])]
-    others = _OTHER_NAMES | ({"target": "value"} if "name" in names else {})
-    headers = {others[name]: header for name, header in names.items() if name in others}
-    headers |= {name: header for name, header in names.items() if name in wanted}
-    for required in ("name", "value"):
-        if required not in headers:
-            raise InputError({table.source: f"needs a column named {required!r}"})
-    has_uncertainty = headers.keys() & NUMBERS[1:]
-    for name, header in names.items():
-        if header in headers.values():
-            continue
-        if is_bundled and _LIKE_A_SUBGROUP.search(name):
-            problem = "is not understood; name the columns sex, age_from and age_to"
-        elif _LIKE_UNCERTAINTY.search(name) and not has_uncertainty:
-            problem = (
-                "is not understood; use se, or lb and ub for a 95% interval, or lower_limit and "
-                "upper_limit for hard limits"
-            )
-        else:
-            continue
-        raise InputError({f"{table.source}, column {header}": problem})
-    return headers
+    return repr(number).removesuffix(".0") + ("%" if text.endswith("%") else "")
 
 
 def targets_frame(targets: Sequence[Target], is_bundled: bool) -> pd.DataFrame:

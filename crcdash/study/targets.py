@@ -147,8 +147,24 @@ def widening(targets: Sequence[Target]) -> float:
 
 
 def age_band(ages: Sequence[int] | str | int) -> dict[str, object]:
-    """A subgroup's two age fields, from a pair, one age, or text such as "55-79"."""
-    ends = re.split(r"\s*[-–]\s*", str(ages).strip()) if isinstance(ages, str | int) else ages
-    if len(ends) not in (1, 2) or "" in ends:
+    """A subgroup's two age fields, from a pair, one age, or text such as "55-79" or "75+"."""
+    ends = _ends_of_band(str(ages)) if isinstance(ages, str | int) else ages
+    if len(ends) not in (1, 2):
         raise InputError({"ages": "must be a first and a last age from 0 to 99, such as 55-79"})
     return {"age_from": ends[0], "age_to": ends[-1]}
+
+
+def is_age_band(text: str) -> bool:
+    ends = _ends_of_band(text)
+    return bool(ends) and max(ends) <= 120
+
+
+def _ends_of_band(text: str) -> list[int]:
+    text = re.sub(r"^ages?d?|(years?|yrs?|y)( old)?|\s", "", text.strip().lower())
+    if found := re.fullmatch(r"(\d+)(?:\.0|(?:[-–—−_]|to)(\d+))?", text):
+        return [int(found[1]), int(found[2] or found[1])]
+    if found := re.fullmatch(r"(?:≥|>=)(\d+)|(\d+)(?:\+|plus|andover|andolder)", text):
+        return [int(found[1] or found[2]), 99]
+    if found := re.fullmatch(r"([(\[])(\d+),(\d+)([)\]])", text):  # as R's `cut` writes them
+        return [int(found[2]) + (found[1] == "("), int(found[3]) - (found[4] == ")")]
+    return []

@@ -106,13 +106,6 @@ def test_a_target_between_two_rounded_values_is_named(tmp_path, first):
             "line 2, u: 'oops' is not a number",
         ),
         (lambda d, o: {"d.csv": d.drop(columns="run"), "o.csv": o[::-1]}, "cannot be matched"),
-        (
-            lambda d, o: {
-                "d.csv": d.assign(crcdash_batch=1),
-                "o.csv": d.merge(o).drop(columns="crcdash_batch"),
-            },
-            "without their column",
-        ),
         (lambda d, o: {"d.csv": d[:9], "o.csv": o[:9]}, "at least 25 are needed"),
         (
             lambda d, o: {"d.csv": d, "o.csv": o, "next.csv": d.assign(x=d["x"] / 2)},
@@ -154,3 +147,43 @@ def test_a_run_listed_twice_is_no_repeat_and_unknown_noise_verifies_nothing(tmp_
         1,
         0,
     )
+
+
+def test_a_batchs_results_are_recognised_however_they_come_back(tmp_path, first, monkeypatch):
+    start = first.merge(on_the_cluster(first))
+    run = crcdash.calibrate(study_of(tmp_path, {"start.csv": start}, BOUNDS), progress=False)
+    assert "No row of the tables is from a batch" in run.summary["verdict"]["findings"][0]
+    batch = run.next_batch
+    results = batch.merge(on_the_cluster(batch))
+    bare = results[["x", "y", "k", "u", "v"]]
+
+    def asked_for(tables):
+        model = plan_study(study_of(tmp_path, tables, BOUNDS, parameters=list(BOUNDS))).simulator
+        assert not model.batches[: len(start)].any()
+        return (model.batches > 0).sum()
+
+    for back in (
+        results.drop(columns="crcdash_batch"),
+        results[["run", "u", "v"]][::-1],
+        bare.map(lambda value: float(f"{value:.4g}")),
+    ):
+        assert asked_for({"start.csv": start, "back.csv": back}) == len(batch)
+    assert asked_for({"all.csv": pd.concat([start, bare])}) == len(batch)
+    assert asked_for({"start.csv": start, "other.csv": bare.assign(x=bare["x"] - 0.5)}) == 0
+    study = study_of(tmp_path, {"start.csv": start, "back.csv": bare}, BOUNDS)
+    assert len(crcdash.calibrate(study, progress=False).fits) >= 2
+
+    monkeypatch.setenv("CRCDASH_HOME", str(tmp_path / "another machine"))
+    assert asked_for({"start.csv": start, "back.csv": bare}) == 0
+    assert asked_for({"start.csv": start, "batch.csv": batch, "back.csv": bare}) == len(batch)
+
+
+def test_columns_of_runs_match_under_units_and_dots_and_the_rest_are_named(tmp_path, first):
+    runs = first.merge(on_the_cluster(first)).assign(cost=1.5)
+    runs = runs.rename(columns={"x": "X (per day)", "u": "U [%]", "v": "v.10"})
+    runs.loc[3, "v.10"] = np.inf
+    targets = [TARGETS[0], TARGETS[1] | {"name": "v 10"}]
+    model = plan_study(study_of(tmp_path, {"a.csv": runs}, BOUNDS, targets)).simulator
+    np.testing.assert_allclose(model.sets[:, 0], first["x"])
+    assert np.isnan(model.outputs).sum() == 1
+    assert list(model.notes.values()) == [["Not used: cost."]]

@@ -15,7 +15,8 @@ from crcdash.runs.insight import insight_of
 from crcdash.runs.plan import plan_study
 from crcdash.search.likelihood import error_covariance
 from crcdash.study.goals import Goals, Output
-from crcdash.study.priors import Prior, read_priors
+from crcdash.study.prior_tables import read_priors
+from crcdash.study.priors import Prior
 from crcdash.tables import Upload
 from tests import models, posteriors
 from tests.studies import small_study

@@ -61,13 +61,29 @@ def test_targets_are_uploaded_corrected_and_kept_through_a_bad_file(page, server
     expect(page.get_by_label("Early adenoma, women 55–79", exact=True)).to_have_value("12.5")
     expect(page.get_by_label("Name", exact=True)).to_have_value("Typed first")
 
-    upload(
-        page,
-        "Upload a life table",
-        {"life.csv": "age,male,female\n" + "".join(f"{a},0.01,0.02\n" for a in range(100))},
-    )
+    for sex in ("male", "female"):
+        rows = "".join(f"{year},{age},0.01\n" for year in (2019, 2020) for age in range(100))
+        file = {f"{sex}.csv": f"Year,Age,qx\n{rows}"}
+        if sex == "male":
+            upload(page, "Upload a life table", file)
+            expect(page.locator("#life_table-error")).to_contain_text("has the years 2019 to 2020")
+            page.get_by_label("Year of the life table").fill("2020")
+        upload(page, "Upload a life table", file)
+        expect(page.locator("#life_table-words")).to_contain_text(sex.capitalize())
     expect(page.locator("#life_table-words")).to_contain_text("follow your life table")
     expect(page.locator("#readiness")).to_contain_text("not cached yet")
+
+
+def test_priors_are_shown_as_read_and_never_free_what_is_fixed(page, server):
+    page.goto(server.url)
+    priors = "Parameter,Dist,lb,ub,Source\nonset_max,unif,0.02,0.022,x\n"
+    upload(page, "Upload priors", {"priors.csv": priors + "female_onset,unif,0.3,0.5,y"})
+    expect(page.locator("#priors-words")).to_contain_text("Uniform from 0.02 to 0.022")
+    expect(page.locator("#priors-source")).to_contain_text("Not used: Source.")
+    expect(page.locator("#parameter-female_onset")).to_contain_text("is fixed at 0.394")
+    expect(page.locator("#readiness")).to_contain_text("Fix 1 problem")
+    page.locator("#parameter-female_onset").get_by_label("Fix", exact=True).uncheck()
+    expect(page.locator("#parameter-onset_max")).to_contain_text("between 0.02 and 0.022")
 
 
 @pytest.fixture(scope="module")

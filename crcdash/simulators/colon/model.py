@@ -1,5 +1,6 @@
 """The colorectal model as a simulator: from counts by age-year to a prevalence for each target."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,18 +9,23 @@ import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.fingerprint import code_version
+from crcdash.headers import column_name
 from crcdash.simulators.colon import factors
 from crcdash.simulators.colon.parameters import PARAMETERS, completed
 from crcdash.simulators.protocol import Streams
 from crcdash.study.fields import suggestion
 from crcdash.study.life_table import LifeTable
 from crcdash.study.parameters import Box, Parameter
-from crcdash.study.targets import Subgroup, Target
+from crcdash.study.targets import Subgroup, Target, as_sex
 
 OUTPUTS = {
     "early_adenoma": "Early adenoma",
     "advanced_adenoma": "Advanced adenoma",
     "crc": "Cancer",
+}
+_OUTPUT_NAMES = {column_name(label): name for name, label in OUTPUTS.items()} | {
+    "crc": "crc",
+    "colorectal_cancer": "crc",
 }
 # Men aged 55 to 79: Brenner et al. (2013), as given by Sai et al. (2019).
 DEFAULT_TARGETS = (
@@ -150,6 +156,22 @@ class ColonSimulator:
 def label_of(target: Target) -> str:
     plain = OUTPUTS[target.name]
     return plain if target.key == target.name else f"{plain}, {target.people}"
+
+
+def under_own_name(target: Target) -> Target:
+    """A target may also be named by its label or its key, as pages and results show them."""
+    words = "_".join(re.findall(r"[a-z]+|\d+", target.name.lower()))
+    found = re.fullmatch(r"(.+?)(?:_(men|women|male|female)_(\d\d?)_(\d\d?))?", words)
+    name = _OUTPUT_NAMES.get(found[1].removesuffix("s")) if found else None
+    if not (found and name):
+        return target
+    if not found[2]:
+        return target.model_copy(update={"name": name})
+    people = {"sex": as_sex(found[2]), "age_from": int(found[3]), "age_to": int(found[4])}
+    given = target.model_dump().keys() & people.keys()
+    if any(getattr(target, f) != people[f] for f in given) or int(found[3]) > int(found[4]):
+        return target
+    return target.model_copy(update={"name": name} | people)
 
 
 def target_problem(target: Target, others: Sequence[Target]) -> str | None:

@@ -8,8 +8,9 @@ import pandas as pd
 
 from crcdash.arrays import Ints
 from crcdash.errors import InputError
+from crcdash.headers import column_name
 from crcdash.study.fields import suggestion
-from crcdash.tables import Table, column_name
+from crcdash.tables import Table
 
 BATCH = "crcdash_batch"
 """Marks the rows that an earlier run asked for. Only those can verify a set."""
@@ -29,11 +30,11 @@ def headers_of(table: Table) -> dict[str, str]:
 
 
 def has_any(table: Table, names: Iterable[str]) -> bool:
-    return not headers_of(table).keys().isdisjoint(map(column_name, names))
+    return any(table.find(name) is not None for name in names)
 
 
 def header_for(table: Table, name: str) -> str:
-    if (header := headers_of(table).get(column_name(name))) is None:
+    if (header := table.find(name)) is None:
         remedy = suggestion(name, list(table.cells.columns)[:60])
         raise InputError({table.source: f"has no column {name}; {remedy}"})
     return header

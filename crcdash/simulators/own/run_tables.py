@@ -4,15 +4,17 @@ Those may be in one table, or in a table of parameters that a table of outputs f
 """
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from crcdash.arrays import Floats, Ints
+from crcdash.arrays import Flags, Floats, Ints
 from crcdash.errors import InputError
+from crcdash.simulators.own.batch_rows import Batch, recognised, same_sets
 from crcdash.simulators.own.columns import (
     BATCH,
     counts_rows,
@@ -24,11 +26,9 @@ from crcdash.simulators.own.columns import (
     matching_rows,
 )
 from crcdash.simulators.own.model import OwnModel
-from crcdash.tables import Table, column_name, read_table
+from crcdash.tables import Table, read_table
 
 MOST_RUNS = 100_000
-
-_MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "none", "inf", "-inf")
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class RunTables(OwnModel):
     outputs: Floats
     """NaN where a simulation gave no value."""
     batches: Ints
+    notes: dict[str, list[str]]
+    """By table, how it was read."""
 
 
 @lru_cache(8)
@@ -57,73 +59,74 @@ def possible_parameters(
 ) -> tuple[list[str], bool]:
     """The columns that could be parameters, and whether a table with no outputs shows that
     they are."""
-    wanted = set(map(column_name, outputs))
-    designs = [table for table in tables if wanted.isdisjoint(headers_of(table))]
-    apart = [table for table in tables if designs and not wanted.isdisjoint(headers_of(table))]
+    designs = [table for table in tables if not has_any(table, outputs)]
+    apart = [table for table in tables if designs and has_any(table, outputs)]
     first = (designs or tables)[0]
     # Results may repeat the parameters. A few shared columns are ids, though, whatever their names.
     shared = headers_of(first).keys() & headers_of(apart[0]).keys() if apart else set()
+    of_outputs = set(map(first.find, outputs))
     columns = {
-        n: h
-        for n, h in headers_of(first).items()
-        if n not in wanted and not is_bookkeeping(first, h)
+        name: header
+        for name, header in headers_of(first).items()
+        if header not in of_outputs and not is_bookkeeping(first, header)
     }
     if not shared >= columns.keys():
         columns = {n: h for n, h in columns.items() if n not in shared or not counts_rows(first, h)}
-    return [header for header in columns.values() if _is_mostly_numbers(first, header)], bool(
-        designs
-    )
+    return [header for header in columns.values() if first.has_numbers(header)], bool(designs)
 
 
-def _is_mostly_numbers(table: Table, header: str) -> bool:
-    return (
-        table.cells[header].head(200).str.fullmatch(r"[-+−]?[\d., ]+([eE][-+]?\d+)?").mean() > 0.5
-    )
+def table_notes(tables: Sequence[Table], used: Collection[str]) -> dict[str, list[str]]:
+    """By table, how it was read and which of its columns are not used."""
+    notes = {}
+    for table in tables:
+        named = set(map(table.find, used))
+        read = [
+            header for header in table.cells if header in named or is_bookkeeping(table, header)
+        ]
+        notes[table.source] = table.notes_with_unused(read)
+    return notes
 
 
 def read_runs(
-    tables: Sequence[Table], parameters: Sequence[str], outputs: Sequence[str]
+    tables: Sequence[Table],
+    parameters: Sequence[str],
+    outputs: Sequence[str],
+    issued: Sequence[Batch] = (),
 ) -> tuple[Floats, Floats, Ints]:
-    """Every run's parameters, outputs and batch."""
+    """Every run's parameters, outputs and batch. `issued` has the batches of earlier runs."""
     if sum(len(table.cells) for table in tables) > 2 * MOST_RUNS:
         raise InputError({"model.tables": f"hold more than the limit of {MOST_RUNS:,} runs"})
     with_outputs = [table for table in tables if has_any(table, outputs)]
     if not with_outputs:
         header_for(tables[-1], outputs[0])
-    whole = [table for table in with_outputs if has_any(table, parameters)]
-    designs = [
-        table
-        for table in tables
-        if not has_any(table, outputs)
-        and not any(_repeats(table, each, parameters) for each in whole)
-    ]
-    parts, streams = [], list[object]()
+    whole = [_sets_in(table, parameters) for table in with_outputs if has_any(table, parameters)]
+    designs, batches = [], list(issued)
+    for table in (table for table in tables if not has_any(table, outputs)):
+        sets, number = _sets_in(table, parameters), int(np.nan_to_num(_marks(table)).max())
+        if not any(_repeats(sets, each) for each in whole):
+            designs.append(table)
+        elif number and not any(_repeats(sets, batch.sets) for batch in issued):
+            batches.append(Batch(number, sets, _run_ids(table), sets[:0]))
+
+    parts = []
     for results in with_outputs:
-        design, rows = results, np.arange(len(results.cells))
-        if designs and not has_any(results, parameters):
-            design = designs.pop(0)
-            rows = matching_rows(design, results)
-        sets = np.column_stack([design.numbers(header_for(design, name)) for name in parameters])
-        values = np.full((len(sets), len(outputs)), np.nan)
-        values[rows] = np.column_stack(
-            [_output(results, header_for(results, name)) for name in outputs]
+        design = _design_for(results, designs, parameters, issued)
+        rows = (
+            np.arange(len(results.cells)) if design is results else matching_rows(design, results)
         )
-        has_batch = BATCH in headers_of(design)
-        batches = _output(design, header_for(design, BATCH)) if has_batch else np.zeros(len(sets))
-        parts.append((sets, values, np.nan_to_num(batches).astype(np.int64)))
-        names = [header_for(design, name) for name in ("seed", "run") if has_any(design, [name])]
-        streams += ids_in(design, names[0]).tolist() if names else [""] * len(sets)
-    for design in designs:
-        raise InputError({design.source: "has no outputs; add the table of its results"})
-    all_sets, all_values, all_batches = map(np.concatenate, zip(*parts, strict=True))
+        sets, marks = _sets_in(design, parameters), _marks(design)
+        values = np.full((len(sets), len(outputs)), np.nan)
+        values[rows] = np.column_stack([_output(results, header_for(results, n)) for n in outputs])
+        known = recognised(sets, _run_ids(design), batches)
+        numbers = np.where(np.isnan(marks), known, marks).astype(np.int64)
+        parts.append((sets, values, numbers, _streams(design, sets, known > 0)))
+    if designs:
+        raise InputError({designs[0].source: "has no outputs; add the table of its results"})
+    all_sets, all_values, all_numbers, streams = map(np.concatenate, zip(*parts, strict=True))
     # A run that is listed twice would pass for a repeat that showed no noise.
-    is_new = (
-        ~pd.DataFrame(np.hstack([all_sets, all_values]))
-        .assign(stream=streams)
-        .duplicated()
-        .to_numpy()
-    )
-    return all_sets[is_new], all_values[is_new], all_batches[is_new]
+    runs = pd.DataFrame(np.hstack([all_sets, all_values])).assign(stream=streams)
+    is_new = ~runs.duplicated().to_numpy()
+    return all_sets[is_new], all_values[is_new], all_numbers[is_new]
 
 
 def ranges_of(tables: Sequence[Table], name: str) -> tuple[float, float]:
@@ -132,35 +135,56 @@ def ranges_of(tables: Sequence[Table], name: str) -> tuple[float, float]:
     return float(values.min()), float(values.max())
 
 
-def _repeats(design: Table, results: Table, parameters: Sequence[str]) -> bool:
-    """Whether a table of results is of this design, which then adds nothing."""
-    names = [
-        *parameters,
-        *([BATCH] if has_any(design, [BATCH]) and has_any(results, [BATCH]) else []),
-    ]
-    ours, theirs = (
-        np.column_stack([t.numbers(header_for(t, n)) for n in names]) for t in (design, results)
-    )
-    is_same = all(np.isclose(ours, row, rtol=1e-4, atol=0).all(axis=1).any() for row in theirs[:30])
-    if (
-        is_same
-        and BATCH not in names
-        and has_any(design, [BATCH])
-        and design.numbers(header_for(design, BATCH)).any()
-    ):
-        problem = (
-            f"has the sets of {design.source} without their column {BATCH}; add it, so that they "
-            "can be verified"
-        )
-        raise InputError({results.source: problem})
-    return is_same
+def _design_for(
+    results: Table, designs: list[Table], parameters: Sequence[str], issued: Sequence[Batch]
+) -> Table:
+    """The table that has the parameters of these results. It is taken out of `designs`."""
+    if has_any(results, parameters):
+        return results
+    run_ids = _run_ids(results)
+    for index, design in enumerate(designs):
+        if np.isin(run_ids, _run_ids(design)).all():
+            return designs.pop(index)
+    for batch in issued:
+        if np.isin(run_ids, batch.run_ids).all():
+            cells = pd.DataFrame(batch.sets, columns=parameters)
+            cells = cells.assign(**{BATCH: batch.number, "run": batch.run_ids.astype(np.int64)})
+            return read_table(cells, name="the batch that was asked for")
+    return designs.pop(0) if designs else results
+
+
+def _sets_in(table: Table, parameters: Sequence[str]) -> Floats:
+    return np.column_stack([table.numbers(header_for(table, name)) for name in parameters])
+
+
+def _marks(table: Table) -> Floats:
+    """Each row's batch, where the table gives it."""
+    header = table.find(BATCH)
+    return _output(table, header) if header else np.full(len(table.cells), np.nan)
+
+
+def _run_ids(table: Table) -> Floats:
+    header = table.find("run") or table.find("run_id")
+    ids = table.cells[header] if header else pd.Series(np.nan, table.cells.index)
+    return pd.to_numeric(ids, errors="coerce").to_numpy(float)
+
+
+def _streams(design: Table, sets: Floats, was_asked_for: Flags) -> np.ndarray:
+    """What tells two runs of one set apart, even where they gave the same outputs."""
+    if header := design.find("seed") or design.find("run"):
+        return ids_in(design, header).to_numpy(object)
+    repeat = pd.DataFrame(sets).groupby(list(range(sets.shape[1]))).cumcount().to_numpy()
+    return np.where(was_asked_for, repeat, 0).astype(object)
+
+
+def _repeats(design: Floats, results: Floats) -> bool:
+    """Whether most of either is in the other. Some runs may have failed, or be of other designs."""
+    return any((same_sets(*pair) >= 0).mean() > 0.5 for pair in permutations([design, results]))
 
 
 def _output(table: Table, header: str) -> Floats:
-    given = ~table.cells[header].str.lower().isin(_MISSING).to_numpy()
-    values = np.full(len(given), np.nan)
-    filled = Table(
-        table.source, table.cells.loc[given, [header]], table.decimal_mark, table.row_word
-    )
-    values[given] = filled.numbers(header)
-    return values
+    """NaN where a simulation gave no finite number."""
+    filled = table.filled(header)
+    filled = filled[~filled.str.lower().str.lstrip("+-").isin(["inf", "infinity"])]
+    numbers = replace(table, cells=filled.to_frame()).numbers(header)
+    return pd.Series(numbers, filled.index).reindex(table.cells.index).to_numpy(float)

@@ -10,6 +10,7 @@ from crcdash.runs.engines.program import TIMING
 from crcdash.runs.pipeline import estimate_seconds, is_trained
 from crcdash.runs.plan import Plan
 from crcdash.runs.workers import local_worker_count
+from crcdash.study.fields import as_number
 from crcdash.study.settings import PRESETS
 from crcdash.study.study import Study
 from crcdash.web.address import address_of
@@ -41,6 +42,7 @@ def register(app: Dash, library: Library) -> None:
             Output(each("field"), "error"),
             Output(each("field"), "placeholder"),
             Output(each("bound-error"), "children"),
+            Output(each("bound-note"), "children"),
             Output("readiness", "children"),
             Output("preset-sizes", "children"),
         ],
@@ -50,9 +52,11 @@ def register(app: Dash, library: Library) -> None:
         form = Form.of(library, **given)
         problems: dict[str, str] = {}
         usual, sizes = PRESETS[form.typed["preset"]].model_dump(), ""
+        notes: dict[str, str] = {}
         fields = [id["name"] for id in given["ids"]["field"]]
         try:
             plan = form.plan()
+            notes = _changes_by_priors(form, plan.study)
             readiness, usual, sizes = (
                 _readiness(plan, library),
                 plan.study.usual_settings,
@@ -73,6 +77,7 @@ def register(app: Dash, library: Library) -> None:
             [problems.get(name) for name in fields],
             [blanks.get(name, "") for name in fields],
             [problems.get(f"bounds.{id['name']}") for id in given["ids"]["fixed"]],
+            [notes.get(id["name"]) for id in given["ids"]["fixed"]],
             readiness,
             sizes or no_update,
         ]
@@ -93,6 +98,20 @@ def register(app: Dash, library: Library) -> None:
             ).search, None
         except InputError as error:
             return no_update, error.problems.get("queue")
+
+
+def _changes_by_priors(form: Form, study: Study) -> dict[str, str]:
+    """By parameter, how the run will differ from the bounds that were typed."""
+    notes = {}
+    for name in (study.priors or {}).keys() & study.bounds.keys():
+        typed, bound = form.typed.get(f"bounds.{name}"), study.bounds[name]
+        if isinstance(typed, tuple) and bound != tuple(map(as_number, typed)):
+            notes[name] = (
+                f"Its prior narrows this to between {bound[0]:g} and {bound[1]:g}."
+                if isinstance(bound, tuple)
+                else f"Its prior fixes this at {bound:g}."
+            )
+    return notes
 
 
 def _sizes(study: Study) -> str:

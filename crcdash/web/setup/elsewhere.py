@@ -92,7 +92,7 @@ def register(app: Dash, library: Library) -> None:
                     html.B(Path(token).name),
                     html.Span(
                         f"{counted(len(table.cells), 'row')}, "
-                        f"{counted(table.cells.shape[1], 'column')}",
+                        f"{counted(table.cells.shape[1], 'column')}. {' '.join(table.notes)}",
                         className="muted",
                     ),
                     html.Button(

@@ -75,18 +75,25 @@ class Form:
         try:
             plan = plan_study(study)
         except InputError as error:
-            problems = {self._field_for(k): text for k, text in error.problems.items()} | problems
+            problems = dict(map(self._at_field, error.problems.items())) | problems
         if problems:
             raise InputError(problems)
         return plan
 
-    def _field_for(self, place: str) -> str:
+    def _at_field(self, problem: tuple[str, str]) -> tuple[str, str]:
+        """A problem of the study's, placed at the field in which it can be put right."""
+        place, text = problem
+        if (
+            place.startswith("priors.")
+            and (field := f"bounds.{place.partition('.')[2]}") in self.typed
+        ):
+            return field, f"its prior {text}"
         for index, row in enumerate(self.kept["targets"]):
             field = f"targets.{index}.value"
             with suppress(InputError):
                 if field in self.typed and place == f"targets.{target_from(row).key}":
-                    return field
-        return place
+                    return field, text
+        return problem
 
     def _rows_with(self, typed: Mapping[str, Any]) -> Rows:
         rows: Sequence[dict[str, str]] = self.kept["targets"]

@@ -13,7 +13,7 @@ from crcdash.study.parameters import Parameter
 from crcdash.study.settings import KERNEL_LABELS, PRESETS
 from crcdash.study.study import Study
 from crcdash.web.library import Library
-from crcdash.web.setup.attachments import attachment
+from crcdash.web.setup.attachments import life_table_attachment, priors_attachment
 from crcdash.web.setup.bounds import parameter_rows
 from crcdash.web.setup.controls import choice, kept, small_button, text
 from crcdash.web.setup.elsewhere import no_parameters, tables_card
@@ -74,7 +74,7 @@ def study_form(library: Library, study: Study, key: str = "") -> html.Div:
             [
                 card(
                     "Mortality",
-                    attachment("life_table", study.life_table and study.life_table.model_dump()),
+                    life_table_attachment(study.model_dump()["life_table"]),
                 )
             ],
         )
@@ -108,7 +108,7 @@ def study_form(library: Library, study: Study, key: str = "") -> html.Div:
             [
                 *before,
                 bounds,
-                card("Priors", attachment("priors", study.model_dump()["priors"])),
+                card("Priors", priors_attachment(study.model_dump()["priors"])),
                 *after,
             ],
             className="stack",

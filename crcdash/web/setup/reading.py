@@ -7,22 +7,34 @@ from dash import Dash
 from flask import abort, request
 
 from crcdash.errors import InputError
-from crcdash.study.life_table import read_life_table
-from crcdash.study.priors import read_priors
-from crcdash.tables import LARGEST_FILE_BYTES, Upload
+from crcdash.study import prior_tables
+from crcdash.study.life_table import SeveralYearsError, read_part
+from crcdash.tables import LARGEST_FILE_BYTES, Upload, read_table
 from crcdash.web.library import Library
 from crcdash.web.setup.targets import read_upload
 
-_LARGEST_SMALL_TABLE_BYTES = 2_000_000
+_LARGEST_SMALL_TABLE_BYTES = 10_000_000
+
+
+def _read_priors(file: Upload) -> dict[str, Any]:
+    found = prior_tables.priors_in(read_table(file, prior_tables.COLUMNS))
+    data = {name: prior.model_dump() for name, prior in found.priors.items()}
+    return {"data": data, "how": " ".join([f"Read from {file.name}.", *found.notes])}
+
+
+def _read_life_table(file: Upload) -> dict[str, Any]:
+    try:
+        part = read_part(file, request.args.get("year", "").strip() or None)
+    except SeveralYearsError as error:
+        return {"error": f"{error} in the field for the year, and upload it again"}
+    return {"data": part.chances, "how": " ".join([f"Read from {file.name}.", *part.notes])}
 
 
 def register(app: Dash, library: Library) -> None:
     readers: dict[str, Callable[[Upload], dict[str, Any]]] = {
         "targets": lambda file: read_upload(file, request.args.get("model") == "bundled"),
-        "life_table": lambda file: {"data": read_life_table(file).model_dump()},
-        "priors": lambda file: {
-            "data": {name: prior.model_dump() for name, prior in read_priors(file).items()}
-        },
+        "life_table": _read_life_table,
+        "priors": _read_priors,
         "runs": lambda file: {"token": library.uploads.add(file)},
     }
 

@@ -10,17 +10,17 @@ from flask import Response
 from crcdash.errors import InputError
 from crcdash.runs.checking import target_problems
 from crcdash.runs.plan import goals_of
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, label_of
+from crcdash.simulators.colon.model import DEFAULT_TARGETS, label_of, under_own_name
 from crcdash.study.study import Study
+from crcdash.study.target_columns import columns_for
 from crcdash.study.target_tables import (
-    columns_for,
     read_target_rows,
     row_of,
     target_from,
     targets_frame,
 )
 from crcdash.study.targets import MOST_TARGETS, Target, widening
-from crcdash.tables import Upload, column_name, to_csv
+from crcdash.tables import Upload, to_csv
 from crcdash.web.library import Library
 from crcdash.web.setup.controls import kept, small_button, text, upload_button
 from crcdash.web.setup.form import Form, Rows, controls, each
@@ -179,16 +179,9 @@ def _dialog(is_bundled: bool) -> dmc.Modal:
 def read_upload(file: Upload, is_bundled: bool) -> dict[str, Any]:
     """The rows for the grid, and how they were read. Whatever can be corrected there is let in."""
     found = read_target_rows(file, is_bundled)
-    renamed = [
-        f"{header} as {field}"
-        for field, header in found.headers.items()
-        if column_name(header) != field
-    ]
-    words = [f"Read {counted(len(found.rows), 'row')} from {file.name}"]
-    words += [f", with {listed(renamed)}"] if renamed else []
-    words += [". The time is joined to each name"] * ("time" in found.headers)
-    words += [f". Not used: {listed(found.unused)}"] if found.unused else []
-    return {"rows": list(found.rows.values()), "how": "".join(words) + "."}
+    read = f"Read {counted(len(found.rows), 'row')} from {file.name}"
+    how = [f"{read}, with {found.renamed}." if found.renamed else f"{read}.", *found.notes]
+    return {"rows": list(found.rows.values()), "how": " ".join(how)}
 
 
 def _checked(rows: Rows, is_bundled: bool) -> tuple[Target, ...]:
@@ -197,11 +190,10 @@ def _checked(rows: Rows, is_bundled: bool) -> tuple[Target, ...]:
     problems: dict[str, str] = {}
     for number, row in enumerate(rows, start=1):
         cells = {k: str(row.get(k) or "").strip() for k in columns_for(is_bundled)}
-        if is_bundled:
-            cells["name"] = column_name(cells["name"])
         try:
             if any(cells.values()):
-                targets[number] = target_from({k: cell for k, cell in cells.items() if cell})
+                target = target_from({k: cell for k, cell in cells.items() if cell})
+                targets[number] = under_own_name(target) if is_bundled else target
         except InputError as error:
             problems |= error.within(f"Row {number}").problems
     if not 0 < len(targets) <= MOST_TARGETS:
