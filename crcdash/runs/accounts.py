@@ -54,8 +54,8 @@ class Accounts:
         if not re.fullmatch(r"\w[\w.@-]{0,39}", name):
             raise InputError({"name": "must be up to 40 letters, digits or any of . _ - @"})
         password, hashed = _with_hash(password)
-        statement = "INSERT OR IGNORE INTO accounts VALUES (:name, :role, :hash) RETURNING name"
-        if not self._database.execute(
+        statement = "INSERT OR IGNORE INTO accounts VALUES (:name, :role, :hash)"
+        if not self._database.change(
             statement, name=name.lower(), role=_as_role(role), hash=hashed
         ):
             raise InputError({name: "has an account already"})
@@ -82,8 +82,8 @@ class Accounts:
         self._change(name, "DELETE FROM accounts")
 
     def _change(self, name: str, statement: str, **values: str) -> None:
-        if not self._database.execute(
-            f"{statement} WHERE name = :name RETURNING name", name=name.lower(), **values
+        if not self._database.change(
+            f"{statement} WHERE name = :name", name=name.lower(), **values
         ):
             raise InputError({name: "has no account; `crcdash users list` shows those there are"})
 

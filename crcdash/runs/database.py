@@ -3,7 +3,7 @@
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from crcdash.errors import InputError
@@ -42,10 +42,25 @@ _MIGRATIONS = (
 )
 
 
+def _check_sqlite() -> None:
+    """The cache of simulations needs `json_each`. That came in 3.9, after all else that is used,
+    and a build may leave it out."""
+    try:
+        with closing(sqlite3.connect(":memory:")) as database:
+            database.execute("SELECT value FROM json_each('[]')")
+    except sqlite3.OperationalError:
+        problem = (
+            "has no JSON functions; use a Python whose SQLite is 3.9 or later and has them, such "
+            "as one from python.org, conda-forge or uv"
+        )
+        raise InputError({f"SQLite {sqlite3.sqlite_version}": problem}) from None
+
+
 class Database:
     """Each thread keeps its connection: opening one needs room on a disk that may have filled."""
 
     def __init__(self, home: Path) -> None:
+        _check_sqlite()
         self.path, self._own = home / DATABASE_FILE, threading.local()
         if self._version() < len(_MIGRATIONS):
             self._migrate()
@@ -60,6 +75,10 @@ class Database:
 
     def execute(self, statement: str, **values: object) -> list[tuple]:
         return self.connection.execute(statement, values).fetchall()
+
+    def change(self, statement: str, **values: object) -> int:
+        """Gives the number of rows changed. RETURNING would need SQLite 3.35."""
+        return self.connection.execute(statement, values).rowcount
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -181,8 +181,9 @@ class RunStore:
 
     def _update_own(self, run_id: str, owner: str, changes: str, **values: object) -> bool:
         condition = "id = :id AND owner = :owner AND status = 'running'"
-        statement = f"UPDATE runs SET {changes} WHERE {condition} RETURNING id"
-        return bool(self._execute(statement, id=run_id, owner=owner, **values))
+        statement = f"UPDATE runs SET {changes} WHERE {condition}"
+        now = time.time()
+        return self._database.change(statement, id=run_id, owner=owner, now=now, **values) > 0
 
     def cancel(self, run_id: str) -> None:
         self._execute(
