@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from crcdash.errors import InputError, RunFailedError
-from crcdash.exports import check_output_folder
+from crcdash.exports import check_output_folder, export_run
 from crcdash.progress_bar import progress_bar
 from crcdash.results import Calibration
 from crcdash.runs.batches import first_design
@@ -132,7 +132,7 @@ def calibrate(
             store.end(run_id, owner, "failed", str(error))
             raise RunFailedError(f"{error} Run it again to carry on.") from error
     if out is not None:
-        result.save(out)
+        export_run(result, Path(out))
     return result
 
 

@@ -17,6 +17,7 @@ from crcdash.figures.risk.forests import subgroup_forest
 from crcdash.figures.risk.look import MOST_SERIES
 from crcdash.figures.risk.recalibrating import before_and_after
 from crcdash.headers import Columns, check_distinct_headers, column_name
+from crcdash.output_folder import OutputFolder
 from crcdash.riskcheck import frames
 from crcdash.riskcheck.check import Check, Division, ModelCheck
 from crcdash.riskcheck.cohort import Choices, read_cohort
@@ -28,13 +29,10 @@ from crcdash.riskcheck.verdict import Verdict, verdict_of
 from crcdash.study.fields import suggestion
 from crcdash.tables import (
     Table,
-    check_output_file,
     read_records,
 )
 
 Data: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str]
-
-_OWN_FILE = "assessment.json"
 
 
 def assess(
@@ -67,17 +65,18 @@ def assess(
     Raises:
         InputError: If the table cannot be read as asked.
     """
-    if out is not None:
-        _check_folder(Path(out))
+    inputs = [Path(data)] if isinstance(data, str | PathLike) else []
+    folder = None if out is None else OutputFolder(Path(out), "assess", FILES, inputs)
+    if folder:
+        folder.check()
     risks, features = _names(risk), _names(features)
     group = None if group is None else str(group)
     choices = Choices(str(outcome), risks, features, group, event, percent, cast(Setting, setting))
     check = Check(read_cohort(_table(data, choices), choices))
     check.threshold(threshold)
-    result = Assessment(check, threshold)
-    if out is not None:
-        result.save(out)
-    return result
+    if folder:
+        folder.write(Export(check, threshold).contents())
+    return Assessment(check, threshold)
 
 
 class Assessment:
@@ -200,11 +199,9 @@ class Assessment:
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the files that `crcdash assess --out` writes."""
-        _check_folder(path := Path(folder))
-        path.mkdir(parents=True, exist_ok=True)
-        for name in sorted(FILES, key=lambda name: name != _OWN_FILE):
-            text = FILES[name](Export(self.check, self._threshold))
-            (path / name).write_text(text, encoding="utf-8", newline="")
+        output = OutputFolder(Path(folder), "assess", FILES, [Path(self.check.cohort.table.source)])
+        output.check()
+        output.write(Export(self.check, self._threshold).contents())
 
 
 def _names(given: Any) -> tuple[str, ...]:
@@ -223,12 +220,3 @@ def _table(data: Data, choices: Choices) -> Table:
         raise InputError({"data": f"is not a table: {error}"}) from None
     check_distinct_headers("data", frame.columns)
     return Table("data", frame, None, row_word="row")
-
-
-def _check_folder(folder: Path) -> None:
-    """Refuse a folder that cannot be written, or in which other files would be replaced."""
-    check_output_file(folder / _OWN_FILE)
-    in_the_way = [name for name in FILES if (folder / name).exists()]
-    if in_the_way and _OWN_FILE not in in_the_way:
-        problem = f"holds a {in_the_way[0]} that would be replaced; choose another folder"
-        raise InputError({str(folder): problem})

@@ -1,21 +1,21 @@
 """The files that a run can be taken away as."""
 
+import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 import pandas as pd
 
-from crcdash.errors import InputError
 from crcdash.figures.report import report_html
+from crcdash.output_folder import OutputFolder
 from crcdash.runs.insight import insight_of
 from crcdash.runs.run import Run
-from crcdash.runs.run_file import RUN_FILE, write_run
+from crcdash.runs.run_file import RUN_FILE, dump_run
 from crcdash.runs.summary import summarise
 from crcdash.study.study import Study
-from crcdash.tables import check_output_file, to_csv
+from crcdash.tables import to_csv
 
 RUN_AGAIN = "crcdash calibrate study.toml --out results"
 
@@ -57,42 +57,28 @@ def text_files(run: Run) -> dict[str, Callable[[], str]]:
 
 def check_output_folder(folder: Path, study: Study) -> None:
     """Refuse a folder that cannot be written, or in which a user's own file would be replaced."""
-    check_output_file(folder / RUN_FILE)
-    model = study.model
-    if model and (folder / "next_batch.csv").resolve() in [
-        model.path(t).resolve() for t in model.tables or ()
-    ]:
-        raise InputError(
-            {
-                str(
-                    folder
-                ): "holds a next_batch.csv that is one of the study's tables; choose another folder"
-            }
-        )
-    in_the_way = [
-        name for name in (*_ALWAYS, *_TABLES_IF_ANY, RUN_FILE) if (folder / name).exists()
-    ]
-    if in_the_way and RUN_FILE not in in_the_way:
-        problem = f"holds a {in_the_way[0]} that would be replaced; choose another folder"
-        raise InputError({str(folder): problem})
+    _output_folder(folder, study).check()
 
 
 def export_run(run: Run, folder: Path) -> None:
-    check_output_folder(folder, run.study)
-    folder.mkdir(parents=True, exist_ok=True)
-    _keep_last_batch(folder, files := text_files(run))
-    write_run(run, folder / RUN_FILE)
-    for name in _TABLES_IF_ANY.keys() - files.keys():
-        (folder / name).unlink(missing_ok=True)  # an earlier run's
-    for name, text in files.items():
-        (folder / name).write_text(text(), encoding="utf-8", newline="")
+    _output_folder(folder, run.study).write(_contents(run))
 
 
-def _keep_last_batch(folder: Path, files: dict[str, Callable[[], str]]) -> None:
-    """It may be the only record of what was simulated, or have had the results typed into it."""
-    last = folder / "next_batch.csv"
-    if last.exists() and (
-        last.name not in files or last.read_bytes() != files[last.name]().encode()
-    ):
-        names = (folder / f"batch_{number}.csv" for number in count(1))
-        last.rename(next(name for name in names if not name.exists()))
+def _output_folder(folder: Path, study: Study) -> OutputFolder:
+    model = study.model
+    return OutputFolder(
+        folder,
+        "calibrate",
+        names=(RUN_FILE, *_ALWAYS, *_TABLES_IF_ANY),
+        inputs=[model.path(n) for n in (*(model.tables or ()), *model.depends)] if model else (),
+        # It may be the only record of what was simulated, or have had the results typed into it.
+        archived={"next_batch.csv": "batch_{}.csv"},
+    )
+
+
+def _contents(run: Run) -> Iterator[tuple[str, bytes]]:
+    archive = io.BytesIO()
+    dump_run(run, archive)
+    yield RUN_FILE, archive.getvalue()
+    for name, text in text_files(run).items():
+        yield name, text().encode()

@@ -10,7 +10,7 @@ import pandas as pd
 
 from crcdash.analysis.selection import Selection
 from crcdash.errors import InputError
-from crcdash.exports import export_run
+from crcdash.exports import check_output_folder, export_run
 from crcdash.figures.comparison import criteria_distances
 from crcdash.figures.convergence import convergence
 from crcdash.figures.disease import cancer_bands, prevalence_bands
@@ -99,6 +99,7 @@ class Calibration(Run):
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the files that `crcdash calibrate --out` writes."""
+        check_output_folder(Path(folder), self.study)
         export_run(self, Path(folder))
 
     def plot_front(

@@ -78,10 +78,15 @@ def simulate(
     ] = None,
 ) -> None:
     """Run the colorectal model, and write each set's prevalences in percent."""
-    from crcdash.tables import check_output_file, write_table
+    from crcdash.output_folder import OutputFolder
+    from crcdash.tables import to_csv, write_table
 
     with plain_failures():
-        check_output_file(out)
+        inputs = [path for path in (params, life_table) if path]
+        folder = OutputFolder(out.parent, out.name, [out.name], inputs)
+        is_stream = _is_stream(out)
+        if not is_stream:
+            folder.check()
         table = crcdash.simulate(
             params,
             engine=engine,
@@ -91,8 +96,16 @@ def simulate(
             seed=seed,
             life_table={"file": life_table, "year": life_table_year} if life_table else None,
         )
-        out.parent.mkdir(parents=True, exist_ok=True)
-        write_table(table, out)
+        if is_stream:
+            write_table(table, out)
+        else:
+            folder.write([(out.name, to_csv(table).encode())])
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as /dev/stdout, which links to an empty file when the shell redirects it."""
+    is_empty_link = path.is_symlink() and path.is_file() and path.stat().st_size == 0
+    return path.is_char_device() or path.is_fifo() or is_empty_link
 
 
 app.add_typer(team.users, name="users")

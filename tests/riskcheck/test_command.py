@@ -48,7 +48,7 @@ def test_the_verdict_leads_and_the_files_are_written(run, tmp_path):
         ("--risk age", "--percent"),
         ("--risk risk_simple --threshold high", "threshold: 'high' is not a number"),
         ("--risk risk_simple --group patient_id", "limit of 200 categories"),
-        ("--risk risk_simple --out .", "report.html that would be replaced"),
+        ("--risk risk_simple --out .", "report.html: would be replaced"),
     ],
 )
 def test_bad_input_exits_with_2_and_the_remedy(run, tmp_path, options, message):

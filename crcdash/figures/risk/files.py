@@ -1,7 +1,7 @@
 """The files that a risk check can be taken away as."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import pandas as pd
@@ -25,6 +25,10 @@ class Export:
         parts = {name: frame_of(model) for name, model in self.check.models.items()}
         frame = pd.concat(parts, names=["model"])
         return to_csv(frame.reset_index([name for name in frame.index.names if name]))
+
+    def contents(self) -> Iterator[tuple[str, bytes]]:
+        for name, text_of in FILES.items():
+            yield name, text_of(self).encode()
 
 
 def summary_json(check: Check) -> str:
