@@ -16,7 +16,14 @@ from crcdash.riskcheck.experiment import over_seeds
 from crcdash.riskcheck.ranked import Ranked
 from crcdash.riskcheck.statistics import statistics_of
 from crcdash.tables import write_table
-from tests.riskcheck.cohorts import assessed, calibrated, p_values, raises_alarm, two_subgroups
+from tests.riskcheck.cohorts import (
+    assessed,
+    calibrated,
+    p_values,
+    points_score,
+    raises_alarm,
+    two_subgroups,
+)
 from tests.riskcheck.recorded import SAMPLES, differences, recorded_cases
 
 NULL_SAMPLES, NULL_PEOPLE, POWER_SAMPLES = 1_000, 1_000, 100
@@ -47,6 +54,7 @@ print(np.median(timeit.repeat(once, number=1, repeat=int(sys.argv[2]))))
 def rows() -> Iterator[Row]:
     yield from _agreement()
     yield from _false_alarms()
+    yield from _false_alarms_on_scores()
     yield from _power()
     with empty_home() as folder:
         yield from _scale(folder)
@@ -85,6 +93,21 @@ def _false_alarms() -> Iterator[Row]:
         yield Row(f"{what}, {name}", f"{share:.1%}", "3.5–6.5%", 0.035 <= share <= 0.065)
     for name, share in pd.DataFrame(checks).mean().items():
         yield Row(f"{what}, {name}", f"{share:.1%}", "at most 6.5%", share <= 0.065)
+
+
+def _false_alarms_on_scores() -> Iterator[Row]:
+    for levels in (5, 10, 20):
+        alarms = []
+        for seed in range(NULL_SAMPLES):
+            result = assessed(points_score(levels, NULL_PEOPLE, seed))
+            alarms.append((p_values(result)["hl_c"] < 0.05, result.verdict.level != "unclear"))
+        test, verdict = np.mean(alarms, axis=0)
+        yield Row(
+            f"False alarms in {NULL_SAMPLES:,} calibrated scores of {levels} levels",
+            f"Hosmer–Lemeshow C {test:.1%}, the verdict {verdict:.1%}",
+            "at most 6.5%",
+            max(test, verdict) <= 0.065,
+        )
 
 
 def _power() -> Iterator[Row]:

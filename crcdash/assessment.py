@@ -1,6 +1,6 @@
 """`crcdash.assess`, and what it returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias, cast
@@ -41,9 +41,10 @@ def assess(
     outcome: str,
     *,
     event: object = None,
-    percent: bool = False,
+    percent: bool | str | Sequence[str] = False,
     features: str | Sequence[str] = (),
     group: str | None = None,
+    id: str | Sequence[str] = (),
     setting: str = "external",
     threshold: float | None = None,
     out: str | PathLike[str] | None = None,
@@ -55,9 +56,11 @@ def assess(
         risk: The column of predicted risks, or several to compare.
         outcome: The column that says who had the event.
         event: The outcome's label for the event. Not needed for 0/1, yes/no or true/false.
-        percent: Whether risks are percentages without a % sign.
+        percent: The risk columns that are percentages without a % sign. True is all of them,
+            but for any that are plainly shares of 1 beside the others.
         features: Columns in which to find clusters, or "all" for all others but identifiers.
         group: A column that names subgroups or populations.
+        id: Columns that identify people. They are never features, and `corrected` keeps them.
         setting: "development" if the model was fitted to these rows, or else "external".
         threshold: The risk from which people are treated, such as 0.2.
         out: A folder for the result's files.
@@ -69,9 +72,16 @@ def assess(
     folder = None if out is None else OutputFolder(Path(out), "assess", FILES, inputs)
     if folder:
         folder.check()
-    risks, features = _names(risk), _names(features)
-    group = None if group is None else str(group)
-    choices = Choices(str(outcome), risks, features, group, event, percent, cast(Setting, setting))
+    choices = Choices(
+        str(outcome),
+        _names(risk),
+        _names(features),
+        None if group is None else str(group),
+        event,
+        _names(percent) if isinstance(percent, Iterable) else bool(percent),
+        cast(Setting, setting),
+        _names(id),
+    )
     check = Check(read_cohort(_table(data, choices), choices))
     check.threshold(threshold)
     if folder:
@@ -124,9 +134,12 @@ class Assessment:
         return self._model.statistics.hl_h.table
 
     def subgroups(self, by: Division = "cluster") -> pd.DataFrame:
-        """By "cluster", by "group", or by one "feature" at a time."""
+        """By "cluster", by "group", by one "feature" at a time, or by "level" of a tied risk."""
         if by not in self._model.subgroups:
-            problem = "must be 'cluster' or 'feature', given features; or 'group', given a group"
+            problem = (
+                "must be 'cluster' or 'feature', given features; 'group', given a group; or "
+                "'level', where many people share a risk"
+            )
             raise InputError({"by": problem})
         return self._model.subgroups[by].copy()
 

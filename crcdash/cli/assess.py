@@ -30,11 +30,18 @@ def assess(
         str | None, Option(metavar="VALUE", help="The event's label, unless it is 1, yes or true.")
     ] = None,
     percent: Annotated[bool, Option("--percent", help="Risks run from 0 to 100.")] = False,
+    percent_column: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Only these risks run from 0 to 100.")
+    ] = None,
     features: Annotated[
         str, Option(metavar="A,B,...", help="Find clusters in these columns, or in 'all' others.")
     ] = "",
     group: Annotated[
         str | None, Option(metavar="COLUMN", help="Named subgroups or populations.")
+    ] = None,
+    id: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="An identifier: never a feature, and kept in corrected.csv."),
     ] = None,
     setting: Annotated[
         str, Option(metavar="external|development", help="Development: fitted to these rows.")
@@ -55,9 +62,10 @@ def assess(
             risk,
             outcome,
             event=event,
-            percent=percent,
+            percent=percent_column or percent,
             features=[name.strip() for name in features.split(",") if name.strip()],
             group=group,
+            id=id or (),
             setting=setting,
             threshold=cut,
             out=out,
@@ -82,7 +90,8 @@ def _paragraphs(check: "Check", threshold: float | None) -> Iterator[str]:
     from crcdash.riskcheck.verdict import verdict_of
 
     for name, model in check.models.items():
-        yield f"{name}: " * (len(check.models) > 1) + str(verdict_of(model))
+        verdict = verdict_of(model)
+        yield f"{name}: {verdict}" if len(check.models) > 1 else str(verdict)
         yield _aligned(text_tables.statistics_table(model.statistics, check.setting))
         yield from overall.absences(model)
         for letter, groups in (("C", model.statistics.hl_c), ("H", model.statistics.hl_h)):

@@ -22,8 +22,14 @@ def cautions_about_rows(cohort: Cohort) -> Iterator[str]:
             f"{each.rows:,} of {counted(total, 'row')} {_is(each.rows)} left out, as "
             f"{each.reason} ({word}{'s' * (each.rows > 1)} {lines})."
         )
-    if not cohort.choices.percent and any(e.reason.endswith(OUTSIDE) for e in cohort.left_out):
+    shares = [name for name in cohort.risks if name not in cohort.percent]
+    if any(each.reason == f"{name} {OUTSIDE}" for each in cohort.left_out for name in shares):
         yield "If the risks are percentages, say so: they are being read as shares of 1."
+    if cohort.choices.percent is True and shares:
+        yield (
+            f"{listed(cohort.percent)} {_is(len(cohort.percent))} read as percentages, and "
+            f"{listed(shares)} as shares of 1."
+        )
     columns = {each.name: each for each in (*cohort.features, cohort.group) if each}
     gaps = [f"{name} ({n:,})" for name, each in columns.items() if (n := int(each.missing.sum()))]
     if gaps:
@@ -32,7 +38,7 @@ def cautions_about_rows(cohort: Cohort) -> Iterator[str]:
             "also checked as a subgroup of their own."
         )
     for name, reason in cohort.unused_features.items():
-        yield f"The feature {name} is not used: it {reason}."
+        yield f"The column {name or '(no name)'} is not used as a feature: it {reason}."
 
 
 def _about_risks(model: ModelCheck) -> Iterator[str]:
@@ -44,7 +50,7 @@ def _about_risks(model: ModelCheck) -> Iterator[str]:
             f"{counted(certain, 'risk')} {_is(certain)} exactly 0 or 1, and left out of the logit "
             f"fits only. The outcome contradicts {wrong or 'none'} of them."
         )
-    if choices.percent and people.risks[-1] <= 0.01:
+    if model.name in model.check.cohort.percent and people.risks[-1] <= 0.01:
         yield "Read as percentages, no risk is above 1%. Check that they are not shares of 1."
     if found.c_statistic.high < 0.5:
         yield "Higher risks go with fewer events. Check which outcome the model predicts."

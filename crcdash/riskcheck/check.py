@@ -13,10 +13,10 @@ from crcdash.riskcheck.corrections import Method
 from crcdash.riskcheck.logistic import NotEstimableError
 from crcdash.riskcheck.recalibration import Recalibration, recalibrate
 from crcdash.riskcheck.statistics import Statistics, statistics_of
-from crcdash.riskcheck.subgroups import Model, Partition, by_value, subgroup_table
+from crcdash.riskcheck.subgroups import Model, Partition, by_value, level_table, subgroup_table
 from crcdash.study.fields import suggestion
 
-Division = Literal["cluster", "group", "feature"]
+Division = Literal["cluster", "group", "feature", "level"]
 
 
 class Check:
@@ -62,14 +62,17 @@ class ModelCheck:
 
     @cached_property
     def subgroups(self) -> dict[Division, pd.DataFrame]:
-        """By cluster, by the named column, and by one feature at a time: whichever there are."""
+        """Whichever there are: by cluster, named column, single feature and level of risk."""
         check = self.check
         partitions: dict[Division, list[Partition]] = {
             "cluster": [check.clusters.partition] if check.clusters else [],
             "group": [check.groups] if check.groups else [],
             "feature": [by_value(feature) for feature in check.cohort.features],
         }
-        return {way: subgroup_table(self.model, each) for way, each in partitions.items() if each}
+        tables = {way: subgroup_table(self.model, each) for way, each in partitions.items() if each}
+        if (levels := level_table(self.model.people)) is not None:
+            tables["level"] = levels
+        return tables
 
     @cached_property
     def populations(self) -> dict[str, Statistics]:

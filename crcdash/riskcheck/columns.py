@@ -15,9 +15,6 @@ from crcdash.numerals import LABELS_TOO, MISSING, DecimalMark, decimal_mark_of, 
 from crcdash.study.fields import suggestion
 from crcdash.tables import Table
 
-_IDENTIFIER = re.compile(
-    r"|id|mrn|index|row|record|patient|subject|unnamed.*|.*_(id|no|number)|(pat|patient|subj|subject)id"
-)
 _WITH_UNIT = re.compile(r"([$€£]?)-?[\d.,]+((?: ?[^\W\d][^\d,;]*| ?[$€£])?)")
 _MOST_NAMED_AMOUNTS = 5
 """So few doses, say, are better taken as categories."""
@@ -46,10 +43,6 @@ def header_in(table: Table, name: str) -> str:
         remedy = suggestion(name, list(table.cells))[:400]
         raise InputError({table.source: f"has no column {name!r}; {remedy}"})
     return header
-
-
-def is_identifier(header: str) -> bool:
-    return bool(_IDENTIFIER.fullmatch(column_name(header)))
 
 
 def numbers_in(table: Table, header: str, may_have_unit: bool = True) -> Numbers:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from crcdash.riskcheck.check import Check, ModelCheck
-from crcdash.riskcheck.columns import is_identifier
 from crcdash.riskcheck.estimates import Estimate
 from crcdash.riskcheck.reclassification import MOVES, moves_of, reclassification
 from crcdash.riskcheck.statistics import Statistics
@@ -90,7 +89,7 @@ def reclassification_frame(model: ModelCheck, threshold: float) -> pd.DataFrame:
 
 
 def subgroups_frame(model: ModelCheck) -> pd.DataFrame:
-    """The deciles and fixed ranges of risk, then the clusters, groups and single features."""
+    """The deciles and fixed ranges of risk, then each kind of subgroup."""
     found = model.statistics
     tables = {"decile": found.hl_c.table, "range": found.hl_h.table}
     tables |= {str(way): table for way, table in model.subgroups.items()}
@@ -115,7 +114,7 @@ def corrected_frame(check: Check, threshold: float | None = None) -> pd.DataFram
     results = pd.DataFrame(added, index=np.flatnonzero(cohort.kept)).reindex(range(len(cells)))
     if reasons := [each.reason for each in cohort.left_out]:
         results["left_out"] = pd.Categorical.from_codes(cohort.faults, reasons)
-    repeated = [*filter(is_identifier, cells), cohort.choices.outcome, *check.models]
+    repeated = [*cohort.identifiers, cohort.choices.outcome, *check.models]
     index = f"source_{cohort.table.row_word}"
     own = cells[list(dict.fromkeys(repeated))].reset_index(drop=True)
     own = own.rename(columns={name: f"{name}_given" for name in (*results, index)})

@@ -1,7 +1,7 @@
 """Hosmer and Lemeshow's tests, on groups of like predicted risk."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -19,7 +19,10 @@ _GROUPS = 10
 
 @dataclass(frozen=True)
 class RiskGroups:
-    """A group holds the risks above its lower end, up to and including its upper end."""
+    """A group holds the risks above its lower end, up to and including its upper end.
+
+    The ends of a group that is a single level of risk may be equal.
+    """
 
     lower: Floats
     upper: Floats
@@ -63,12 +66,19 @@ class RiskGroups:
 
 
 def by_deciles(people: Ranked) -> RiskGroups:
-    """For the C statistic. Equal risks stay together, so there may be fewer than ten groups."""
+    """For the C statistic. Equal risks stay together, so there may be fewer than ten groups.
+
+    With up to ten distinct risks, each is a group.
+    """
+    starts = people.tie_edges[:-1]
+    if len(starts) <= _GROUPS:
+        levels = people.risks[starts]
+        return replace(_grouped(people, np.append(0, levels)), lower=levels)
     # In whole numbers, so that a cut that should fall on a person's risk does so exactly.
     below, tenths = np.divmod((len(people) - 1) * np.arange(_GROUPS + 1), _GROUPS)
     lower, upper = people.risks[below], people.risks[below + (tenths > 0)]
-    cuts = np.unique(lower + (upper - lower) * tenths / _GROUPS)
-    return _grouped(people, cuts if len(cuts) > 1 else cuts.repeat(2))
+    # R drops repeated cuts, which joins a lowest risk that fills a decile to the next group.
+    return _grouped(people, lower + (upper - lower) * tenths / _GROUPS)
 
 
 def by_fixed_ranges(people: Ranked) -> RiskGroups:

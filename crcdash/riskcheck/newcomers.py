@@ -7,7 +7,7 @@ from crcdash.riskcheck.check import ModelCheck
 from crcdash.riskcheck.columns import header_in, label_key, labels_in, numbers_in
 from crcdash.riskcheck.corrections import Method
 from crcdash.riskcheck.features import MISSING_LABEL, Feature
-from crcdash.riskcheck.risks import read_risks
+from crcdash.riskcheck.risks import percent_columns, read_risks, risk_numbers
 from crcdash.tables import Table
 
 
@@ -15,7 +15,10 @@ def corrected_risks(model: ModelCheck, method: Method, table: Table) -> pd.Serie
     """NaN where a risk is missing, or outside 0 to 1."""
     correction, cohort = model.recalibration(method).correction, model.check.cohort
     unknown = np.full(len(table.cells), -1)
-    risks = read_risks(table, header_in(table, model.name), cohort.choices.percent, unknown)
+    header = header_in(table, model.name)
+    numbers = risk_numbers(table, header)
+    is_percent = model.name in cohort.percent or bool(percent_columns({header: numbers}, False))
+    risks = read_risks(table, header, numbers, is_percent, unknown)
     codes = np.zeros(len(risks), dtype=np.int64)
     if method == "cluster" and model.check.clusters:
         codes = model.check.clusters.place([_like(each, table) for each in cohort.features])

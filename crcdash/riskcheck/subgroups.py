@@ -1,6 +1,6 @@
 """Observed against predicted within subgroups of people."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +11,11 @@ from crcdash.riskcheck.counts import count_p_value
 from crcdash.riskcheck.describing import quantity
 from crcdash.riskcheck.estimates import holm, wilson
 from crcdash.riskcheck.features import MISSING_LABEL, Feature
+from crcdash.riskcheck.phrases import rate
 from crcdash.riskcheck.ranked import Ranked, sort_keys
 
 _MOST_VALUES_KEPT_APART = 5
+_MIN_PEOPLE_PER_LEVEL, _MAX_LEVELS = 10, 200
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,10 @@ def by_value(feature: Feature) -> Partition:
     distinct = known[np.concatenate(([True], known[1:] > known[:-1]))]
     tops = distinct
     if len(distinct) > _MOST_VALUES_KEPT_APART:
-        tops = np.unique(known[[len(known) // 3, 2 * len(known) // 3, -1]])
+        cuts = known[[len(known) // 3, 2 * len(known) // 3, -1]]
+        # A value that spans two cuts stands alone, or it would swallow the values below it.
+        spanning = distinct.searchsorted(cuts[1:][cuts[1:] == cuts[:-1]])
+        tops = np.union1d(cuts, distinct[spanning[spanning > 0] - 1])
     bottoms = [known[0], *distinct[distinct.searchsorted(tops[:-1], "right")]]
     ranges = (dict.fromkeys(map(quantity, ends)) for ends in zip(bottoms, tops, strict=True))
     names = (*map(" to ".join, ranges), MISSING_LABEL)
@@ -67,7 +72,30 @@ def by_value(feature: Feature) -> Partition:
 
 def subgroup_table(model: Model, partitions: Sequence[Partition]) -> pd.DataFrame:
     """A row for each subgroup that has people. `p_adjusted` corrects for the number of rows."""
-    table = pd.DataFrame([row for partition in partitions for row in _rows(model, partition)])
+    return _table(
+        subgroup
+        for each in partitions
+        for subgroup in zip(each.names, each.descriptions, model.divided(each), strict=True)
+    )
+
+
+def level_table(people: Ranked) -> pd.DataFrame | None:
+    """As `subgroup_table`, for each risk that many people share, as a points score's are.
+
+    A decile, a fixed range or the smooth curve may pool levels whose errors cancel.
+    """
+    edges, fewest = people.tie_edges, max(_MIN_PEOPLE_PER_LEVEL, len(people) / _MAX_LEVELS)
+    common = np.flatnonzero(np.diff(edges) >= fewest)
+    if len(edges) == 2 or not len(common):
+        return None
+    levels = [people.where(slice(edges[at], edges[at + 1])) for at in common]
+    return _table(
+        (rate(each.risks[0]), f"a risk of {rate(each.risks[0])}", each) for each in levels
+    )
+
+
+def _table(subgroups: Iterable[tuple[str, str, Ranked]]) -> pd.DataFrame:
+    table = pd.DataFrame(_rows(subgroups))
     low, high = wilson(table["observed_rate"], table["n"])
     return table.assign(
         rate_low=low,
@@ -77,9 +105,8 @@ def subgroup_table(model: Model, partitions: Sequence[Partition]) -> pd.DataFram
     )
 
 
-def _rows(model: Model, partition: Partition) -> Iterator[dict[str, object]]:
-    parts = zip(partition.names, partition.descriptions, model.divided(partition), strict=True)
-    for name, description, people in parts:
+def _rows(subgroups: Iterable[tuple[str, str, Ranked]]) -> Iterator[dict[str, object]]:
+    for name, description, people in subgroups:
         if count := len(people):
             yield {
                 "value": name,

@@ -5,39 +5,80 @@ from dataclasses import replace
 
 import numpy as np
 
-from crcdash.headers import column_name
-from crcdash.riskcheck.cohort import MOST_FEATURES, MOST_MODELS, Choices
-from crcdash.riskcheck.columns import holds_numbers, is_identifier, labels_in, numbers_in
+from crcdash.arrays import Floats
+from crcdash.riskcheck.cohort import MOST_FEATURES, MOST_MODELS
+from crcdash.riskcheck.columns import holds_numbers, labels_in, numbers_in
 from crcdash.riskcheck.features import UnusableError, read_feature
-from crcdash.tables import Table
+from crcdash.riskcheck.identifiers import identifier_evidence
+from crcdash.tables import Table, column_name
 
 _TRIAL_ROWS = 2_000
-_OUTCOME = re.compile(r"outcome|event|died|death|dead|label|observed|status|target|^y(_true)?$")
+_OUTCOME = re.compile(
+    r"outcome|died|death|dead|^event(_|$)|^((true|vital)_)?(label|observed|status|target)$"
+    r"|^y(_true)?$"
+)
+_HISTORY = re.compile(r"prior|prev|past|hist|hx|family|father|mother|parent")
 _RISK = re.compile(r"risk|pred|prob|score|model|^p(_|hat|\d|$)")
+_MAX_RATIO_OF_MEANS = 3
 
 
-def suggested_choices(table: Table) -> Choices | None:
-    """None unless some column could be the outcome, and another a risk."""
-    trial = replace(table, cells=table.cells.iloc[:: len(table.cells) // _TRIAL_ROWS + 1])
-    headers = [header for header in trial.cells if not is_identifier(header)]
-    labels = {header: len(labels_in(trial, header).names) for header in headers}
-    named = [h for h in headers if _OUTCOME.search(column_name(h)) and labels[h] in (1, 2)]
-    outcome = next(iter(named or [h for h in headers if labels[h] == 2]), None)
-    others = [h for h in headers if h != outcome and holds_numbers(trial, h)]
-    risks = [h for h in others if _RISK.search(column_name(h)) and _mostly_within(trial, h, 100)]
-    shares = [h for h in others if labels[h] != 2 and _mostly_within(trial, h, 1)]
-    risks = [h for h in risks if h in shares] or risks[:1] or shares[:1]
-    if outcome is None or not risks:
-        return None
-    features = [h for h in headers if h not in (outcome, *risks, *named) and _is_usable(trial, h)]
-    return Choices(outcome, tuple(risks[:MOST_MODELS]), tuple(features[:MOST_FEATURES]))
+def suggested_roles(table: Table) -> dict[str, list[str]]:
+    """The headers for each role. There is no outcome unless just one column's name shows it."""
+    trial = _trial(table)
+    identifiers = [header for header in table.cells if identifier_evidence(table, header)]
+    headers = [header for header in table.cells if header not in identifiers]
+    named = [h for h in headers if _is_named_as_outcome(h) and _label_count(trial, h) in (1, 2)]
+    risks = _risks(trial, [h for h in headers if h not in named and holds_numbers(trial, h)])
+    features = [h for h in headers if h not in (*risks, *named) and _is_usable(trial, h)]
+    return {
+        "outcome": named if len(named) == 1 else [],
+        "risks": risks[:MOST_MODELS],
+        "features": features[:MOST_FEATURES],
+        "identifiers": identifiers,
+    }
 
 
-def _mostly_within(table: Table, header: str, top: float) -> bool:
+def possible_outcomes(table: Table) -> list[str]:
+    """The columns that have two labels."""
+    trial = _trial(table)
+    return [header for header in trial.cells if _label_count(trial, header) == 2]
+
+
+def _trial(table: Table) -> Table:
+    return replace(table, cells=table.cells.iloc[:: len(table.cells) // _TRIAL_ROWS + 1])
+
+
+def _label_count(table: Table, header: str) -> int:
+    return len(labels_in(table, header).names)
+
+
+def _is_named_as_outcome(header: str) -> bool:
+    name = column_name(header)
+    return bool(_OUTCOME.search(name)) and not _HISTORY.search(name)
+
+
+def _risks(table: Table, headers: list[str]) -> list[str]:
+    values = {header: _known_values(table, header) for header in headers}
+    named = [h for h in headers if _RISK.search(column_name(h)) and _mostly_within(values[h], 100)]
+    shares = [h for h in headers if _label_count(table, h) != 2 and _mostly_within(values[h], 1)]
+    first = next((header for header in named if header in shares), None)
+    if first is None:
+        return named[:1] or shares[:1]
+    # Another model's percentages have a like mean, which a count of risk factors seldom has.
+    low, high = (
+        100 * values[first].mean() * np.array([1 / _MAX_RATIO_OF_MEANS, _MAX_RATIO_OF_MEANS])
+    )
+    return [h for h in named if h in shares or low < values[h].mean() < high]
+
+
+def _known_values(table: Table, header: str) -> Floats:
     found = numbers_in(table, header)
     values = np.where(found.has_percent_sign, found.values / 100, found.values)
-    known = values[~np.isnan(values)]
-    return bool(len(known) and np.mean((known >= 0) & (known <= top)) > 0.9)
+    return values[~np.isnan(values)]
+
+
+def _mostly_within(values: Floats, top: float) -> bool:
+    return bool(len(values) and np.mean((values >= 0) & (values <= top)) > 0.9)
 
 
 def _is_usable(table: Table, header: str) -> bool:

@@ -39,6 +39,7 @@ def summarise(model: ModelCheck) -> dict[str, Any]:
             "table": tables["cluster"],
         },
         "by_feature": check.clusters and {"table": tables["feature"]},
+        "by_level": {"table": tables["level"]} if "level" in tables else None,
         "not_computed": reasons_of(found, check.setting),
     }
     if model.name in check.differences:

@@ -12,7 +12,6 @@ from crcdash.riskcheck.cautions import cautions_about
 from crcdash.riskcheck.check import Division, ModelCheck
 from crcdash.riskcheck.estimates import LEVEL
 from crcdash.riskcheck.phrases import number, p_is, people, points, rate, signed_points
-from crcdash.riskcheck.statistics import Statistics
 from crcdash.wording import counted
 
 Level = Literal["too few", "unclear", "small", "moderate", "large"]
@@ -24,6 +23,7 @@ _DIVISIONS: dict[Division, tuple[str, str]] = {
     "cluster": ("By cluster", "cluster"),
     "group": ("By group", "group"),
     "feature": ("By single features", "subgroup"),
+    "level": ("By level of risk", "level"),
 }
 
 
@@ -33,10 +33,17 @@ class Verdict:
     headline: str
     findings: list[str]
     cautions: list[str]
+    model: str
+    outcome: str
+    """The column and the event's label, such as `died = yes`."""
+
+    @property
+    def subject(self) -> str:
+        return f"Model: {self.model}. Outcome: {self.outcome}."
 
     def __str__(self) -> str:
         notes = [f"Note: {caution}" for caution in self.cautions]
-        return "\n".join([f"{self.headline}.", *self.findings, *notes])
+        return "\n".join([f"{self.headline}.", self.subject, *self.findings, *notes])
 
 
 def verdict_of(model: ModelCheck) -> Verdict:
@@ -46,7 +53,9 @@ def verdict_of(model: ModelCheck) -> Verdict:
         findings.append(
             "This is no proof of calibration: any error within the intervals remains possible."
         )
-    return Verdict(level, headline, findings, cautions_about(model))
+    cohort = model.check.cohort
+    outcome = f"{cohort.choices.outcome} = {cohort.event}"
+    return Verdict(level, headline, findings, cautions_about(model), model.name, outcome)
 
 
 def size_of(gap: float, risk: float) -> Level:
@@ -65,7 +74,7 @@ def _headline(model: ModelCheck) -> tuple[Level, str]:
     overall = [p for p in overall if not math.isnan(p)]
     # The verdict looks in several ways, so together they share one chance of a false alarm.
     cut = LEVEL / (len(overall) + len(tables))
-    gap, is_clear = _average_gap(found), min(overall) < cut
+    gap, is_clear = _average_gap(model), min(overall) < cut
     size = size_of(gap, found.mean_risk)
     worst = _worst(pd.concat(tables), cut) if tables else None
     if worst is not None:
@@ -102,14 +111,24 @@ def _qualified(size: Level) -> str:
     return ", a small error, though a detectable one" if size == "small" else f", a {size} error"
 
 
-def _average_gap(found: Statistics) -> float:
-    """Eavg, unless the curve has smoothed away what the mean or the deciles show."""
-    groups = found.hl_c
-    noise = groups.cells.prod(axis=0) / groups.people
-    beyond_chance = np.sqrt(np.maximum((groups.observed - groups.expected) ** 2 - noise, 0)).sum()
-    by_decile = beyond_chance / len(found.people)
+def _average_gap(model: ModelCheck) -> float:
+    """Eavg, unless the curve has smoothed away what the mean, the deciles or the levels show."""
+    found, levels = model.statistics, model.subgroups.get("level")
     smooth = max(found.eavg, abs(found.mean_error.value))
-    return by_decile if by_decile > 2 * smooth and groups.p("external") < 0.001 else smooth
+    gaps = [smooth]
+    if found.hl_c.p("external") < 0.001:
+        by_decile = _events_beyond_chance(found.hl_c.table) / len(found.people)
+        if by_decile > 2 * smooth:
+            gaps.append(by_decile)
+    if levels is not None and levels["p_adjusted"].min() < 0.001:
+        gaps.append(_events_beyond_chance(levels) / len(found.people))
+    return max(gaps)
+
+
+def _events_beyond_chance(groups: pd.DataFrame) -> float:
+    noise = groups["expected"] * (1 - groups["mean_risk"])
+    squares = (groups["observed"] - groups["expected"]) ** 2
+    return float(np.sqrt(np.maximum(squares - noise, 0)).sum())
 
 
 def _least_gap(rows: Any) -> Any:
@@ -150,19 +169,19 @@ def _overall(model: ModelCheck) -> Iterator[str]:
 
 
 def _by_subgroup(model: ModelCheck) -> Iterator[str]:
-    if not model.subgroups:
+    if model.subgroups.keys() <= {"level"}:
         yield "No features or group were given, so errors that cancel between subgroups go unseen."
     for division, table in model.subgroups.items():
         (title, noun), worst = _DIVISIONS[division], _worst(table, LEVEL)
-        if len(table) == 1:
+        if len(table) == 1 and division != "level":
             yield f"{title}: everybody falls in one {noun}."
         elif worst is None:
-            yield f"{title}: none of {len(table)} {noun}s is clearly off."
+            yield f"{title}: none of {counted(len(table), noun)} is clearly off."
         else:
             off = int((table["p_adjusted"] < LEVEL).sum())
             yield (
-                f"{title}: {off} of {len(table)} {noun}s {'is' if off == 1 else 'are'} off. Of "
-                f"{people(worst.n)} with {worst.description}, {rate(worst.observed_rate)} had the "
-                f"event against {rate(worst.mean_risk)} predicted "
+                f"{title}: {off} of {counted(len(table), noun)} {'is' if off == 1 else 'are'} off. "
+                f"Of {people(worst.n)} with {worst.description}, {rate(worst.observed_rate)} had "
+                f"the event against {rate(worst.mean_risk)} predicted "
                 f"(corrected {p_is(worst.p_adjusted)})."
             )

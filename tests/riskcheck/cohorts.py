@@ -1,10 +1,14 @@
 """Simulated people whose true risks are known, for tests and benchmarks."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 import crcdash
+
+FILES = Path(__file__).parent / "files"
 
 
 def calibrated(count, seed):
@@ -47,3 +51,11 @@ def p_values(result):
 
 def raises_alarm(result, by):
     return bool(result.subgroups(by)["p_adjusted"].min() < 0.05)
+
+
+def points_score(levels, count, seed):
+    """Right risks from a score whose high levels are rare."""
+    random = np.random.default_rng(seed)
+    points = np.minimum(random.geometric(min(4 / levels, 0.5), count), levels) - 1
+    risks = np.linspace(0.08, 0.7, levels).round(3)
+    return pd.DataFrame({"risk": risks[points], "outcome": random.random(count) < risks[points]})

@@ -6,7 +6,9 @@ from typer.testing import CliRunner
 
 import crcdash
 from crcdash.cli import app
+from crcdash.figures.risk.comparing import model_sections
 from crcdash.riskcheck.example import example_patients
+from tests.riskcheck.cohorts import FILES, calibrated
 
 RISKS = ["risk_simple", "risk_overfitted"]
 
@@ -71,3 +73,31 @@ def test_every_figure_is_one_that_plotly_accepts():
         for trace in figure.data
     }
     assert names >= {*RISKS, "North", "Logistic"}
+
+
+@pytest.mark.parametrize("scale", [["--percent"], ["--percent-column", "risk_new"]])
+def test_two_models_are_checked_each_on_its_scale(tmp_path, scale):
+    file = FILES / "patients-two-scales.csv"
+    options = "--risk risk_old --risk risk_new --outcome mortality_30d --id male --out"
+    answer = CliRunner().invoke(app, ["assess", str(file), *scale, *options.split(), str(tmp_path)])
+    people = pd.read_csv(file)
+    means = [each["mean_risk"] for each in json.loads((tmp_path / "assessment.json").read_text())]
+    assert means == pytest.approx([people["risk_old"].mean(), people["risk_new"].mean() / 100])
+    kept = ["encounter", "male"]
+    assert pd.read_csv(tmp_path / "corrected.csv")[kept].equals(people[kept])
+    for text in (answer.stdout, (tmp_path / "report.html").read_text("utf-8")):
+        assert "Model: risk_new. Outcome: mortality_30d = 1." in text
+
+
+def test_long_model_names_stay_distinct():
+    stem, end = "predicted_risk_of_death_within_30_days", "validated_on_the_2024_cohort"
+    names = [f"{stem}_v1", f"{stem}_v2", f"{stem}_lasso_{end}", f"{stem}_ridge_{end}"]
+    people = calibrated(100, 0)
+    people = people.assign(**{name: people["risk"] ** (at + 1) for at, name in enumerate(names)})
+    result = crcdash.assess(people, names, "outcome")
+    legend = [trace.name for trace in result.plot_models().data if trace.name][1:]
+    for shown, word in zip(legend, ("v1", "v2", "lasso", "ridge"), strict=True):
+        assert word in shown
+        assert len(shown) <= 34
+    forest = list(model_sections(result.check))[-1].figure
+    assert forest["layout"]["yaxis"]["ticktext"] == legend

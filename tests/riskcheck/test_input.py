@@ -7,14 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import logit
 
+import crcdash
 from crcdash import InputError
 from crcdash.figures.risk.by_features import feature_sections
 from crcdash.figures.risk.comparing import population_sections
 from crcdash.figures.risk.files import FILES, Export
 from crcdash.figures.risk.overall import overall_sections
-from crcdash.riskcheck.cohort import Choices
 from crcdash.riskcheck.example import example_patients
-from crcdash.riskcheck.suggesting import suggested_choices
+from crcdash.riskcheck.suggesting import suggested_roles
 from crcdash.tables import Table
 from tests.riskcheck.cohorts import assessed, calibrated
 
@@ -173,8 +173,56 @@ def test_a_large_p_value_is_no_proof_and_a_point_matters_when_risks_are_small():
 
 
 def test_the_roles_of_columns_are_guessed():
-    features = ("age", "creatinine", "lactate", "operation", "hospital")
-    table = Table("t", example_patients(300), ".")
-    assert suggested_choices(table) == Choices("died", ("risk_simple", "risk_overfitted"), features)
+    assert suggested_roles(Table("t", example_patients(300), ".")) == {
+        "outcome": ["died"],
+        "risks": ["risk_simple", "risk_overfitted"],
+        "features": ["age", "creatinine", "lactate", "operation", "hospital"],
+        "identifiers": ["patient_id"],
+    }
     scores = calibrated(50, 0).assign(risk=lambda people: logit(people["risk"]))
-    assert suggested_choices(Table("t", scores, ".")) is None
+    assert suggested_roles(Table("t", scores, "."))["risks"] == []
+
+
+@pytest.mark.parametrize(
+    ("headers", "outcome"),
+    [
+        (["male", "stroke"], []),
+        (["smoking_status", "prior_event", "family_history_of_death", "stroke"], []),
+        (["death_30d", "death_1y"], []),
+        (["smoking_status", "Hospital death"], ["Hospital death"]),
+    ],
+)
+def test_the_outcome_is_guessed_only_where_one_name_shows_it(headers, outcome):
+    people = pd.DataFrame({"risk": [0.1, 0.2, 0.3]} | dict.fromkeys(headers, (0, 1, 0)))
+    assert suggested_roles(Table("t", people, "."))["outcome"] == outcome
+
+
+@pytest.mark.parametrize(
+    ("scales", "percent", "divisors"),
+    [
+        ((1, 90), True, (1, 100)),
+        ((1, 90), "B", (1, 100)),
+        ((100, 90), True, (100, 100)),
+        ((0.9, 2), True, (100, 100)),
+        ((0.01, 0.9), True, (1, 100)),
+        ((0.9, 9), ["a", "b"], (100, 100)),
+    ],
+)
+def test_each_risk_column_has_its_own_scale(scales, percent, divisors):
+    people = calibrated(200, 0)
+    people[["a", "b"]] = np.outer(people["risk"], scales)
+    result = crcdash.assess(people, ["a", "b"], "outcome", percent=percent)
+    assert result.models["mean_risk"].tolist() == pytest.approx(
+        (people[["a", "b"]].mean() / list(divisors)).tolist()
+    )
+    for name in "ab":
+        corrected = result[name].correct(people[:1]).iloc[0]
+        assert corrected == pytest.approx(result.corrected[f"{name}_logistic"].iloc[0], abs=1e-7)
+
+
+def test_a_scale_that_is_in_doubt_is_asked_about():
+    people = calibrated(200, 0).assign(other=lambda p: 10 * p["risk"])
+    with pytest.raises(InputError, match="risk: could be percentages or shares"):
+        crcdash.assess(people, ["risk", "other"], "outcome", percent=True)
+    with pytest.raises(InputError, match="other: is named as percentages, but not as a risk"):
+        assessed(people, percent="other")

@@ -109,12 +109,13 @@ def test_the_paired_difference_of_c_has_the_bootstraps_error():
 def test_risk_groups_are_those_that_pandas_cuts(people):
     risks, outcomes = people
     frame, ranked = pd.DataFrame({"p": risks, "y": outcomes}), Ranked.of(risks, outcomes)
-    deciles = np.unique(np.quantile(risks, np.arange(11) / 10).round(12))
+    deciles = np.quantile(risks, np.arange(1, 11) / 10).round(12)
+    tops = np.unique(risks if len(set(risks)) <= 10 else deciles)
     for groups, cuts in (
-        (by_deciles(ranked), deciles),
+        (by_deciles(ranked), [-1, *tops]),
         (by_fixed_ranges(ranked), np.arange(11) / 10),
     ):
-        bins = pd.cut(risks, cuts, include_lowest=True) if len(cuts) > 1 else risks
+        bins = pd.cut(risks, cuts, include_lowest=True)
         sums = frame.groupby(bins, observed=True).agg(
             n=("y", "size"), y=("y", "sum"), p=("p", "sum")
         )

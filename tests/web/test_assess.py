@@ -16,6 +16,7 @@ from crcdash.runs.store import RunStore
 from crcdash.web.app import create_app
 from crcdash.web.assess import paper, vault
 from crcdash.web.assess.sitting import EXAMPLE
+from tests.riskcheck.cohorts import FILES
 from tests.web.actions import downloaded, tab, traces
 from tests.web.test_accessibility import AXE, serious_findings
 
@@ -127,6 +128,31 @@ def test_a_table_goes_from_upload_to_report_without_touching_the_disk(
     expect(page.locator("#model2-calibration .errorbar")).to_have_count(10)
     drawn = page.eval_on_selector("#model1-cluster-map", "plot => plot.data.map(t => t.mode)")
     assert set(drawn) == {"lines", "markers+text"}
+
+
+def test_the_page_asks_for_the_outcome_and_for_each_scale(page, url):
+    old, new = (f"predicted_risk_of_death_within_30_days_{end}" for end in ("old", "new"))
+    people = pd.read_csv(FILES / "patients-two-scales.csv")
+    people = people.rename(columns={"risk_old": old, "risk_new": new})
+    page.goto(f"{url}/?page=assess")
+    upload(page, "two.csv", people.to_csv(index=False).encode())
+    question = page.get_by_role("group", name="Which column is the outcome?")
+    expect(question.get_by_role("link")).to_have_text(["male", "mortality_30d"])
+    question.get_by_role("link", name="mortality_30d").click()
+    expect(page.locator("#reading")).to_contain_text(f"column {new}: runs from")
+    choose(page, f"{new} runs from", "0 to 100")
+    expect(page.locator("#reading")).to_contain_text(
+        f"{old} averages {people[old].mean():.1%}; {new} averages {people[new].mean():.1f}%"
+    )
+    expect(page.locator("#reading")).to_contain_text("encounter is kept")
+    choose(page, "Role of male", "Identifier")
+    rows = page.request.get(page.url.replace("/?", "/assess-files/corrected.csv?")).text()
+    assert rows.startswith("source_line,encounter,male,mortality_30d,")
+
+    page.get_by_role("link", name="Check calibration").click()
+    tab(page, "Compare")
+    choose(page, "Model", new)
+    expect(page.locator("#verdict")).to_contain_text(f"Model: {new}. Outcome: mortality_30d = 1.")
 
 
 def test_the_papers_experiment_is_one_click_away(page, url, monkeypatch):

@@ -41,10 +41,12 @@ def feature_sections(
             is_wide=True,
         )
     if "group" in tables:
-        yield _listed("groups", f"By {model.check.cohort.choices.group}", "", tables["group"])
+        yield subgroup_section(
+            "groups", f"By {model.check.cohort.choices.group}", "", tables["group"]
+        )
     if "feature" in tables:
         about = "Each category, and each third of a number. An error can follow one feature alone."
-        yield _listed("single-features", "One feature at a time", about, tables["feature"])
+        yield subgroup_section("single-features", "One feature at a time", about, tables["feature"])
 
 
 def _how_found(clusters: Clusters) -> str:
@@ -65,7 +67,7 @@ def _key(table: pd.DataFrame, noun: str) -> str:
     )
 
 
-def _listed(name: str, title: str, about: str, table: pd.DataFrame) -> Section:
+def subgroup_section(name: str, title: str, about: str, table: pd.DataFrame) -> Section:
     cut = [f"These are the {MOST_ROWS} clearest of {len(table)}."] * (len(table) > MOST_ROWS)
     figure, tables = subgroup_forest(table, "description"), [subgroups_table(clearest(table))]
     return Section(name, title, about, figure, tables, [*cut, _key(table, "subgroup")], True)

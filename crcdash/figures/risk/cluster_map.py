@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from crcdash.arrays import Floats, Ints
-from crcdash.figures.risk.look import MARGIN, colour, label, line, markers
+from crcdash.figures.risk.look import MARGIN, colour, label, labels, line, markers
 from crcdash.figures.style import INK, PAPER, Spec, axis_title, figure, plain, translucent
 from crcdash.riskcheck.check import ModelCheck
 from crcdash.riskcheck.clusters import Clusters
@@ -72,6 +72,6 @@ def _outline(points: Floats) -> Floats:
 
 
 def _axis(feature: Feature) -> Spec:
-    names = [*map(label, feature.categories)]
+    names = labels(feature.categories)
     ticks = {"tickvals": list(range(len(names))), "ticktext": names} if names else {}
     return axis_title(label(feature.name)) | ticks | {"automargin": True}

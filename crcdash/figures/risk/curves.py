@@ -11,7 +11,7 @@ from crcdash.figures.risk.look import (
     PIXELS,
     colour,
     diagonal,
-    label,
+    labels,
     line,
     markers,
     percent_axis,
@@ -51,9 +51,9 @@ def calibration_plot(found: Statistics) -> Spec:
 
 def curves_together(found: Mapping[str, Statistics], threshold: float | None = None) -> Spec:
     traces = [diagonal()]
-    for at, (name, each) in enumerate(found.items()):
+    for at, (name, each) in enumerate(zip(labels(list(found)), found.values(), strict=True)):
         bands = [_band(each, colour(at))] if len(found) <= _MOST_BANDS else []
-        parts = (*bands, _curve(each, label(name), colour(at)))
+        parts = (*bands, _curve(each, name, colour(at)))
         traces += [trace | {"legendgroup": str(at)} for trace in parts]
     across = max(_reach(found.values()), threshold or 0)
     if threshold is not None:
@@ -99,6 +99,7 @@ def _curve(found: Statistics, name: str, shade: str) -> Spec:
         mode="lines" if len(curve.anchors) > 1 else "markers",
         line={"color": shade, "width": 2.2},
         hovertemplate="Predicted %{x}<br>Observed %{y}",
+        hoverlabel={"namelength": -1},
     )
 
 

@@ -10,6 +10,7 @@ from crcdash.figures.risk.look import (
     BLUE,
     MARGIN,
     ORANGE,
+    labels,
     markers,
     percent_axis,
     rows_axis,
@@ -80,4 +81,4 @@ def statistics_forest(found: Mapping[str, Statistics]) -> Spec:
         grid.add(markers(value, range(len(found)), error_x=error, **look))
         if ideal is not None:
             grid.line_at("x", ideal, LIMIT_LINE)
-    return grid.figure(left_margin=20 + 6 * min(max(map(len, found)), 34))
+    return grid.figure(left_margin=20 + 6 * max(map(len, labels(list(found)))))

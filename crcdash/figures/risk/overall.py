@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from crcdash.figures.risk.by_features import subgroup_section
 from crcdash.figures.risk.curves import calibration_plot
 from crcdash.figures.risk.section import Section
 from crcdash.figures.risk.text_tables import LABELS, risk_groups_table, statistics_table
@@ -14,7 +15,7 @@ from crcdash.wording import counted
 
 def overall_sections(model: ModelCheck) -> list[Section]:
     found, setting = model.statistics, model.check.setting
-    return [
+    sections = [
         Section(
             "calibration",
             "Observed against predicted",
@@ -31,6 +32,12 @@ def overall_sections(model: ModelCheck) -> list[Section]:
         _test("hl_c", "by deciles", found.hl_c, setting),
         _test("hl_h", "by fixed ranges", found.hl_h, setting),
     ]
+    if (levels := model.subgroups.get("level")) is not None:
+        about = (
+            "Each risk that many people share. Wider groups can pool levels whose errors cancel."
+        )
+        sections.append(subgroup_section("levels", "By level of risk", about, levels))
+    return sections
 
 
 def absences(model: ModelCheck) -> list[str]:

@@ -83,7 +83,7 @@ def statistics_table(found: Statistics, setting: Setting) -> TextTable:
 def risk_groups_table(groups: RiskGroups) -> TextTable:
     rows = [
         [
-            interval(row.lower, row.upper, rate),
+            rate(row.upper) if row.lower == row.upper else interval(row.lower, row.upper, rate),
             f"{row.n:,}",
             f"{row.observed:,}",
             "† " * row.small_expected + number(row.expected, 1),

@@ -44,6 +44,7 @@ def banner(verdict: Verdict, in_full: bool) -> html.Section:
     return html.Section(
         [
             html.H2(verdict.headline),
+            muted(verdict.subject),
             *(html.Ul([*map(html.Li, lines)], className=look) for lines, look in lists if lines),
         ],
         className=f"card risk-verdict {verdict.level.replace(' ', '-')}",

@@ -1,6 +1,7 @@
 """Choosing what each column is for, beside a preview."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
@@ -8,22 +9,23 @@ from dash import html
 
 from crcdash.errors import InputError
 from crcdash.riskcheck.cautions import cautions_about_rows
+from crcdash.riskcheck.cohort import Cohort
 from crcdash.riskcheck.columns import cell_text, label_key
 from crcdash.riskcheck.phrases import people, rate
+from crcdash.riskcheck.suggesting import possible_outcomes
 from crcdash.web.address import Address
 from crcdash.web.assess.sitting import ROLES, SINGLE_ROLES, Sitting
 from crcdash.web.visit import Content
 from crcdash.web.widgets import aria, card, link, muted, slot, switch, table
 
 _PREVIEW_ROWS = 4
-_SCALES = {"": "0 to 1, or with %", "1": "0 to 100"}
 _SETTINGS = {"": "Other people", "development": "These people"}
 
 
 def layout() -> html.Div:
     about = (
         "Features must have been known when the risk was predicted. A group names "
-        "populations, such as hospitals."
+        "populations, such as hospitals. Identifiers are kept beside the corrected risks."
     )
     choosing = card("What is each column for?", slot("roles"), about=about)
     reading = card("How to read them", slot("reading", "stack"))
@@ -40,18 +42,17 @@ def content(sitting: Sitting) -> Content:
         ]
         for at, header in enumerate(cells)
     ]
-    return {
-        "roles": table("Columns", ["Column", "First rows", "Role"], rows),
-        "reading": [
-            *_questions(sitting),
-            html.Div(_readiness(sitting), className="stack", role="status"),
-        ],
-    }
+    if sitting.columns("outcome"):
+        status = html.Div(_readiness(sitting), className="stack", role="status")
+        reading = [*_questions(sitting), status]
+    else:
+        reading = [_outcome_question(sitting)]
+    return {"roles": table("Columns", ["Column", "First rows", "Role"], rows), "reading": reading}
 
 
 def in_page_terms(error: InputError) -> str:
     """Without the command line's options."""
-    return re.sub(r" \(--\w+\)", "", str(error))
+    return re.sub(r" \(--[\w-]+\)", "", str(error))
 
 
 def _preview(column: pd.Series) -> str:
@@ -83,14 +84,38 @@ def _questions(sitting: Sitting) -> list[Any]:
     except InputError:
         event = None
     chosen = next((str(at) for at, name in enumerate(labels) if label_key(name) == event), "")
-    events = {str(at): name[:24] for at, name in enumerate(labels)}
+    events = {str(at): name for at, name in enumerate(labels)}
     only = len(labels) == 1 and event is None
     return [
         link(f"{events['0']} is the event", address.changed(event=0), "button") if only else None,
         switch("The event is", address, "event", events, address["event"] or chosen),
-        switch("Risks run from", address, "percent", _SCALES, address["percent"]),
+        *(_scale(sitting, column) for column in sitting.columns("risks")),
         switch("Model fitted to", address, "setting", _SETTINGS, address["setting"]),
     ]
+
+
+def _scale(sitting: Sitting, column: int) -> Any:
+    """Each option is the whole list of columns in percent, without this one or with it."""
+    others = [str(at) for at in sitting.columns("percent") if at != column]
+    as_shares, as_percent = ",".join(others), ",".join([*others, str(column)])
+    return switch(
+        f"{sitting.table.cells.columns[column]} runs from",
+        sitting.address,
+        "percent",
+        {as_shares: "0 to 1, or with %", as_percent: "0 to 100"},
+        as_percent if column in sitting.columns("percent") else as_shares,
+    )
+
+
+def _outcome_question(sitting: Sitting) -> html.Div:
+    position = sitting.table.cells.columns.get_loc
+    links = [
+        link(header, _with_role(sitting, position(header), "outcome"), "button")
+        for header in possible_outcomes(sitting.table)
+    ]
+    question = "Which column is the outcome?"
+    parts = [html.B(question), *links, muted("Or mark any column as the outcome in the table.")]
+    return html.Div(parts, className="stack", role="group", **aria(label=question))
 
 
 def _readiness(sitting: Sitting) -> list[Any]:
@@ -99,14 +124,23 @@ def _readiness(sitting: Sitting) -> list[Any]:
     except InputError as error:
         return [html.P(in_page_terms(error), className="error")]
     risks = [f"{name} averages {rate(values.mean())}" for name, values in cohort.risks.items()]
+    notes = [*cautions_about_rows(cohort), *_about_identifiers(cohort)]
     return [
         html.P(
             [
                 html.B(people(len(cohort))),
-                f", of whom {rate(cohort.outcomes.mean())} had the event.",
+                f", of whom {rate(cohort.outcomes.mean())} had the event "
+                f"({cohort.choices.outcome} = {cohort.event}).",
             ]
         ),
         muted(f"{'; '.join(risks)}."),
-        html.Ul([*map(html.Li, cautions_about_rows(cohort))], className="findings"),
+        html.Ul([*map(html.Li, notes)], className="findings"),
         link("Check calibration", sitting.address.changed(view=""), "button primary"),
     ]
+
+
+def _about_identifiers(cohort: Cohort) -> Iterator[str]:
+    for header, reason in cohort.identifiers.items():
+        if header not in (*cohort.choices.features, *cohort.unused_features):
+            name = header or "(no name)"
+            yield f"{name} is kept beside the corrected risks, and is no feature: it {reason}."

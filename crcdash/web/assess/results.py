@@ -116,7 +116,7 @@ def layout(sitting: Sitting, name: str) -> list[Any]:
 
 
 def content(sitting: Sitting, name: str) -> Content:
-    models = {str(at): model[:24] for at, model in enumerate(sitting.check.models)}
+    models = {str(at): model for at, model in enumerate(sitting.check.models)}
     parts = filled(VIEWS[name].sections(sitting)) | {
         "verdict": banner(verdict_of(sitting.model), in_full=not name),
         "models-choice": switch(

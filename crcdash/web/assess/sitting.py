@@ -14,17 +14,29 @@ from crcdash.riskcheck.columns import labels_in
 from crcdash.riskcheck.corrections import Method
 from crcdash.riskcheck.example import example_patients
 from crcdash.riskcheck.hosmer_lemeshow import SETTINGS
-from crcdash.riskcheck.suggesting import suggested_choices
+from crcdash.riskcheck.suggesting import suggested_roles
 from crcdash.tables import Table
 from crcdash.web.address import Address, address_of
 from crcdash.web.assess.vault import Held, Vault
 from crcdash.web.login import visitor
 
 COOKIE = "crcdash-browser"
-ROLES = {"outcome": "Outcome", "risks": "Risk", "features": "Feature", "group": "Group"}
+ROLES = {
+    "outcome": "Outcome",
+    "risks": "Risk",
+    "features": "Feature",
+    "group": "Group",
+    "identifiers": "Identifier",
+}
 SINGLE_ROLES = ("outcome", "group")
 EXAMPLE = address_of(
-    page="assess", table="example", outcome=1, risks="2,3", features="4,5,6,7", group=8
+    page="assess",
+    table="example",
+    outcome=1,
+    risks="2,3",
+    features="4,5,6,7",
+    group=8,
+    identifiers=0,
 )
 
 
@@ -45,10 +57,7 @@ def _example() -> Held:
 def first_address(key: str, table: Table) -> Address:
     """Where an upload leads: its columns, with a guess at their roles."""
     address = address_of(page="assess", table=key, view="columns")
-    if (guess := suggested_choices(table)) is None:
-        return address
-    roles = {"outcome": (guess.outcome,), "risks": guess.risks, "features": guess.features}
-    position = table.cells.columns.get_loc
+    roles, position = suggested_roles(table), table.cells.columns.get_loc
     return address.changed(
         **{role: ",".join(str(position(name)) for name in names) for role, names in roles.items()}
     )
@@ -96,8 +105,9 @@ class Sitting:
             self.headers("features"),
             next(iter(self.headers("group")), None),
             event,
-            bool(self.address["percent"]),
+            tuple(header for header in self.headers("percent") if header in self.headers("risks")),
             self.address.choice("setting", SETTINGS),
+            self.headers("identifiers"),
         )
         return self.held.check(choices)
 
