@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy.special import bdtr, bdtrc
 
 from crcdash.arrays import Floats
 from crcdash.riskcheck.estimates import two_sided
@@ -16,9 +17,12 @@ def count_p_value(people: Ranked) -> float:
     """Twice the smaller tail of the count's distribution, if every risk is right.
 
     It is exact while events or non-events are few, which is where the normal curve would raise
-    false alarms.
+    false alarms, and when all risks are equal.
     """
     risks, events = people.risks, people.events
+    if risks[0] == risks[-1]:
+        tails = bdtr(events, len(risks), risks[0]), bdtrc(events - 1, len(risks), risks[0])
+        return min(2 * float(min(tails)), 1)
     if events > len(risks) / 2:
         risks, events = 1 - risks, len(risks) - events
     if events <= _MOST_EXACT_EVENTS:

@@ -8,6 +8,7 @@ import re
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import bdtr
 
 from crcdash.arrays import Floats
@@ -20,7 +21,7 @@ _NAME = re.compile(
 _NO_NAME = re.compile(r"|unnamed.*")
 _CODE = re.compile(r"(?=.*\d)[\w-]+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-\w{1,3}-\d{2,4}")
-_DIGITS_ONLY = re.compile(r"0\d{3,}|\d{16,}")
+_DIGITS_ONLY = re.compile(r"0\d{4,}|\d{16,}")
 _TRIAL_ROWS = 1_000
 _MIN_ROWS = 10
 _MIN_ROWS_FOR_SHAPE = 100
@@ -58,18 +59,19 @@ def evidence_in_values(table: Table, header: str) -> Evidence | None:
     if len(column) < _MIN_ROWS or cells.nunique() * _MAX_ROWS_PER_PERSON < len(cells):
         return None
     trial = replace(table, cells=cells.to_frame())
-    texts = [text for text in map(cell_text, cells.dropna()) if text]
     is_numeric = holds_numbers(trial, header)
-    if _are_codes(texts, is_numeric):
+    if cells.dtype.kind not in "iuf" and _are_codes(cells, is_numeric):
         return Evidence("holds a different code for most people, like an identifier", True)
-    if not is_numeric or _whole_numbers(trial, header) is None:
+    sample = _whole_numbers(trial, header) if is_numeric else None
+    if sample is None or np.ptp(sample) * _MAX_ROWS_PER_PERSON < len(column):
         return None
     numbers = _whole_numbers(table, header)
     return None if numbers is None else _evidence_in_numbers(numbers)
 
 
-def _are_codes(texts: list[str], is_numeric: bool) -> bool:
+def _are_codes(cells: pd.Series, is_numeric: bool) -> bool:
     """Such as P0042 or a UUID; or digits that are padded with zeros, or too many for a number."""
+    texts = [text for text in map(cell_text, cells.dropna()) if text]
     if 2 * len(set(texts)) <= len(texts):
         return False
     if is_numeric:

@@ -163,7 +163,7 @@ def test_a_count_is_tested_against_the_poisson_binomial(people):
 
 
 def test_a_large_count_is_tested_nearly_exactly():
-    people = Ranked.of(np.full(2_000, 0.3), np.arange(2_000) < 645)
+    people = Ranked.of(np.linspace(0.299, 0.301, 2_000), np.arange(2_000) < 645)
     assert count_p_value(people) == pytest.approx(2 * stats.binom.sf(644, 2_000, 0.3), rel=0.05)
 
 
