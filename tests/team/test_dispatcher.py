@@ -1,9 +1,13 @@
 import threading
 import time
+from concurrent.futures import Future
 from functools import partial
 
-from distributed import Client, LocalCluster
+import pytest
+from distributed import Client, KilledWorker, LocalCluster
+from distributed.comm import CommClosedError
 
+from crcdash.errors import RunFailedError
 from crcdash.runs.cluster import dispatcher
 
 
@@ -36,3 +40,58 @@ def test_workers_may_come_and_go_while_chunks_finish(monkeypatch):
 
         threading.Thread(target=flicker, daemon=True).start()
         assert [future.result(60) for future in futures] == list(range(300))
+
+
+class FakeClient:
+    """Runs nothing: a test says how each attempt ends."""
+
+    def __init__(self):
+        self.attempts = []
+
+    def get_executor(self, **_):
+        return self
+
+    def submit(self, *_):
+        self.attempts.append(Future())
+        return self.attempts[-1]
+
+
+def chunk_after_deaths(count, how):
+    client = FakeClient()
+    executor = dispatcher.Dispatcher(client)
+    executor.use({"worker-0": 1})
+    chunk = executor.submit(int)
+    for death in range(count):
+        assert (chunk.done(), len(client.attempts)) == (False, death + 1)
+        if how == "killed":
+            client.attempts[-1].set_exception(KilledWorker("chunk", f"worker-{death}", 0))
+        elif how == "cut off":
+            client.attempts[-1].set_exception(CommClosedError())
+        else:
+            executor.use({f"worker-{death + 1}": 1})
+    return chunk, client.attempts, executor
+
+
+each_death = pytest.mark.parametrize("how", ["killed", "cut off", "replaced"])
+
+
+@each_death
+def test_a_chunk_is_tried_again_after_three_workers_die(how):
+    chunk, attempts, _ = chunk_after_deaths(3, how)
+    assert len(attempts) == 4
+    attempts[-1].set_result("done")
+    assert chunk.result(0) == "done"
+
+
+@each_death
+def test_a_chunk_fails_when_the_fourth_worker_dies_and_the_next_still_runs(how):
+    chunk, attempts, executor = chunk_after_deaths(4, how)
+    with pytest.raises(RunFailedError) as failure:
+        chunk.result(0)
+    assert str(failure.value) == (
+        "4 workers died on the same piece of work. They may be short of memory."
+    )
+    assert len(attempts) == 4
+    following = executor.submit(int)
+    attempts[4].set_result("done")
+    assert following.result(0) == "done"
