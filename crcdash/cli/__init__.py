@@ -82,7 +82,7 @@ def simulate(
     from crcdash.tables import to_csv, write_table
 
     with plain_failures():
-        inputs = [path for path in (params, life_table) if path]
+        inputs = [path for path in (params, *(life_table or ())) if path]
         folder = OutputFolder(out.parent, out.name, [out.name], inputs)
         is_stream = _is_stream(out)
         if not is_stream:

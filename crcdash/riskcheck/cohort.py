@@ -8,6 +8,7 @@ import numpy as np
 
 from crcdash.arrays import Flags, Floats
 from crcdash.errors import InputError
+from crcdash.headers import column_name
 from crcdash.riskcheck.columns import header_in
 from crcdash.riskcheck.features import Feature, UnusableError, read_categories, read_feature
 from crcdash.riskcheck.hosmer_lemeshow import SETTINGS, Setting
@@ -18,7 +19,7 @@ from crcdash.riskcheck.identifiers import (
 )
 from crcdash.riskcheck.outcomes import read_outcome
 from crcdash.riskcheck.risks import percent_columns, read_risks, risk_numbers
-from crcdash.tables import Table, column_name
+from crcdash.tables import Table
 from crcdash.wording import counted
 
 MOST_PEOPLE, MOST_MODELS, MOST_FEATURES = 5_000_000, 8, 100

@@ -10,7 +10,6 @@ import pandas as pd
 
 from crcdash.arrays import Flags, Floats, Ints
 from crcdash.errors import InputError
-from crcdash.headers import column_name
 from crcdash.numerals import LABELS_TOO, MISSING, DecimalMark, decimal_mark_of, parse_number
 from crcdash.study.fields import suggestion
 from crcdash.tables import Table

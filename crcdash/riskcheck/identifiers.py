@@ -12,8 +12,9 @@ import pandas as pd
 from scipy.special import bdtr
 
 from crcdash.arrays import Floats
+from crcdash.headers import column_name
 from crcdash.riskcheck.columns import cell_text, holds_numbers, numbers_in
-from crcdash.tables import Table, column_name
+from crcdash.tables import Table
 
 _NAME = re.compile(
     r"id|mrn|index|row|record|patient|subject|.*_(id|no|number)|(pat|patient|subj|subject)id"

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from crcdash.arrays import Floats
+from crcdash.headers import column_name
 from crcdash.riskcheck.cohort import MOST_FEATURES, MOST_MODELS
 from crcdash.riskcheck.columns import holds_numbers, labels_in, numbers_in
 from crcdash.riskcheck.features import UnusableError, read_feature
 from crcdash.riskcheck.identifiers import identifier_evidence
-from crcdash.tables import Table, column_name
+from crcdash.tables import Table
 
 _TRIAL_ROWS = 2_000
 _OUTCOME = re.compile(

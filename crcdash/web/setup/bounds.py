@@ -81,7 +81,9 @@ def _row(parameter: Parameter, bound: Any) -> html.Div:
                 radius="sm",
             ),
             html.Div(id={"type": "bound-error", "name": name}, className="error", role="alert"),
-            html.Div(id={"type": "bound-note", "name": name}, className="bound-note", role="status"),
+            html.Div(
+                id={"type": "bound-note", "name": name}, className="bound-note", role="status"
+            ),
             dcc.Store(id={"type": "track", "name": name}, data=track | {"fixed": starts_fixed}),
         ],
         className="parameter",
