@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from crcdash.analysis.rounding import is_between_steps, rounding_step
+from crcdash.runs.model_log import where_printed
 from crcdash.runs.run import Run
 from crcdash.study.targets import widening
 from crcdash.wording import counted, some_of
@@ -109,10 +110,12 @@ def _failed(run: Run) -> str | None:
     if run.failures.empty:
         return None
     [(reason, count)] = Counter(run.failures["reason"]).most_common(1)
-    return (
+    sentence = (
         f"{counted(len(run.failures), 'simulation')} failed, and the search kept away from where "
         f"they gather. The commonest reason, for {count:,}: {reason.rstrip('.')}."
     )
+    log = run.provenance.get("model_log")
+    return f"{sentence} {where_printed(log)}." if log else sentence
 
 
 def _validation(run: Run) -> str | None:

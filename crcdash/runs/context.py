@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Context:
     tracker: Tracker
     cache: ArrayCache
     checkpoints: ArrayCache
+    model_log: Path | None = None
     session: str = field(default_factory=lambda: secrets.token_hex(8))
 
     def run(self, stage: str, jobs: Iterable[Job[Result]]) -> list[Result]:

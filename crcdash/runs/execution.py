@@ -11,6 +11,7 @@ from crcdash.fingerprint import fingerprint, product_version
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.heartbeat import Heartbeat
 from crcdash.runs.jobs import Workers, WorkersLostError
+from crcdash.runs.model_log import MODEL_LOG_FILE
 from crcdash.runs.pipeline import run_pipeline
 from crcdash.runs.plan import Plan, plan_study
 from crcdash.runs.progress import Progress, ProgressSink
@@ -54,7 +55,8 @@ def execute(
                 product_version(),
             )
             checkpoints = ArrayCache(store.cache.folder / "checkpoints" / name[:32])
-            run = run_pipeline(run_id, plan, workers, report, store.cache, checkpoints)
+            log = store.folder(run_id) / MODEL_LOG_FILE
+            run = run_pipeline(run_id, plan, workers, report, store.cache, checkpoints, log)
             store.folder(run_id).mkdir(parents=True, exist_ok=True)
             write_run(run, store.result_path(run_id))
             store.end(run_id, owner, "done")

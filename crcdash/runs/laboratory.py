@@ -1,26 +1,43 @@
 """Simulating a user's own model on the workers, through the ledger."""
 
 import math
-from functools import partial
-from statistics import median
+from collections import Counter
 
 import numpy as np
 
 from crcdash.arrays import Floats
-from crcdash.errors import InputError
+from crcdash.errors import RunFailedError
 from crcdash.fingerprint import fingerprint
 from crcdash.headers import column_name
 from crcdash.runs.context import Context
-from crcdash.runs.jobs import Chunk, Job, single
 from crcdash.runs.ledger import Ledger
-from crcdash.simulators.own.calls import Outcome, timed_out
+from crcdash.runs.model_runner import OVERHEAD_SECONDS, ModelRunner
+from crcdash.runs.model_versions import Isolation, ModelVersions, Version
+from crcdash.runs.repeatability import (
+    Simulated,
+    differ,
+    has_values,
+    is_cured_alone,
+    is_repeatable,
+    sample_of,
+)
+from crcdash.runs.watched_files import WatchedFiles
+from crcdash.simulators.own.calls import TIMED_OUT, Outcome, timed_out
 from crcdash.simulators.own.model import Program
 from crcdash.simulators.protocol import Streams
-from crcdash.study.fields import suggestion
 
-_SECONDS_A_CHUNK = 0.2
-_OVERHEAD_SECONDS = 3e-4
-_TIMED_OUT = timed_out(1)[:-3]
+_SETS_TO_DIAGNOSE = 8
+
+_STALE = "Cached simulations no longer match the model"
+_INTERFERING = "Simulations that run at once change each other's results"
+
+
+class UnsoundResultsError(RunFailedError):
+    """Results so far have been discarded. The run can start again with this isolation."""
+
+    def __init__(self, reason: str, isolation: Isolation) -> None:
+        super().__init__(reason)
+        self.isolation = isolation
 
 
 def seeds_of(streams: Streams) -> list[int]:
@@ -30,80 +47,184 @@ def seeds_of(streams: Streams) -> list[int]:
 
 def known_seconds(model: Program, ledger: Ledger) -> float | None:
     """What a simulation took when this model was last timed."""
-    check = ledger.check_for(_check_key(model))
-    return check["seconds"] + _OVERHEAD_SECONDS if check else None
+    seconds = ModelVersions(model, ledger).seconds
+    return None if seconds is None else seconds + OVERHEAD_SECONDS
 
 
-def _check_key(model: Program) -> str:
-    return fingerprint(model.identity, [parameter.name for parameter in model.parameters])
-
-
-def _names_for(target: str, outcome: Outcome) -> list[str]:
-    """The output of just this name, or else those that differ only in case and spacing."""
-    if target in outcome.outputs:
-        return [target]
-    return [name for name in outcome.outputs if column_name(name) == column_name(target)]
+def _works(outcome: Outcome) -> bool:
+    return any(map(math.isfinite, outcome.outputs.values()))
 
 
 class Laboratory:
-    def __init__(self, context: Context, model: Program) -> None:
+    def __init__(self, context: Context, model: Program, isolation: Isolation = "parallel") -> None:
         self.failures: list[tuple[Floats, str]] = []
+        self.isolation = isolation
         self._context, self._model = context, model
         self._ledger = Ledger(context.cache.folder)
-        self._book: str | None = None
-        self._times: list[float] = []
+        self._versions = ModelVersions(model, self._ledger)
+        self._version: Version | None = None
+        self._files = WatchedFiles(model)
+        self.runner = ModelRunner(context, model, self._files)
+        self._is_cacheable = True
+        self._unchecked: list[Simulated] = []
+        self._shared_files: Counter[str] = Counter()
         self._errors_stand: dict[str, bool] = {}
 
-    @property
-    def seconds_a_set(self) -> float:
-        return median(self._times[-200:] or [_SECONDS_A_CHUNK]) + _OVERHEAD_SECONDS
-
     def replay(self, stage: str) -> None:
-        """Run one old simulation again. Its outputs choose the book, so a change that no hash of
-        files can see still leaves the old results unused."""
-        if check := self._ledger.check_for(_check_key(self._model)):
-            outcome = self._once(stage, check["values"], check["seed"])
-            self._open_book(check["values"], check["seed"], outcome)
+        """Take up a cached version of the model, if its files are as they were and one of its
+        simulations gives the same again."""
+        if not (versions := self._versions.newest_first()):
+            return
+        states = {each.book: self._ledger.files(each.book) for each in versions}
+        changes = {book: self._files.changed(each) for book, each in states.items()}
+        version = min(versions, key=lambda each: len(changes[each.book]))
+        known = states[version.book]
+        outcome = self._once(stage, version.values, version.seed, version.isolation)
+        if (
+            not _works(outcome)
+            or self._edited(changes[version.book])
+            or not self._files.read <= known.keys()
+        ):
+            return
+        self.runner.check_names(outcome)
+        if not self._differ(outcome, Outcome(version.outputs)):
+            self._version, self.isolation = version, version.isolation
+            self.runner.times.append(outcome.seconds)
+            self._versions.set_seconds(outcome.seconds)
+            for name in [name for name, state in known.items() if not state]:
+                self._files.mark_written(name)
 
     def simulate(self, stage: str, sets: Floats, streams: Streams) -> Floats:
         """(sets, targets), with NaN for a simulation that failed."""
-        seeds = seeds_of(streams)
-        keys = [
-            fingerprint(values, seed) for values, seed in zip(sets.tolist(), seeds, strict=True)
-        ]
+        seeds, values = seeds_of(streams), sets.tolist()
+        keys = [fingerprint(*pair) for pair in zip(values, seeds, strict=True)]
         known = self._recalled(stage, keys, sets, seeds)
+        cached = set(known)
         new = list({key: row for row, key in enumerate(keys) if key not in known}.values())
 
-        def job(rows: list[int]) -> Job[None]:
-            work = partial(self._model.simulate, sets[rows], [seeds[row] for row in rows])
-            outcomes = yield Chunk(work, len(rows) * self.seconds_a_set)
-            for row, outcome in zip(rows, outcomes, strict=True):
+        def keep(done: dict[int, Outcome]) -> None:
+            rows = [new[index] for index in done]
+            for row, outcome in zip(rows, done.values(), strict=True):
                 known[keys[row]] = outcome
-                self._times.append(outcome.seconds)
-                if self._book is None:
-                    self._open_book(sets[row].tolist(), seeds[row], outcome)
+                self.runner.times.append(outcome.seconds)
+                self._check_sharing(outcome)
+                if _works(outcome) and self._is_cacheable and not self._version:
+                    self._add_version(values[row], seeds[row], outcome)
                     rows = [row for row, key in enumerate(keys) if key in known]
             # Until something works, the fault may lie with the machine, and nothing is kept.
-            if self._book:
-                self._ledger.record(self._book, {keys[row]: known[keys[row]] for row in rows})
+            if self._version:
+                self._ledger.record_files(self._version.book, self._files.take_unsaved())
+                self._ledger.record(self._version.book, {keys[r]: known[keys[r]] for r in rows})
 
-        a_worker = math.ceil(len(new) / self._context.workers.count)
-        size = max(min(int(_SECONDS_A_CHUNK / self.seconds_a_set), a_worker), 1)
-        self._context.run(stage, (job(new[at : at + size]) for at in range(0, len(new), size)))
-        return np.array(
-            [self._read(values, known[key]) for values, key in zip(sets, keys, strict=True)]
-        )
+        self.runner.run(stage, sets[new], [seeds[row] for row in new], self.isolation, keep)
+        self._unchecked += [
+            Simulated(values[row], seeds[row], known[key], key in cached)
+            for row, key in enumerate(keys)
+        ]
+        return np.array([self._read(row, known[key]) for row, key in zip(sets, keys, strict=True)])
+
+    def check_mirror(self, stage: str) -> None:
+        """A model that fails in a mirror of its folder, or gives every set the same outputs there,
+        may be one that finds its files by the folder's own path."""
+        self.runner.must_start = True
+        tried = [each for each in self._unchecked if not each.outcome.failure.startswith(TIMED_OUT)]
+        rows = self.runner.rows([each.outcome for each in tried])
+        is_cached = any(each.was_cached for each in tried)
+        if is_cached or not tried or differ(rows, rows[0]).any():
+            return
+        values, seed, outcome, _ = tried[-1]
+        in_place = self._once(stage, values, seed, "in place")
+        if self.isolation != "in place" and _works(in_place) and self._differ(outcome, in_place):
+            again = self._once(stage, values, seed)
+            if not self._differ(outcome, again):
+                raise self._unsound("The model works only in its own folder", "in place")
+
+    def check(
+        self, stage: str, count: int, favoured: Floats | None = None, alone: bool = False
+    ) -> None:
+        """Simulate afresh some of the sets used since the last check, the favoured ones first."""
+        used, self._unchecked = self._unchecked, []
+        self._check_files(stage, used)
+        sample = sample_of(used, max(count, _SETS_TO_DIAGNOSE), favoured)
+        if not (self._is_cacheable and sample):
+            return
+        outcomes = self._again(stage, sample[:count], alone)
+        mismatched = [
+            Simulated(first.values, first.seed, second)
+            for first, second in zip(sample, outcomes, strict=False)
+            if is_repeatable(second) and self._differ(first.outcome, second)
+        ]
+        if mismatched:
+            self._diagnose(stage, sample if alone else sample + mismatched)
+
+    def _diagnose(self, stage: str, sample: list[Simulated]) -> None:
+        """Tell a model that ignores its seed from stale results, and from interference."""
+        runs = [self._again(stage, sample, alone=True) for _ in range(2)]
+        kept = np.array([all(map(is_repeatable, pair)) for pair in zip(*runs, strict=True)])
+        suspect, first, second = map(self.runner.rows, ([each.outcome for each in sample], *runs))
+        fresh = kept & [not each.was_cached for each in sample]
+        if self.isolation == "parallel" and is_cured_alone(
+            suspect[fresh], first[fresh], second[fresh]
+        ):
+            raise self._unsound(_INTERFERING, "alone")
+        # A failure that comes and goes says nothing against the outputs.
+        unrepeated = kept & has_values(suspect) & differ(suspect, first) & differ(suspect, second)
+        if (unrepeated & ~fresh).any():
+            raise self._unsound(_STALE, self.isolation)
+        varies = kept & has_values(first) & has_values(second) & differ(first, second)
+        if (varies | (unrepeated & has_values(first))).any():
+            self._discard()
+
+    def _check_sharing(self, outcome: Outcome) -> None:
+        """Each process reports a file once, so a second report comes from another process."""
+        if self.isolation == "parallel" and self._context.workers.count > 1 and outcome.trace:
+            for file in outcome.trace.shared:
+                self._shared_files[file] += 1
+                if self._shared_files[file] > 1:
+                    raise self._unsound(f"Simulations that run at once share {file}", "alone")
+
+    def _check_files(self, stage: str, used: list[Simulated]) -> None:
+        files = self._files
+        changes = files.changed({name: files.states[name] for name in files.read})
+        if changes and used:
+            self._again(stage, [max(used, key=lambda each: _works(each.outcome))])
+            if edited := self._edited(changes):
+                self._discard()
+                raise RunFailedError(
+                    f"The model reads {edited[0]}, which was edited during the run. Run it again."
+                )
+
+    def _edited(self, changes: dict[str, list[int] | None]) -> list[str]:
+        """Of files that had changed before a simulation, those that it did not write itself."""
+        rewritten = {name for name, stamp in changes.items() if self._files.stamp(name) != stamp}
+        self._files.read -= rewritten
+        return [n for n in changes if n not in rewritten and self._files.states.get(n) != {}]
+
+    def _add_version(self, values: list[float], seed: int, outcome: Outcome) -> None:
+        self._version = self._versions.add(values, seed, outcome.outputs, self.isolation)
+        self._versions.set_seconds(outcome.seconds)
+        self.runner.check_names(outcome)
+
+    def _discard(self) -> None:
+        """Drop the version's simulations from the cache, and keep no more."""
+        if self._version:
+            self._versions.discard(self._version)
+        self._version, self._is_cacheable = None, False
+
+    def _unsound(self, reason: str, isolation: Isolation) -> UnsoundResultsError:
+        self._discard()
+        return UnsoundResultsError(reason, isolation)
 
     def _recalled(
         self, stage: str, keys: list[str], sets: Floats, seeds: list[int]
     ) -> dict[str, Outcome]:
         """What the ledger holds, less failures whose cause may have gone: another time limit, or an
         error that does not come back when one of its kind is tried again."""
-        known = self._ledger.outcomes(self._book, keys) if self._book else {}
+        known = self._ledger.outcomes(self._version.book, keys) if self._version else {}
         for row, key in enumerate(keys):
             if key not in known or not (failure := known[key].failure):
                 continue
-            if failure.startswith(_TIMED_OUT):
+            if failure.startswith(TIMED_OUT):
                 stands = failure == timed_out(self._model.caller.time_limit)
             else:
                 if (kind := failure.partition(":")[0]) not in self._errors_stand:
@@ -115,47 +236,24 @@ class Laboratory:
                 del known[key]
         return known
 
-    def _once(self, stage: str, values: list[float], seed: int) -> Outcome:
-        work = partial(self._model.simulate, np.array([values]), [seed])
-        return self._context.run(stage, [single(Chunk(work, 0))])[0][0]
+    def _once(
+        self, stage: str, values: list[float], seed: int, isolation: Isolation | None = None
+    ) -> Outcome:
+        return self.runner.run(stage, np.array([values]), [seed], isolation or self.isolation)[0]
 
-    def _open_book(self, values: list[float], seed: int, outcome: Outcome) -> None:
-        if not any(map(math.isfinite, outcome.outputs.values())):
-            return
-        # The last digits may depend on the order of a sum.
-        digits = {name: f"{value:.10g}" for name, value in outcome.outputs.items()}
-        self._book = fingerprint(_check_key(self._model), values, seed, digits)
-        self._times.append(outcome.seconds)
-        check = {"values": values, "seed": seed, "seconds": outcome.seconds}
-        self._ledger.set_check(_check_key(self._model), check)
-        self._check_names(outcome)
+    def _again(self, stage: str, sample: list[Simulated], alone: bool = False) -> list[Outcome]:
+        isolation: Isolation = "alone" if alone and self.isolation == "parallel" else self.isolation
+        sets = np.array([each.values for each in sample])
+        return self.runner.run(stage, sets, [each.seed for each in sample], isolation)
 
-    def _check_names(self, outcome: Outcome) -> None:
-        problems = {}
-        for key in (target.key for target in self._model.targets):
-            if len(alike := _names_for(key, outcome)) > 1:
-                problems[f"targets.{key}"] = (
-                    f"could be the output {' or '.join(alike)}; spell it as one of them"
-                )
-            elif not alike:
-                problems[f"targets.{key}"] = (
-                    f"is not an output of the model; {suggestion(key, list(outcome.outputs)[:60])}"
-                )
-        if problems:
-            raise InputError(problems)
+    def _differ(self, first: Outcome, second: Outcome) -> bool:
+        return bool(differ(self.runner.row(first), self.runner.row(second)))
 
     def _read(self, values: Floats, outcome: Outcome) -> Floats:
-        targets = self._model.targets
-        row = np.array(
-            [
-                outcome.outputs[names[0]] if (names := _names_for(t.key, outcome)) else np.nan
-                for t in targets
-            ]
-        )
-        row[~np.isfinite(row)] = np.nan
+        row = self.runner.row(outcome)
         lacking = [
             t.key
-            for t, value in zip(targets, row, strict=True)
+            for t, value in zip(self._model.targets, row, strict=True)
             if t.use == "fit" and np.isnan(value)
         ]
         if lacking:

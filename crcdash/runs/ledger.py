@@ -16,7 +16,7 @@ CREATE TABLE IF NOT EXISTS notes (
     book TEXT, key TEXT, json TEXT NOT NULL, PRIMARY KEY (book, key)
 ) WITHOUT ROWID
 """
-_CHECKS = "checks"
+_CHECKS, _FILES = "checks", "files of "
 
 Value = TypeVar("Value")
 
@@ -31,10 +31,30 @@ class Ledger:
         return {key: Outcome(**fields) for key, fields in self._read(book, keys).items()}
 
     def record(self, book: str, outcomes: Mapping[str, Outcome]) -> None:
-        self._write(book, {key: vars(each) for key, each in outcomes.items() if each.is_final})
+        notes = {
+            key: {"outputs": each.outputs, "failure": each.failure, "seconds": each.seconds}
+            for key, each in outcomes.items()
+            if each.is_final
+        }
+        self._write(book, notes)
+
+    def files(self, book: str) -> dict[str, dict]:
+        """The state of each file that the book's simulations may depend on."""
+        query = "SELECT key, json FROM notes WHERE book = ?"
+        rows = self._with_database(lambda db: db.execute(query, [_FILES + book]).fetchall())
+        return {json.loads(name): json.loads(text) for name, text in rows}
+
+    def record_files(self, book: str, states: Mapping[str, dict]) -> None:
+        # As JSON, since a file's name need not be valid Unicode.
+        if states:
+            self._write(_FILES + book, {json.dumps(name): each for name, each in states.items()})
+
+    def delete(self, book: str) -> None:
+        query = "DELETE FROM notes WHERE book IN (?, ?)"
+        self._with_database(lambda db: db.execute(query, [book, _FILES + book]))
 
     def check_for(self, identity: str) -> dict | None:
-        """The simulation to replay for a model: its `values`, `seed` and `seconds`."""
+        """A model's `versions`, and the `seconds` that a simulation takes."""
         return self._read(_CHECKS, [identity]).get(identity)
 
     def set_check(self, identity: str, check: dict) -> None:

@@ -3,10 +3,13 @@
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
+from itertools import count
+from pathlib import Path
 
 import pandas as pd
 
 from crcdash.arrays import Floats
+from crcdash.errors import RunFailedError
 from crcdash.runs import insight
 from crcdash.runs import result_tables as tables
 from crcdash.runs.cache import ArrayCache
@@ -17,6 +20,8 @@ from crcdash.runs.engines.elsewhere import ElsewhereEngine
 from crcdash.runs.engines.program import TIMING, ProgramEngine
 from crcdash.runs.insight import Insight
 from crcdash.runs.jobs import Workers
+from crcdash.runs.laboratory import UnsoundResultsError
+from crcdash.runs.model_log import where_printed
 from crcdash.runs.plan import Plan
 from crcdash.runs.progress import ProgressSink, Tracker
 from crcdash.runs.queue import LONG_SECONDS
@@ -25,11 +30,12 @@ from crcdash.runs.stages import corrector, designs, sampling, searching, trainin
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.search.space import Space
 from crcdash.simulators.colon.model import ColonSimulator
-from crcdash.simulators.own.calls import end_session
 from crcdash.simulators.own.model import Program
 from crcdash.simulators.own.run_tables import RunTables
+from crcdash.simulators.own.slots import end_session
 
 _LIBRARIES = ("crcdash", "numpy", "scipy", "numba", "scikit-learn", "pymoo", "optuna")
+_MAX_RESTARTS = 3
 
 
 def engine_for(plan: Plan) -> Engine:
@@ -68,26 +74,48 @@ def run_pipeline(
     sink: ProgressSink,
     cache: ArrayCache,
     checkpoints: ArrayCache,
+    model_log: Path | None = None,
 ) -> Run:
     """The result depends on the plan alone: not on the workers, the cache or any interruption."""
     engine = engine_for(plan)
     estimates = engine.all_estimates(cache)
-    context = Context(workers, Tracker(sink, estimates, workers.count), cache, checkpoints)
-    engine.context = context
+    tracker = Tracker(sink, estimates, workers.count)
     if not checkpoints.is_empty:
-        context.tracker.revise(estimates, "Carrying on from where this study was interrupted.")
-    try:
-        run = _calibrate(run_id, engine, context)
-        if plan.study.wants_sensitivity:
-            run = replace(run, sobol=Insight(run).sobol_table(partial(context.map, insight.STAGE)))
-    finally:
-        workers.everywhere(end_session, context.session)
+        tracker.revise(estimates, "Carrying on from where this study was interrupted.")
+    for restarts in count():
+        engine.context = Context(workers, tracker, cache, checkpoints, model_log)
+        try:
+            run = _attempt(run_id, engine)
+            break
+        except UnsoundResultsError as error:
+            if restarts == _MAX_RESTARTS:
+                raise RunFailedError(f"{error}, even after starting again.") from None
+            assert isinstance(engine, ProgramEngine)
+            engine = ProgramEngine(plan, engine.model, restarted_as=error.isolation)
+            tracker.revise(estimates, f"{error}, so the run is starting again.")
+        except RunFailedError as error:
+            if model_log and model_log.exists():
+                error.args = (f"{error}\n{where_printed(model_log)}",)
+            raise
     provenance = {
         "versions": {library: version(library) for library in _LIBRARIES},
         "surrogates_were_cached": is_trained(estimates),
-        "seconds": context.tracker.seconds_by_stage,
+        "seconds": tracker.seconds_by_stage,
     }
+    if model_log and model_log.exists():
+        provenance["model_log"] = str(model_log)
     return replace(run, provenance=provenance)
+
+
+def _attempt(run_id: str, engine: Engine) -> Run:
+    context = engine.context
+    try:
+        run = _calibrate(run_id, engine, context)
+        if engine.plan.study.wants_sensitivity:
+            run = replace(run, sobol=Insight(run).sobol_table(partial(context.map, insight.STAGE)))
+        return run
+    finally:
+        context.workers.everywhere(end_session, context.session)
 
 
 def _calibrate(run_id: str, engine: Engine, context: Context) -> Run:

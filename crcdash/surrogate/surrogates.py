@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crcdash.arrays import Flags, Floats
+from crcdash.fingerprint import fingerprint
 from crcdash.study.parameters import Box
 from crcdash.surrogate.gaussian_process import GaussianProcess
 
@@ -23,6 +24,11 @@ class Surrogates:
     processes: tuple[GaussianProcess, ...]
     failure: GaussianProcess | None = None
     """Where some simulations failed: a process fitted to 1 for those and 0 for the others."""
+
+    @property
+    def digest(self) -> str:
+        """Weights alone would not do: outputs that differ only in scale have the same ones."""
+        return fingerprint([gp.to_arrays() for gp in (*self.processes, self.failure) if gp])
 
     @property
     def seconds_a_set(self) -> float:

@@ -23,6 +23,7 @@ from tests import models
 from tests.studies import OWN
 
 SICK_SICKER = Path(__file__).parents[2] / "examples" / "sick-sicker"
+RECHECKS = 2 + 3 + 6  # after the timing, the designs and the fits
 LOGGED = """
 def simulate(params, seed):
     with open("calls.log", "a") as log:
@@ -107,7 +108,7 @@ def test_its_run_travels_but_its_model_never_runs_from_an_archive(signed, store,
         library.start(store.study(import_run(store, archive)))
 
 
-def test_no_simulation_runs_twice_and_an_edit_gets_none_of_them(tmp_path):
+def test_only_a_sample_of_simulations_runs_twice_and_an_edit_gets_none_of_them(tmp_path):
     (tmp_path / "lib").mkdir()
     (tmp_path / "lib" / "helper.py").write_text("SLOPE = 1")
     (tmp_path / "offset.txt").write_text("0")
@@ -117,13 +118,14 @@ def test_no_simulation_runs_twice_and_an_edit_gets_none_of_them(tmp_path):
         'return {"z": helper.SLOPE * params["x"] + params["y"] + offset}',
     )
     first, made = calibrate(study), calls(tmp_path)
-    assert len(made) == len(set(made)) == first.verification.simulations <= OWN["budget"]
+    assert len(set(made)) == first.verification.simulations
+    assert len(made) == len(set(made)) + RECHECKS <= OWN["budget"]
 
     again = calibrate(study)
-    assert len(calls(tmp_path)) == 1  # the replay
+    assert len(calls(tmp_path)) == 1 + RECHECKS  # with the replay
     pd.testing.assert_frame_equal(again.sets, first.sets)
 
-    (tmp_path / "offset.txt").write_text("0.25")  # no hash covers this file
+    (tmp_path / "offset.txt").write_text("0.25")
     fits = calibrate(study).fits
     assert (fits["x"] + fits["y"]).to_numpy() == pytest.approx(0.25, abs=0.005)
     (tmp_path / "lib" / "helper.py").write_text("SLOPE = 2")
@@ -222,7 +224,8 @@ def test_a_cancel_stops_the_model_at_once_and_keeps_what_had_finished(tmp_path, 
     before = calls(tmp_path)
     (tmp_path / "go").touch()
     calibrate(study)
-    assert len(set(before[:4]) & set(calls(tmp_path))) == 1  # the replay
+    finished = set(before) - set(calls(tmp_path))
+    assert len(finished) > len(set(before)) / 3  # the rest were cut short, or checked again
 
 
 def test_a_command_may_chatter_and_its_errors_are_quoted(tmp_path):

@@ -80,9 +80,7 @@ def draw(
 
     def job(number: int) -> Job[Sampler]:
         seed = (plan.study.seed, _STREAM, len(surrogates.training_inputs), number)
-        key = fingerprint(
-            seed, matrix, code_version("search"), [gp.weights for gp in surrogates.processes]
-        )
+        key = fingerprint(seed, matrix, code_version("search"), surrogates.digest)
         state = context.checkpoints.get(key)
         while state is None or not Sampler.from_arrays(state).is_finished:
             state = yield Chunk(

@@ -1,27 +1,38 @@
 """One simulation of a user's function or command."""
 
 import json
-import math
-import re
-import sys
 import time
-from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from subprocess import DEVNULL, PIPE
+from dataclasses import dataclass, field, replace
+from subprocess import PIPE
 from tempfile import TemporaryFile
 from typing import IO, Any
 
 from crcdash import stopping
-from crcdash.errors import RunFailedError
-from crcdash.simulators.own import host, processes
-from crcdash.simulators.own.processes import Process
+from crcdash.simulators.own import host, slots
+from crcdash.simulators.own.answers import as_numbers, printed_outputs
+from crcdash.simulators.own.processes import Process, python_command
+from crcdash.simulators.own.slots import MAX_ANSWER_BYTES, Slot
+
+TIMED_OUT = "Stopped at the time limit"
 
 _LEAST_SECONDS_TO_LOAD = 120.0
-_LONGEST_ANSWER_BYTES = 4_000_000
-_idle_hosts: defaultdict[str, list[Process]] = defaultdict(list)
+_MAX_PRINTED_BYTES = 20_000
+_MAX_SHARE_SCANNING = 0.02
+
+
+@dataclass
+class Trace:
+    """What a simulation did besides giving outputs. A file is reported when first it is used."""
+
+    printed: str = ""
+    read: set[str] = field(default_factory=set)
+    """A folder stands for any of its files."""
+    written: set[str] = field(default_factory=set)
+    shared: set[str] = field(default_factory=set)
+    """Files outside the working folder that were both written and read."""
+    cannot_start: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,10 +42,15 @@ class Outcome:
     seconds: float = 0.0
     is_final: bool = True
     """False if the process was killed from outside, so that another try might do better."""
+    trace: Trace | None = None
+
+
+class _CannotStartError(Exception):
+    pass
 
 
 def timed_out(limit: float) -> str:
-    return f"Stopped at the time limit of {limit:g} s"
+    return f"{TIMED_OUT} of {limit:g} s"
 
 
 @dataclass(frozen=True)
@@ -45,113 +61,112 @@ class Caller:
     function: Mapping[str, Any]
     """How the host finds it, where there is no command."""
 
-    def simulate(self, params: dict[str, float], seed: int) -> Outcome:
-        session = stopping.current()
-        request = json.dumps({"params": params, "seed": seed}).encode() + b"\n"
-        if self.command:
-            outcome = self._run(session, self.command, request)
-        else:
-            outcome = self._call(session, request)
-        stopping.check()
-        return outcome
+    def simulate(self, params: dict[str, float], seed: int, in_place: bool = False) -> Outcome:
+        """In a mirror of the model's folder, or `in_place` in the folder itself."""
+        request, trace = {"params": params, "seed": seed}, Trace()
+        with slots.borrowed(self.folder, in_place) as slot:
+            try:
+                if self.command:
+                    outcome = self._run(slot, self.command, request, trace)
+                else:
+                    outcome = self._call(slot, request, trace)
+            except _CannotStartError as error:
+                outcome, trace.cannot_start = Outcome({}, str(error), is_final=False), True
+            stopping.check()
+            trace.printed += slot.stderr.take(_MAX_PRINTED_BYTES).decode(errors="replace")
+            _scan(slot, trace)
+        return replace(outcome, trace=trace)
 
-    def _run(self, session: str, command: tuple[str, ...], request: bytes) -> Outcome:
-        # Files, since a pipe that a grandchild holds open would outlast the time limit.
-        with TemporaryFile() as given, TemporaryFile() as answer, TemporaryFile() as errors:
-            given.write(request)
+    def _run(self, slot: Slot, command: tuple[str, ...], request: dict, trace: Trace) -> Outcome:
+        with TemporaryFile() as given:
+            given.write(_line(request))
             given.seek(0)
             started = time.perf_counter()
-            process = processes.start(
-                session, command, self.folder, stdin=given, stdout=answer, stderr=errors
-            )
-            with processes.time_limit(process, self.time_limit) as expired:
+            process = self._start(slot, command, given, slot.stdout.file)
+            with slot.supervisor.time_limit(process, self.time_limit, slot.trim) as expired:
                 status = process.wait()
-            seconds = time.perf_counter() - started
-            processes.finish(session, process)
-            if expired.is_set():
-                return Outcome({}, timed_out(self.time_limit), seconds)
-            if status:
-                said = " ".join(_tail(errors, 400).split()[-60:])
-                return Outcome(
-                    {}, f"Exit status {status}: {said}".rstrip(": "), seconds, status > 0
-                )
-            return _answered(_last_object(_tail(answer, _LONGEST_ANSWER_BYTES)), seconds)
-
-    def _call(self, session: str, request: bytes) -> Outcome:
+        seconds = time.perf_counter() - started
+        slot.supervisor.finish(process)
+        answer = slot.stdout.take(MAX_ANSWER_BYTES).decode(errors="replace")
+        errors = slot.stderr.take(_MAX_PRINTED_BYTES).decode(errors="replace")
+        trace.printed = "\n".join(filter(None, (answer[-_MAX_PRINTED_BYTES:].rstrip(), errors)))
+        if expired.is_set():
+            return Outcome({}, timed_out(self.time_limit), seconds)
+        if status:
+            said = " ".join(errors[-400:].split()[-60:])
+            return Outcome({}, f"Exit status {status}: {said}".rstrip(": "), seconds, status > 0)
         try:
-            process = _idle_hosts[session].pop()
-        except IndexError:
-            process = self._start_host(session)
+            return Outcome(as_numbers(printed_outputs(answer)), "", seconds)
+        except ValueError as error:
+            return Outcome({}, str(error), seconds)
+
+    def _call(self, slot: Slot, request: dict, trace: Trace) -> Outcome:
+        process = slot.host or self._start_host(slot, trace)
         started = time.perf_counter()
-        answer, expired = _ask(process, request, self.time_limit)
+        answer, expired = _ask(slot, process, request, self.time_limit, trace)
         seconds = time.perf_counter() - started
         if answer is None or expired:
-            processes.finish(session, process)
+            slot.end_host()
             crashed = f"The model's process died with status {process.returncode}"
             return Outcome({}, timed_out(self.time_limit) if expired else crashed, seconds, expired)
-        _idle_hosts[session].append(process)
-        if "error" in answer:
-            return Outcome({}, answer["error"], seconds)
-        return _answered(answer["outputs"], seconds)
+        return Outcome(as_numbers(answer.get("outputs", {})), answer.get("error", ""), seconds)
 
-    def _start_host(self, session: str) -> Process:
-        # -P keeps our own folder's modules from shadowing the user's.
-        command = [sys.executable, "-P", "-B", str(Path(host.__file__))]
-        process = processes.start(
-            session, command, self.folder, stdin=PIPE, stdout=PIPE, stderr=DEVNULL
-        )
+    def _start_host(self, slot: Slot, trace: Trace) -> Process:
+        source = {**self.function, "paths": list(map(slot.path_for, self.function["paths"]))}
+        if "file" in source:
+            source["file"] = slot.path_for(source["file"])
+        slot.host = process = self._start(slot, python_command(host.__file__), PIPE, PIPE)
         limit = max(self.time_limit, _LEAST_SECONDS_TO_LOAD)
-        answer, expired = _ask(process, json.dumps(self.function).encode() + b"\n", limit)
+        answer, expired = _ask(slot, process, source, limit, trace)
         if answer != {}:
-            processes.finish(session, process)
-            stopping.check()
+            slot.end_host()
             why = timed_out(limit) if expired else (answer or {}).get("error", "its process died")
-            raise RunFailedError(f"The model cannot be loaded. {why}")
+            raise _CannotStartError(f"The model cannot be loaded. {why}")
         return process
 
+    def _start(
+        self, slot: Slot, command: Sequence[str], stdin: IO[bytes] | int, stdout: IO[bytes] | int
+    ) -> Process:
+        try:
+            return slot.supervisor.start(
+                command, slot.folder, stdin=stdin, stdout=stdout, stderr=slot.stderr.file
+            )
+        except OSError as error:
+            raise _CannotStartError(
+                f"{command[0]} cannot be started in {self.folder}: {error.strerror}."
+            ) from None
 
-def end_session(session: str) -> None:
-    """Stop a run's chunks in this process, and every process that they started."""
-    stopping.end(session)
-    processes.end_session(session)
-    for process in _idle_hosts.pop(session, []):
-        processes.finish(session, process)
+
+def _line(message: dict) -> bytes:
+    return json.dumps(message).encode() + b"\n"
 
 
-def _ask(process: Process, line: bytes, limit: float) -> tuple[dict[str, Any] | None, bool]:
+def _ask(
+    slot: Slot, process: Process, message: dict, limit: float, trace: Trace
+) -> tuple[dict[str, Any] | None, bool]:
     assert process.stdin
     assert process.stdout
     answer = None
-    with processes.time_limit(process, limit) as expired, suppress(OSError, ValueError):
-        process.stdin.write(line)
+    with (
+        slot.supervisor.time_limit(process, limit, slot.trim) as expired,
+        suppress(OSError, ValueError),
+    ):
+        process.stdin.write(_line(message))
         process.stdin.flush()
         answer = json.loads(process.stdout.readline())
+    for path, use in answer.pop("files", []) if answer else []:
+        original = slot.workspace.original_of(path) if slot.workspace else path
+        is_input = use == "read" and not (slot.workspace and slot.workspace.is_new(path))
+        (trace.read if is_input else trace.written).add(original)
+        if use == "both" and original == path:
+            trace.shared.add(path)
     return answer, expired.is_set()
 
 
-def _tail(file: IO[bytes], most_bytes: int) -> str:
-    file.seek(max(file.seek(0, 2) - most_bytes, 0))
-    return file.read().decode(errors="replace")
-
-
-def _last_object(text: str) -> Any:
-    """Models print other things first, and may spread their answer over many lines."""
-    for opening in reversed(list(re.finditer(r"^\{", text.strip(), re.MULTILINE))[-20:]):
-        with suppress(ValueError):
-            return json.JSONDecoder().raw_decode(text.strip(), opening.start())[0]
-    return None
-
-
-def _answered(outputs: Any, seconds: float) -> Outcome:
-    if not isinstance(outputs, dict):
-        return Outcome({}, "Printed no JSON object of outputs", seconds)
-    return Outcome({name: _number(value) for name, value in outputs.items()}, "", seconds)
-
-
-def _number(value: Any) -> float:
-    if isinstance(value, list) and len(value) == 1:
-        value = value[0]  # R has no scalars
-    try:
-        return float(value)
-    except (TypeError, ValueError, OverflowError):
-        return math.nan
+def _scan(slot: Slot, trace: Trace) -> None:
+    """Look for files used by any program at all, as often as costs a fast model little."""
+    if slot.workspace and (started := time.perf_counter()) >= slot.next_scan:
+        read, written = slot.workspace.newly_used()
+        trace.read |= read
+        trace.written |= written
+        slot.next_scan = started + (time.perf_counter() - started) / _MAX_SHARE_SCANNING

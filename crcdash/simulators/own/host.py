@@ -12,8 +12,54 @@ import random
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+_LIBRARY = str(Path(os.__file__).resolve().parent) + os.sep
+_STARTS_PROGRAM = {"subprocess.Popen", "os.system", "os.fork", "os.posix_spawn", "os.spawn"}
+
+
+class _FileAudit:
+    """Notes the files that the model opens, wherever they are."""
+
+    def __init__(self) -> None:
+        self._folder = str(Path.cwd())
+        self._seen: set[tuple[str, str]] = set()
+        self._uses: dict[str, str] = {}
+        self._new: set[str] = set()
+
+    def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open":
+            is_written = arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
+            self._note(arguments[0], "written" if is_written else "read")
+        elif event == "os.rename":
+            self._note(arguments[1], "written")
+        elif event == "sqlite3.connect":
+            self._note(arguments[0], "read")
+        elif event in _STARTS_PROGRAM and self._folder not in self._uses:
+            self._uses[self._folder] = "read"  # what another program opens cannot be seen
+            self._new.add(self._folder)
+
+    def take_new(self) -> list[tuple[str, str]]:
+        """Each file whose use has changed: to "read", "written" or "both"."""
+        new, self._new = self._new, set()
+        return [(path, self._uses[path]) for path in list(new)]
+
+    def _note(self, name: Any, use: str) -> None:
+        with suppress(OSError, TypeError, ValueError):  # such as a descriptor in place of a name
+            path = str(Path(os.fsdecode(name)).absolute())
+            if (path, use) in self._seen or "-packages" + os.sep in path:
+                return
+            self._seen.add((path, use))
+            if "__pycache__" in path:
+                if use == "written":
+                    return
+                path = importlib.util.source_from_cache(path)
+            path = os.path.realpath(path)
+            if not (path.startswith((_LIBRARY, "/dev/", "/proc/", "/sys/")) or Path(path).is_dir()):
+                self._uses[path] = use if self._uses.get(path, use) == use else "both"
+                self._new.add(path)
 
 
 def _load(source: dict[str, Any]) -> Callable[..., Any]:
@@ -42,6 +88,8 @@ def _simulate(function: Callable[..., Any], params: dict[str, float], seed: int)
 
 
 def _described(error: BaseException) -> dict[str, str]:
+    with suppress(OSError, ValueError):
+        traceback.print_exception(error)
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__]
     own = [
         frame
@@ -63,8 +111,24 @@ def main() -> None:
     requests, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    # By the line, so that what it printed before a crash or the time limit is not lost.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace", line_buffering=True)  # type: ignore[union-attr]
+
+    def release_pipes() -> None:
+        # A fork that kept them open would hide this process's death.
+        for pipe in (requests, answers):
+            os.dup2(0, pipe.fileno(), inheritable=False)
+
+    if sys.platform != "win32":
+        os.register_at_fork(after_in_child=release_pipes)
+    sys.addaudithook(audit := _FileAudit())
 
     def answer(message: dict[str, Any]) -> None:
+        with suppress(AttributeError, OSError, ValueError):  # the model may have replaced it
+            sys.stdout.flush()
+        if files := audit.take_new():
+            message = message | {"files": files}
         print(json.dumps(message, default=_plain, skipkeys=True), file=answers, flush=True)
 
     try:

@@ -25,7 +25,7 @@ def with_helpers(files: Iterable[Path]) -> tuple[Path, ...]:
     found, unread = dict.fromkeys(files), list(files)
     while unread:
         file = unread.pop()
-        if file.suffix.lower() not in _SCRIPTS:
+        if not is_script(file):
             continue
         for word in _mentions(file):
             for helper in _named_by(word, file):
@@ -33,6 +33,25 @@ def with_helpers(files: Iterable[Path]) -> tuple[Path, ...]:
                     found[helper] = None
                     unread.append(helper)
     return tuple(found)
+
+
+def named_files(words: Iterable[str], scripts: Iterable[Path], folder: Path) -> list[Path]:
+    """The files among a command's words, and those that its scripts name outside comments."""
+    names = {word.rpartition("=")[2] for word in words}
+    for script in filter(is_script, scripts):
+        text = re.sub(r"#.*", "", script.read_text(errors="replace"))
+        names.update(re.findall(r"[\w~./-]+", text), re.findall(r"[\"']([^\"'\n]+)[\"']", text))
+    found = set()
+    for name in names:
+        with suppress(OSError, RuntimeError, ValueError):  # most words are no path at all
+            path = folder / Path(name).expanduser()
+            if path.is_file() and not path.as_posix().startswith(("/dev/", "/proc/", "/sys/")):
+                found.add(path.resolve())
+    return sorted(found)
+
+
+def is_script(file: Path) -> bool:
+    return file.suffix.lower() in _SCRIPTS
 
 
 def _mentions(file: Path) -> list[str]:

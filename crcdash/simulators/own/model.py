@@ -14,7 +14,7 @@ from crcdash.arrays import Floats
 from crcdash.errors import InputError, RunFailedError
 from crcdash.fingerprint import fingerprint
 from crcdash.simulators.own.calls import Caller, Outcome
-from crcdash.simulators.own.identity import describe_function, files_digest, with_helpers
+from crcdash.simulators.own.identity import describe_function, files_digest, is_script, with_helpers
 from crcdash.study.model_source import PASSED_DIRECTLY, ModelSource
 from crcdash.study.parameters import Box, Parameter
 from crcdash.study.targets import Target
@@ -36,14 +36,19 @@ class Program(OwnModel):
     files: tuple[Path, ...]
     files_digest: str
     identity: str
+    """Covers the files that the study names. The model's others are watched as it runs."""
 
-    def simulate(self, sets: Floats, seeds: list[int]) -> list[Outcome]:
-        names = [parameter.name for parameter in self.parameters]
+    def simulate(
+        self, sets: Floats, seeds: list[int], in_place: bool = False, must_start: bool = True
+    ) -> list[Outcome]:
+        """Unless it `must_start`, a model that cannot be loaded or started only fails."""
+        names, outcomes = [parameter.name for parameter in self.parameters], []
         self._check_unchanged()
-        outcomes = [
-            self.caller.simulate(dict(zip(names, values, strict=True)), seed)
-            for values, seed in zip(sets.tolist(), seeds, strict=True)
-        ]
+        for values, seed in zip(sets.tolist(), seeds, strict=True):
+            outcome = self.caller.simulate(dict(zip(names, values, strict=True)), seed, in_place)
+            if must_start and outcome.trace and outcome.trace.cannot_start:
+                raise RunFailedError(outcome.failure)
+            outcomes.append(outcome)
         self._check_unchanged()
         return outcomes
 
@@ -69,7 +74,11 @@ def program_from(source: ModelSource, model: OwnModel) -> Program:
         program, what = source.command[0], list(source.command)
         if not (shutil.which(program) or shutil.which(source.path(program))):
             raise InputError({"model.command": f"{program} is not installed, or not on the PATH"})
-        files += [source.path(word) for word in source.command if _is_file(source.path(word))]
+        # Any other file among the words may be one that the model writes.
+        paths = [source.path(word) for word in source.command]
+        files += [
+            path for path in paths if _is_file(path) and (path == paths[0] or is_script(path))
+        ]
     elif callable(source.function):
         try:
             pickled = base64.b64encode(cloudpickle.dumps(source.function)).decode()
@@ -93,10 +102,10 @@ def program_from(source: ModelSource, model: OwnModel) -> Program:
             [attribute],
         )
     every_file = with_helpers(files)
-    digest = files_digest(every_file)
+    identity = fingerprint(what, files_digest(files))
     caller = Caller(source.folder, source.time_limit, source.command, function)
     return Program(
-        model.parameters, model.targets, caller, every_file, digest, fingerprint(what, digest)
+        model.parameters, model.targets, caller, every_file, files_digest(every_file), identity
     )
 
 

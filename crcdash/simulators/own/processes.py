@@ -2,80 +2,113 @@
 
 import os
 import subprocess
+import sys
 import threading
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from subprocess import DEVNULL, PIPE
 from typing import IO, Any
 
-import psutil
-
 from crcdash import stopping
-from crcdash.errors import RunFailedError
+from crcdash.simulators.own import watchdog
 
 Process = subprocess.Popen[bytes]
 
 # Each worker is given one core.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_lock = threading.Lock()
-_by_session: defaultdict[str, set[Process]] = defaultdict(set)
+_SECONDS_BETWEEN_TICKS = 0.5
+
+# Apart from ours, so that Ctrl-C is not taken for a failure of the model.
+_DETACHED: dict[str, Any] = {"start_new_session": True}
+if sys.platform == "win32":
+    _DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
 
 
-def start(session: str, command: Sequence[str], folder: str, **streams: IO[bytes] | int) -> Process:
-    options: dict[str, Any] = {"cwd": folder, "env": _ONE_THREAD | dict(os.environ), **streams}
-    with _lock:
-        stopping.check()
-        try:
-            # Apart from ours, so that Ctrl-C is not taken for a failure of the model.
-            process = subprocess.Popen(command, start_new_session=True, **options)
-        except OSError as error:
-            raise RunFailedError(
-                f"{command[0]} cannot be started in {folder}: {error.strerror}."
-            ) from None
-        _by_session[session].add(process)
-    return process
+def python_command(script: str) -> list[str]:
+    # -P keeps our own folder's modules from shadowing the user's.
+    return [sys.executable, "-P", "-B", script]
 
 
-def kill(process: Process) -> None:
-    """With whatever it has started."""
-    with suppress(psutil.Error):
-        for child in psutil.Process(process.pid).children(True) if process.poll() is None else []:
-            with suppress(psutil.Error):
-                child.kill()
-    process.kill()
+class Supervisor:
+    """One run's processes. They and `folder` go when it is closed, or when this process dies."""
 
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._lock = threading.Lock()
+        self._tags: dict[Process, str] = {}
+        command = [*python_command(watchdog.__file__), str(os.getpid()), str(folder)]
+        self._watchdog = subprocess.Popen(
+            command, bufsize=0, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, **_DETACHED
+        )
 
-def finish(session: str, process: Process) -> None:
-    kill(process)
-    process.wait()
-    for pipe in filter(None, (process.stdin, process.stdout)):
-        with suppress(OSError):
-            pipe.close()
-    with _lock:
-        _by_session.get(session, set()).discard(process)
+    def start(self, command: Sequence[str], folder: Path, **streams: IO[bytes] | int) -> Process:
+        tag = f"{self.folder}:{os.urandom(8).hex()}"
+        environment = _ONE_THREAD | dict(os.environ) | {watchdog.TAG_VARIABLE: tag}
+        options: dict[str, Any] = {"cwd": folder, "env": environment, **_DETACHED, **streams}
+        with self._lock:
+            stopping.check()
+            process = subprocess.Popen(command, **options)
+            self._tags[process] = tag
+            self._tell_watchdog(process.pid)
+        return process
 
+    def kill(self, process: Process) -> None:
+        """With whatever it has started, even if it has died itself."""
+        if tag := self._tags.get(process):
+            watchdog.kill_all([process.pid], tag)
 
-@contextmanager
-def time_limit(process: Process, seconds: float) -> Iterator[threading.Event]:
-    """Kills the process if the block takes longer, and sets the event to say so."""
-    expired = threading.Event()
-
-    def expire() -> None:
-        expired.set()
-        kill(process)
-
-    timer = threading.Timer(seconds, expire)
-    timer.daemon = True
-    timer.start()
-    try:
-        yield expired
-    finally:
-        timer.cancel()
-
-
-def end_session(session: str) -> None:
-    with _lock:
-        processes = _by_session.pop(session, set())
-    for process in processes:
-        kill(process)
+    def finish(self, process: Process) -> None:
+        # A search of every process is too slow to follow each simulation that ends well.
+        if process.poll() == 0:
+            watchdog.kill_group(process.pid)
+        else:
+            self.kill(process)
         process.wait()
+        for pipe in filter(None, (process.stdin, process.stdout)):
+            with suppress(OSError):
+                pipe.close()
+        with self._lock:
+            self._tags.pop(process, None)
+            self._tell_watchdog(-process.pid)
+
+    @contextmanager
+    def time_limit(
+        self, process: Process, seconds: float, tick: Callable[[], None]
+    ) -> Iterator[threading.Event]:
+        """Kills the process if the block takes longer, and sets the event to say so."""
+        expired, ended, deadline = threading.Event(), threading.Event(), time.monotonic() + seconds
+
+        def watch() -> None:
+            while not ended.wait(min(deadline - time.monotonic(), _SECONDS_BETWEEN_TICKS)):
+                if time.monotonic() >= deadline:
+                    expired.set()
+                # The children of a dead process may be holding its pipe open.
+                if expired.is_set() or process.poll():
+                    self.kill(process)
+                    return
+                with suppress(OSError, ValueError):
+                    tick()
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield expired
+        finally:
+            ended.set()
+
+    def stop_all(self) -> None:
+        with self._lock:
+            processes = list(self._tags)
+        watchdog.kill_all([process.pid for process in processes], str(self.folder))
+        for process in processes:
+            process.wait()
+            self._tell_watchdog(-process.pid)
+
+    def close(self) -> None:
+        self._watchdog.communicate()
+
+    def _tell_watchdog(self, number: int) -> None:
+        assert self._watchdog.stdin
+        with suppress(OSError, ValueError):
+            self._watchdog.stdin.write(b"%d\n" % number)
