@@ -1,14 +1,13 @@
 """Simulating a user's own model on the workers, through the ledger."""
 
 import math
-from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.errors import RunFailedError
 from crcdash.fingerprint import fingerprint
-from crcdash.headers import column_name
 from crcdash.runs.context import Context
 from crcdash.runs.ledger import Ledger
 from crcdash.runs.model_runner import OVERHEAD_SECONDS, ModelRunner
@@ -67,7 +66,6 @@ class Laboratory:
         self.runner = ModelRunner(context, model, self._files)
         self._is_cacheable = True
         self._unchecked: list[Simulated] = []
-        self._shared_files: Counter[str] = Counter()
         self._errors_stand: dict[str, bool] = {}
 
     def replay(self, stage: str) -> None:
@@ -103,11 +101,11 @@ class Laboratory:
         new = list({key: row for row, key in enumerate(keys) if key not in known}.values())
 
         def keep(done: dict[int, Outcome]) -> None:
+            self._check_sharing()
             rows = [new[index] for index in done]
             for row, outcome in zip(rows, done.values(), strict=True):
                 known[keys[row]] = outcome
                 self.runner.times.append(outcome.seconds)
-                self._check_sharing(outcome)
                 if _works(outcome) and self._is_cacheable and not self._version:
                     self._add_version(values[row], seeds[row], outcome)
                     rows = [row for row, key in enumerate(keys) if key in known]
@@ -117,11 +115,15 @@ class Laboratory:
                 self._ledger.record(self._version.book, {keys[r]: known[keys[r]] for r in rows})
 
         self.runner.run(stage, sets[new], [seeds[row] for row in new], self.isolation, keep)
-        self._unchecked += [
-            Simulated(values[row], seeds[row], known[key], key in cached)
-            for row, key in enumerate(keys)
-        ]
-        return np.array([self._read(row, known[key]) for row, key in zip(sets, keys, strict=True)])
+        outputs = self.runner.rows([known[key] for key in keys])
+        names = [target.key for target in self._model.targets]
+        for row, key in enumerate(keys):
+            # Only the targets' outputs are held, as a model may return thousands.
+            brief = dict(zip(names, outputs[row].tolist(), strict=True))
+            outcome = replace(known[key], outputs=brief, trace=None)
+            self._unchecked.append(Simulated(values[row], seeds[row], outcome, key in cached))
+            self._note_failure(sets[row], outputs[row], outcome)
+        return outputs
 
     def check_mirror(self, stage: str) -> None:
         """A model that fails in a mirror of its folder, or gives every set the same outputs there,
@@ -175,13 +177,11 @@ class Laboratory:
         if (varies | (unrepeated & has_values(first))).any():
             self._discard()
 
-    def _check_sharing(self, outcome: Outcome) -> None:
-        """Each process reports a file once, so a second report comes from another process."""
-        if self.isolation == "parallel" and self._context.workers.count > 1 and outcome.trace:
-            for file in outcome.trace.shared:
-                self._shared_files[file] += 1
-                if self._shared_files[file] > 1:
-                    raise self._unsound(f"Simulations that run at once share {file}", "alone")
+    def _check_sharing(self) -> None:
+        """A clash may be too rare for a sample to catch, so a file known to be shared is enough."""
+        shared = [file for file, processes in self._files.shared.most_common(1) if processes > 1]
+        if shared and self.isolation == "parallel" and self._context.workers.count > 1:
+            raise self._unsound(f"Simulations that run at once share {shared[0]}", "alone")
 
     def _check_files(self, stage: str, used: list[Simulated]) -> None:
         files = self._files
@@ -249,8 +249,8 @@ class Laboratory:
     def _differ(self, first: Outcome, second: Outcome) -> bool:
         return bool(differ(self.runner.row(first), self.runner.row(second)))
 
-    def _read(self, values: Floats, outcome: Outcome) -> Floats:
-        row = self.runner.row(outcome)
+    def _note_failure(self, values: Floats, row: Floats, outcome: Outcome) -> None:
+        """A simulation that lacks a fitted target has failed, and its whole row is blanked."""
         lacking = [
             t.key
             for t, value in zip(self._model.targets, row, strict=True)
@@ -261,4 +261,3 @@ class Laboratory:
                 (values, outcome.failure or f"Returned no finite number for {lacking[0]}")
             )
             row[:] = np.nan
-        return row

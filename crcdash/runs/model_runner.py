@@ -9,6 +9,7 @@ import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
+from crcdash.headers import column_name
 from crcdash.runs.context import Context
 from crcdash.runs.jobs import Chunk, Job
 from crcdash.runs.model_log import append_to_log
@@ -17,7 +18,6 @@ from crcdash.runs.watched_files import WatchedFiles
 from crcdash.simulators.own.calls import Outcome
 from crcdash.simulators.own.model import Program
 from crcdash.study.fields import suggestion
-from crcdash.tables import column_name
 
 OVERHEAD_SECONDS = 3e-4
 _SECONDS_A_CHUNK = 0.2

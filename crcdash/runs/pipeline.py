@@ -19,7 +19,7 @@ from crcdash.runs.engines.bundled import ExactEngine, MicroEngine
 from crcdash.runs.engines.elsewhere import ElsewhereEngine
 from crcdash.runs.engines.program import TIMING, ProgramEngine
 from crcdash.runs.insight import Insight
-from crcdash.runs.jobs import Workers
+from crcdash.runs.jobs import Workers, WorkersLostError
 from crcdash.runs.laboratory import UnsoundResultsError
 from crcdash.runs.model_log import where_printed
 from crcdash.runs.plan import Plan
@@ -94,7 +94,7 @@ def run_pipeline(
             engine = ProgramEngine(plan, engine.model, restarted_as=error.isolation)
             tracker.revise(estimates, f"{error}, so the run is starting again.")
         except RunFailedError as error:
-            if model_log and model_log.exists():
+            if model_log and model_log.exists() and not isinstance(error, WorkersLostError):
                 error.args = (f"{error}\n{where_printed(model_log)}",)
             raise
     provenance = {

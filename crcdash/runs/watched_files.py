@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,8 @@ class WatchedFiles:
         self.states: dict[str, State] = {}
         self.read: set[str] = set()
         """Those that the model was seen to read, which were there before the run."""
+        self.shared: Counter[str] = Counter()
+        """For each scratch file outside the working folders, how many processes have used it."""
         self._unsaved: dict[str, State] = {}
         self._listed: set[Path] = set()
         self._folder = Path(model.caller.folder).resolve()
@@ -39,6 +42,7 @@ class WatchedFiles:
     def note(self, trace: Trace) -> None:
         if not (trace.read or trace.written):
             return
+        self.shared.update(trace.shared)
         for path in map(Path, trace.written):
             # Temporary files that have come and gone elsewhere are of no interest.
             name = self._name(path)

@@ -229,6 +229,16 @@ def test_any_edit_to_data_starts_afresh_but_one_to_the_study_does_not(folder, ki
     assert is_reused(study, calls)
 
 
+def test_a_script_that_is_only_quoted_in_a_traceback_is_no_input(folder):
+    calls, script = folder.parent / "calls.txt", folder / "calibrate.py"
+    code = f"def f(p, seed):\n    open({str(calls)!r}, 'a').write('.\\n')\n"
+    code += "    return {'z': p['x'] / (p['x'] > 0.1)}\n"
+    exec(compile(code, script, "exec"), names := {"__name__": "__main__"})
+    for version in range(2):
+        script.write_text(f"{code}targets = {version}")
+        assert is_reused(study_of({"function": names["f"]}, folder), calls) == bool(version)
+
+
 @needs_sh
 def test_data_that_a_function_reads_through_another_program_is_watched(folder):
     (folder / "rates.txt").write_text("1")

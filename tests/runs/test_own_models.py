@@ -221,11 +221,11 @@ def test_a_cancel_stops_the_model_at_once_and_keeps_what_had_finished(tmp_path, 
     assert not [
         child for child in psutil.Process().children(True) if "host.py" in " ".join(child.cmdline())
     ]
-    before = calls(tmp_path)
+    calls(tmp_path)
     (tmp_path / "go").touch()
-    calibrate(study)
-    finished = set(before) - set(calls(tmp_path))
-    assert len(finished) > len(set(before)) / 3  # the rest were cut short, or checked again
+    needed = calibrate(study).verification.simulations
+    timed = 4  # these had finished
+    assert len(calls(tmp_path)) <= needed - timed + RECHECKS + 1  # with the replay
 
 
 def test_a_command_may_chatter_and_its_errors_are_quoted(tmp_path):

@@ -31,7 +31,7 @@ class Trace:
     """A folder stands for any of its files."""
     written: set[str] = field(default_factory=set)
     shared: set[str] = field(default_factory=set)
-    """Files outside the working folder that were both written and read."""
+    """Files outside the working folder that were written and then read back."""
     cannot_start: bool = False
 
 
@@ -83,14 +83,14 @@ class Caller:
             given.seek(0)
             started = time.perf_counter()
             process = self._start(slot, command, given, slot.stdout.file)
-            with slot.supervisor.time_limit(process, self.time_limit, slot.trim) as expired:
+            with slot.supervisor.time_limit(process, self.time_limit, slot.trim) as deadline:
                 status = process.wait()
         seconds = time.perf_counter() - started
         slot.supervisor.finish(process)
         answer = slot.stdout.take(MAX_ANSWER_BYTES).decode(errors="replace")
         errors = slot.stderr.take(_MAX_PRINTED_BYTES).decode(errors="replace")
         trace.printed = "\n".join(filter(None, (answer[-_MAX_PRINTED_BYTES:].rstrip(), errors)))
-        if expired.is_set():
+        if deadline.has_expired:
             return Outcome({}, timed_out(self.time_limit), seconds)
         if status:
             said = " ".join(errors[-400:].split()[-60:])
@@ -148,7 +148,7 @@ def _ask(
     assert process.stdout
     answer = None
     with (
-        slot.supervisor.time_limit(process, limit, slot.trim) as expired,
+        slot.supervisor.time_limit(process, limit, slot.trim) as deadline,
         suppress(OSError, ValueError),
     ):
         process.stdin.write(_line(message))
@@ -158,9 +158,9 @@ def _ask(
         original = slot.workspace.original_of(path) if slot.workspace else path
         is_input = use == "read" and not (slot.workspace and slot.workspace.is_new(path))
         (trace.read if is_input else trace.written).add(original)
-        if use == "both" and original == path:
+        if use == "read back" and original == path:
             trace.shared.add(path)
-    return answer, expired.is_set()
+    return answer, deadline.has_expired
 
 
 def _scan(slot: Slot, trace: Trace) -> None:

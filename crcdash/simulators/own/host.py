@@ -30,7 +30,8 @@ class _FileAudit:
         self._new: set[str] = set()
 
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event == "open":
+        # Python reads source through `tokenize` only to quote it in a traceback or a warning.
+        if event == "open" and sys._getframe(1).f_globals.get("__name__") != "tokenize":
             is_written = arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
             self._note(arguments[0], "written" if is_written else "read")
         elif event == "os.rename":
@@ -42,7 +43,7 @@ class _FileAudit:
             self._new.add(self._folder)
 
     def take_new(self) -> list[tuple[str, str]]:
-        """Each file whose use has changed: to "read", "written" or "both"."""
+        """Each file whose use has changed: to "read", "written" or "read back"."""
         new, self._new = self._new, set()
         return [(path, self._uses[path]) for path in list(new)]
 
@@ -58,7 +59,8 @@ class _FileAudit:
                 path = importlib.util.source_from_cache(path)
             path = os.path.realpath(path)
             if not (path.startswith((_LIBRARY, "/dev/", "/proc/", "/sys/")) or Path(path).is_dir()):
-                self._uses[path] = use if self._uses.get(path, use) == use else "both"
+                is_read_back = use == "read" and self._uses.get(path, "read") != "read"
+                self._uses[path] = "read back" if is_read_back else use
                 self._new.add(path)
 
 

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import IO, Any
@@ -18,7 +19,7 @@ Process = subprocess.Popen[bytes]
 
 # Each worker is given one core.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
-_SECONDS_BETWEEN_TICKS = 0.5
+_SECONDS_BETWEEN_TICKS = 0.05
 
 # Apart from ours, so that Ctrl-C is not taken for a failure of the model.
 _DETACHED: dict[str, Any] = {"start_new_session": True}
@@ -31,17 +32,27 @@ def python_command(script: str) -> list[str]:
     return [sys.executable, "-P", "-B", script]
 
 
+@dataclass
+class Deadline:
+    time: float
+    tick: Callable[[], None]
+    has_expired: bool = False
+
+
 class Supervisor:
     """One run's processes. They and `folder` go when it is closed, or when this process dies."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._lock = threading.Lock()
+        self._lock, self._deadline_lock = threading.Lock(), threading.Lock()
+        self._closed = threading.Event()
+        self._deadlines: dict[Process, Deadline] = {}
         self._tags: dict[Process, str] = {}
         command = [*python_command(watchdog.__file__), str(os.getpid()), str(folder)]
         self._watchdog = subprocess.Popen(
             command, bufsize=0, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, **_DETACHED
         )
+        threading.Thread(target=self._keep_deadlines, name="deadlines", daemon=True).start()
 
     def start(self, command: Sequence[str], folder: Path, **streams: IO[bytes] | int) -> Process:
         tag = f"{self.folder}:{os.urandom(8).hex()}"
@@ -76,26 +87,27 @@ class Supervisor:
     @contextmanager
     def time_limit(
         self, process: Process, seconds: float, tick: Callable[[], None]
-    ) -> Iterator[threading.Event]:
-        """Kills the process if the block takes longer, and sets the event to say so."""
-        expired, ended, deadline = threading.Event(), threading.Event(), time.monotonic() + seconds
-
-        def watch() -> None:
-            while not ended.wait(min(deadline - time.monotonic(), _SECONDS_BETWEEN_TICKS)):
-                if time.monotonic() >= deadline:
-                    expired.set()
-                # The children of a dead process may be holding its pipe open.
-                if expired.is_set() or process.poll():
-                    self.kill(process)
-                    return
-                with suppress(OSError, ValueError):
-                    tick()
-
-        threading.Thread(target=watch, daemon=True).start()
+    ) -> Iterator[Deadline]:
+        """Kills the process if the block takes longer. `tick` is called now and then meanwhile."""
+        deadline = self._deadlines[process] = Deadline(time.monotonic() + seconds, tick)
         try:
-            yield expired
+            yield deadline
         finally:
-            ended.set()
+            with self._deadline_lock:
+                self._deadlines.pop(process, None)
+
+    def _keep_deadlines(self) -> None:
+        """One thread for all, as starting a timer would cost more than a fast simulation."""
+        while not self._closed.wait(_SECONDS_BETWEEN_TICKS):
+            for process, deadline in self._deadlines.copy().items():
+                with self._deadline_lock, suppress(OSError, ValueError):
+                    if self._deadlines.get(process) is not deadline:
+                        continue
+                    deadline.has_expired = time.monotonic() >= deadline.time
+                    # The children of a dead process may be holding its pipe open.
+                    if deadline.has_expired or process.poll():
+                        self.kill(process)
+                    deadline.tick()
 
     def stop_all(self) -> None:
         with self._lock:
@@ -106,6 +118,7 @@ class Supervisor:
             self._tell_watchdog(-process.pid)
 
     def close(self) -> None:
+        self._closed.set()
         self._watchdog.communicate()
 
     def _tell_watchdog(self, number: int) -> None:
