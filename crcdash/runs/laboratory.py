@@ -126,20 +126,22 @@ class Laboratory:
         return outputs
 
     def check_mirror(self, stage: str) -> None:
-        """A model that fails in a mirror of its folder, or gives every set the same outputs there,
-        may be one that finds its files by the folder's own path."""
+        """A model may reach some of its files by the folder's own path. In a mirror it then fails,
+        gives every set the same outputs, or reads a copy of a file that it has since rewritten."""
         self.runner.must_start = True
         tried = [each for each in self._unchecked if not each.outcome.failure.startswith(TIMED_OUT)]
+        if self.isolation == "in place" or not tried or any(each.was_cached for each in tried):
+            return
         rows = self.runner.rows([each.outcome for each in tried])
-        is_cached = any(each.was_cached for each in tried)
-        if is_cached or not tried or differ(rows, rows[0]).any():
+        is_outdated = self._files.read_outdated_copy
+        if differ(rows, rows[0]).any() and not is_outdated:
             return
         values, seed, outcome, _ = tried[-1]
         in_place = self._once(stage, values, seed, "in place")
-        if self.isolation != "in place" and _works(in_place) and self._differ(outcome, in_place):
-            again = self._once(stage, values, seed)
-            if not self._differ(outcome, again):
-                raise self._unsound("The model works only in its own folder", "in place")
+        is_cured = _works(in_place) and self._differ(outcome, in_place)
+        # One more try in the mirror shows that the difference was not chance.
+        if is_cured and (is_outdated or not self._differ(outcome, self._once(stage, values, seed))):
+            raise self._unsound("The model works only in its own folder", "in place")
 
     def check(
         self, stage: str, count: int, favoured: Floats | None = None, alone: bool = False

@@ -30,6 +30,7 @@ class WatchedFiles:
         """Those that the model was seen to read, which were there before the run."""
         self.shared: Counter[str] = Counter()
         """For each scratch file outside the working folders, how many processes have used it."""
+        self.read_outdated_copy = False
         self._unsaved: dict[str, State] = {}
         self._listed: set[Path] = set()
         self._folder = Path(model.caller.folder).resolve()
@@ -43,6 +44,7 @@ class WatchedFiles:
         if not (trace.read or trace.written):
             return
         self.shared.update(trace.shared)
+        self.read_outdated_copy |= trace.read_outdated_copy
         for path in map(Path, trace.written):
             # Temporary files that have come and gone elsewhere are of no interest.
             name = self._name(path)

@@ -154,11 +154,13 @@ def test_a_scratch_file_at_an_absolute_path_makes_the_run_go_alone(folder, kind)
     np.testing.assert_array_equal(z, x)
 
 
-def test_a_model_that_mixes_absolute_and_relative_paths_runs_in_its_own_folder(folder):
-    (folder / "input.txt").write_text("0.1")
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_model_that_mixes_absolute_and_relative_paths_runs_in_its_own_folder(folder, exists):
+    if exists:
+        (folder / "input.txt").write_text("0.1")
     body = (
         f"Path({str(folder / 'input.txt')!r}).write_text(str(params['x']))\n"
-        "return {'z': float(open('input.txt').read())}"
+        "return {'z': float(open('input.txt').read()) + seed * 1e-14}"
     )
     fits = crcdash.calibrate(function_in(folder, body), progress=False).fits
     assert fits["x"].to_numpy() == pytest.approx(0.5, abs=0.005)

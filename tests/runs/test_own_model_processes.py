@@ -133,8 +133,8 @@ def test_printed_output_is_bounded(tmp_path, monkeypatch):
 
 def test_a_flood_of_output_does_not_fill_the_disk_or_lose_the_answer(simulate):
     script = (
-        "import os, time\nprint('x' * 60_000_000, flush=True)\n"
-        "while os.fstat(1).st_size > 5_000_000: time.sleep(0.05)\nprint('{\"z\": 1}')"
+        "import os, time\nprint('x' * 51_000_000, flush=True)\n"
+        "while os.fstat(1).st_size > 5_000_000: time.sleep(0.05)\nprint('\\n{\"z\": 1}')"
     )
     outcome = simulate(command=(sys.executable, "-c", script))
     assert outcome.outputs == {"z": 1}

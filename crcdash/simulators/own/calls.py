@@ -32,6 +32,7 @@ class Trace:
     written: set[str] = field(default_factory=set)
     shared: set[str] = field(default_factory=set)
     """Files outside the working folder that were written and then read back."""
+    read_outdated_copy: bool = False
     cannot_start: bool = False
 
 
@@ -75,6 +76,8 @@ class Caller:
             stopping.check()
             trace.printed += slot.stderr.take(_MAX_PRINTED_BYTES).decode(errors="replace")
             _scan(slot, trace)
+            if slot.workspace:
+                trace.read_outdated_copy = any(map(slot.workspace.is_outdated, trace.read))
         return replace(outcome, trace=trace)
 
     def _run(self, slot: Slot, command: tuple[str, ...], request: dict, trace: Trace) -> Outcome:

@@ -30,8 +30,11 @@ class _FileAudit:
         self._new: set[str] = set()
 
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
-        # Python reads source through `tokenize` only to quote it in a traceback or a warning.
-        if event == "open" and sys._getframe(1).f_globals.get("__name__") != "tokenize":
+        if event == "open":
+            # Python reads source through `tokenize` only to quote it in a traceback or a warning.
+            caller = sys._getframe().f_back
+            if caller and caller.f_globals.get("__name__") == "tokenize":
+                return
             is_written = arguments[2] & (os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
             self._note(arguments[0], "written" if is_written else "read")
         elif event == "os.rename":

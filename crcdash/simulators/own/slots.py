@@ -21,23 +21,24 @@ class Capture:
 
     def __init__(self, path: Path) -> None:
         self.file = path.open("ab", buffering=0)
-        self._path = path
+        self._path, self._held = path, b""
 
     def take(self, max_bytes: int) -> bytes:
         """The end of what has been printed. The file is left empty."""
-        if not (size := self._path.stat().st_size):
-            return b""
-        with self._path.open("rb") as printed:
-            printed.seek(max(size - max_bytes, 0))
-            tail = printed.read(max_bytes)
-        self.file.seek(0)
-        self.file.truncate()
-        return tail
+        parts, self._held = [self._held], b""
+        if size := self._path.stat().st_size:
+            with self._path.open("rb", buffering=0) as printed:
+                printed.seek(max(size - max_bytes, 0))
+                # The second read catches up with a model that is still printing.
+                parts += [printed.read(max_bytes), printed.read(max_bytes)]
+                self.file.truncate(0)
+            self.file.seek(0)
+        return b"".join(parts)[-max_bytes:]
 
     def trim(self) -> None:
         """So that a model that prints without end cannot fill the disk."""
         if self._path.stat().st_size > _MAX_CAPTURED_BYTES:
-            self.file.write(self.take(MAX_ANSWER_BYTES))
+            self._held = self.take(MAX_ANSWER_BYTES)
 
 
 class Slot:

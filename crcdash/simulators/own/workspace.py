@@ -28,6 +28,8 @@ class Workspace:
         self._root, self._anchor = root, Path(original.anchor)
         self._stamps: dict[str, tuple[int, int]] = {}
         self._copied_bytes: dict[str, int] = {}
+        self._originals: dict[str, int] = {}
+        """When each copy's original had last been modified."""
         self._first_contents: dict[str, bytes] | None = None
         self._reported: set[tuple[str, bool]] = set()
         self.folder = self._mirrored(original)
@@ -51,6 +53,13 @@ class Workspace:
         """Whether the model made this file here."""
         is_inside = Path(path).is_relative_to(self._root)
         return is_inside and path not in self._stamps and Path(path).is_file()
+
+    def is_outdated(self, original: str) -> bool:
+        """Whether a file has changed since it was copied here."""
+        with suppress(OSError, ValueError):
+            if (copy := str(self._mirrored(Path(original)))) in self._originals:
+                return self._originals[copy] != Path(original).stat().st_mtime_ns
+        return False
 
     def original_of(self, path: str) -> str:
         if Path(path).is_relative_to(self._root):
@@ -131,6 +140,7 @@ class Workspace:
                     self._copy(path)
 
     def _copy(self, path: Path) -> None:
+        self._originals[str(self._mirrored(path))] = path.stat().st_mtime_ns
         copy = Path(shutil.copy2(path, self._mirrored(path)))
         os.utime(copy, ns=(_UNREAD_NS, copy.stat().st_mtime_ns))
         self._copied_bytes[str(copy)] = self._note(copy).st_size
