@@ -5,9 +5,9 @@ document.addEventListener("click", (event) => {
   if (!button) return;
   const { upload: kind, query, many } = button.dataset;
   const chooser = Object.assign(document.createElement("input"), { type: "file", multiple: Boolean(many) });
-  const year = encodeURIComponent(document.getElementById(`${kind}-year`)?.value ?? "");
+  const option = encodeURIComponent(document.getElementById(`${kind}-option`)?.value ?? "");
   const send = (file) =>
-    fetch(`read/${kind}?name=${encodeURIComponent(file.name)}&year=${year}&${query}`, { method: "POST", body: file })
+    fetch(`read/${kind}?name=${encodeURIComponent(file.name)}&option=${option}&${query}`, { method: "POST", body: file })
       .then((response) => response.json())
       .catch(() => ({ error: `${file.name}: could not be sent. It may be over the limit of 100 MB.` }))
       .then((answer) => ({ ...answer, at: performance.now() }));

@@ -16,18 +16,18 @@ from pymoo.core.problem import Problem
 import crcdash
 from benchmarks.harness import Row, empty_home
 from crcdash import Calibration, Study
-from crcdash.arrays import Floats
+from crcdash.arrays import Floats, row_streams
 from crcdash.search.diversity import distinct
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator
 from crcdash.simulators.colon.parameters import PARAMETERS
-from crcdash.simulators.own.model import OwnModel
-from crcdash.simulators.protocol import row_streams
+from crcdash.simulators.colon.simulator import ColonSimulator
+from crcdash.simulators.colon.targets import DEFAULT_TARGETS
+from crcdash.simulators.simulator import ModelInstance
 from tests import models
 
 _WANTED = 50
 _MOST = 3_500
 _SEEDS = (1, 2, 3)
-_MODEL = ColonSimulator(DEFAULT_TARGETS, 25_000)
+_MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, 25_000)
 
 
 class _FinishedError(Exception):
@@ -47,7 +47,7 @@ class _Judge:
     def _simulate(self, sets: Floats) -> Floats:
         streams = row_streams([self._run.study.seed, self.spent], len(sets))
         self.spent += len(sets)
-        return _MODEL.sample(sets, streams)
+        return _MODEL.simulate(sets, streams)
 
     def _is_inside(self, outputs: Floats) -> bool:
         return bool(((outputs >= self._low) & (outputs <= self._high)).all())
@@ -57,7 +57,7 @@ class _Judge:
         values = run.bounds.from_unit(genes[None])
         [outputs] = self._simulate(values)
         with_it = np.vstack([self.fits, values])
-        is_new = len(distinct(OwnModel((), ()).traits(with_it, run.bounds))) == len(with_it)
+        is_new = len(distinct(ModelInstance((), ()).traits(with_it, run.bounds))) == len(with_it)
         if is_new and self._is_inside(outputs):
             verdict = self._simulate(values.repeat(run.verification.repeats, axis=0)).mean(axis=0)
             self.fits = with_it if self._is_inside(verdict) else self.fits
@@ -116,7 +116,9 @@ def rows() -> Iterator[Row]:
         runs = list(map(_ours, _SEEDS))
     costs = {"crcdash": [(run.verification.simulations, len(run.fits)) for run in runs]}
     truly = [
-        np.abs(_MODEL.exact(run.fits[run.parameter_names].to_numpy()) / run.targets - 1).max(axis=1)
+        np.abs(_MODEL.expected(run.fits[run.parameter_names].to_numpy()) / run.targets - 1).max(
+            axis=1
+        )
         <= 0.05
         for run in runs
     ]

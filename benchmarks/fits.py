@@ -12,8 +12,8 @@ from crcdash import Calibration, Study
 from crcdash.analysis.misses import worst_misses
 from crcdash.arrays import Floats
 from crcdash.simulators.colon import factors
-from crcdash.simulators.colon.model import OUTPUTS
 from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.simulators.colon.targets import OUTPUTS
 
 
 def _exactly(sets: pd.DataFrame) -> Floats:

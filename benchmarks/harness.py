@@ -20,7 +20,9 @@ import psutil
 from crcdash import Study
 from crcdash.arrays import Floats
 from crcdash.runs.plan import plan_study
-from crcdash.simulators.colon.model import OUTPUTS, ColonSimulator
+from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.simulators.colon.simulator import ColonSimulator
+from crcdash.simulators.colon.targets import OUTPUTS
 from crcdash.study.targets import Target
 from crcdash.surrogate.design import latin_hypercube
 
@@ -68,9 +70,9 @@ def thirty_targets(hidden: Floats) -> tuple[ColonSimulator, pd.DataFrame]:
         )
         for name, sex, age in product(OUTPUTS, ("male", "female"), range(55, 80, 5))
     )
-    model = ColonSimulator(targets, 100)
+    model = ColonSimulator(PARAMETERS, targets, 100)
     table = pd.DataFrame(map(dict, targets))[["name", "sex", "age_from", "age_to"]]
-    return model, table.assign(value=model.exact(hidden[None])[0], unit="%")
+    return model, table.assign(value=model.expected(hidden[None])[0], unit="%")
 
 
 @contextmanager

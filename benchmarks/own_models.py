@@ -42,7 +42,7 @@ def _thirty_targets(hidden: np.ndarray) -> Row:
         lambda: crcdash.calibrate(targets=targets.assign(**limits), progress=False)
     )
     misses = (
-        np.abs(model.exact(run.fits[run.parameter_names].to_numpy()) / run.targets - 1)
+        np.abs(model.expected(run.fits[run.parameter_names].to_numpy()) / run.targets - 1)
         if len(run.fits)
         else np.empty((0, 1))
     )

@@ -15,11 +15,12 @@ from crcdash.analysis import identifiability
 from crcdash.analysis.agreement import effective_size
 from crcdash.arrays import Floats
 from crcdash.runs.insight import insight_of
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator
-from crcdash.simulators.colon.parameters import DEFAULTS
+from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
+from crcdash.simulators.colon.simulator import ColonSimulator
+from crcdash.simulators.colon.targets import DEFAULT_TARGETS
 from tests import posteriors
 
-_MODEL = ColonSimulator(DEFAULT_TARGETS, 100)
+_MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, 100)
 _CHAINS, _STEPS = 8, 4_000
 # Onset, early risk and advanced risk by their slopes: each raises its own output.
 _SOLVED = np.array([1, 10, 12])
@@ -110,8 +111,8 @@ def _proposals(run: Calibration, rng: np.random.Generator) -> tuple[Floats, Floa
     wanted = np.log(rng.normal(run.targets, run.goals.standard_errors, (_STEPS, 3)))
     ratios, rows, widths = np.zeros(_STEPS), np.arange(_STEPS), (high - low)[_SOLVED]
     for _ in range(_NEWTON_STEPS):
-        outputs = np.log(_MODEL.exact(sets[rows]))
-        nudged = [np.log(_MODEL.exact(sets[rows] + 1e-6 * np.eye(len(low))[i])) for i in _SOLVED]
+        outputs = np.log(_MODEL.expected(sets[rows]))
+        nudged = [np.log(_MODEL.expected(sets[rows] + 1e-6 * np.eye(len(low))[i])) for i in _SOLVED]
         slopes = (np.stack(nudged, axis=2) - outputs[..., None]) / 1e-6
         is_solved = np.abs(outputs - wanted[rows]).max(axis=1) < 1e-4
         ratios[rows[is_solved]] = 1 / np.abs(
@@ -162,7 +163,7 @@ def _bundled() -> Iterator[Row]:
         assert run.sampling
         is_exact, outputs = (
             run.sampling.on == "exact",
-            _MODEL.exact(run.posterior[run.parameter_names].to_numpy()),
+            _MODEL.expected(run.posterior[run.parameter_names].to_numpy()),
         )
         off = np.abs((outputs.mean(axis=0) - run.targets) / run.goals.standard_errors).max()
         spreads = outputs.std(axis=0) / run.goals.standard_errors
@@ -196,7 +197,7 @@ def _products() -> Iterator[Row]:
         targets=targets, settings=posteriors.LIGHT | {"training_sets": 100, "test_sets": 10}
     )
     slopes = identifiability.slopes_at(
-        lambda logs: model.exact(np.exp(logs)), np.log(DEFAULTS)[None], 1e-5
+        lambda logs: model.expected(np.exp(logs)), np.log(DEFAULTS)[None], 1e-5
     )
     for name, flat in (
         ("as a run finds them", insight_of(_calibrate(study)[1]).flat[0]),

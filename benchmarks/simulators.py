@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Row, design, timed
-from crcdash.simulators.colon.model import BirthCohort
+from crcdash.arrays import row_streams
 from crcdash.simulators.colon.parameters import DEFAULTS
-from crcdash.simulators.protocol import row_streams
-from crcdash.study.targets import Subgroup
+from crcdash.simulators.colon.simulator import BirthCohort
+from crcdash.simulators.colon.targets import Subgroup
 
 
 def _fill_uniforms() -> None:

@@ -14,9 +14,10 @@ from sklearn.gaussian_process.kernels import (
 
 from benchmarks.harness import Row, design, timed
 from crcdash import Study
-from crcdash.arrays import Floats
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator
-from crcdash.simulators.protocol import row_streams
+from crcdash.arrays import Floats, row_streams
+from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.simulators.colon.simulator import ColonSimulator
+from crcdash.simulators.colon.targets import DEFAULT_TARGETS
 from crcdash.surrogate import regressor
 from crcdash.surrogate.covariance import Correlation
 from crcdash.surrogate.fit import Form, fit_process
@@ -28,12 +29,12 @@ _CANCER = 2
 
 
 def rows() -> Iterator[Row]:
-    model = ColonSimulator(DEFAULT_TARGETS, Study().settings.cohort)
+    model = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, dict(Study().settings)["cohort"])
     (inputs, sets), (queries, test_sets) = design(5_000, seed=21), design(5_000, seed=22)
     counts = [model.experiments[0].simulate(sets, row_streams([0], len(sets)))]
     outputs = model.outputs(counts)[:, _CANCER]
     transform = PercentLogit(model.resolution(counts)[_CANCER])
-    truth = transform.forward(model.exact(test_sets)[:, _CANCER])
+    truth = transform.forward(model.expected(test_sets)[:, _CANCER])
 
     def fit(points: int) -> GaussianProcess:
         return fit_process(inputs[:points], outputs[:points], Form(transform))

@@ -16,15 +16,15 @@ from crcdash.runs.execution import execute, new_owner
 from crcdash.runs.jobs import WorkersLostError
 from crcdash.runs.plan import plan_study, read_plan
 from crcdash.runs.run_file import RUN_FILE, read_run
-from crcdash.runs.simulation import Simulation, simulate_table
 from crcdash.runs.store import RunStore
 from crcdash.runs.workers import workers_for
+from crcdash.simulators.colon.life_table import read_life_table
+from crcdash.simulators.colon.simulation import Simulation, simulate_table
+from crcdash.simulators.colon.targets import age_band
 from crcdash.simulators.own.run_tables import RunTables
 from crcdash.study.fields import plain_errors
-from crcdash.study.life_table import read_life_table
 from crcdash.study.parameter_sets import SetsSource
 from crcdash.study.study import Study
-from crcdash.study.targets import age_band
 from crcdash.tables import mention
 
 AnyPath = str | PathLike[str]

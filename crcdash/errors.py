@@ -1,6 +1,7 @@
 """The errors that users are meant to see."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -20,6 +21,19 @@ class InputError(ValueError):
     def within(self, source: object) -> "InputError":
         """The same problems, placed inside a file or a row."""
         return InputError({f"{source}, {place}": text for place, text in self.problems.items()})
+
+    def with_remedy(self, ending: str) -> "InputError":
+        """The same problems, each ending in how to put it right from one interface."""
+        return InputError({place: text + ending for place, text in self.problems.items()})
+
+
+@contextmanager
+def placed_in(source: object) -> Iterator[None]:
+    """Place any `InputError` inside a file or a row."""
+    try:
+        yield
+    except InputError as error:
+        raise error.within(source) from None
 
 
 class InputWarning(UserWarning):

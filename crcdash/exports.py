@@ -14,6 +14,7 @@ from crcdash.runs.insight import insight_of
 from crcdash.runs.run import Run
 from crcdash.runs.run_file import RUN_FILE, dump_run
 from crcdash.runs.summary import summarise
+from crcdash.simulators.own.study import ExternalStudy
 from crcdash.study.study import Study
 from crcdash.tables import to_csv
 
@@ -35,7 +36,7 @@ _TABLES_IF_ANY: dict[str, tuple[Callable[[Run], object], Callable[[Run], pd.Data
         lambda run: insight_of(run).sensitivity,
     ),
     "further-targets.csv": (
-        lambda run: run.is_bundled and run.sampling,
+        lambda run: run.model.survey and run.sampling,
         lambda run: insight_of(run).further_targets,
     ),
 }
@@ -65,7 +66,7 @@ def export_run(run: Run, folder: Path) -> None:
 
 
 def _output_folder(folder: Path, study: Study) -> OutputFolder:
-    model = study.model
+    model = study.model if isinstance(study, ExternalStudy) else None
     return OutputFolder(
         folder,
         "calibrate",

@@ -1,9 +1,11 @@
 """Content hashes, for cache keys."""
 
 import hashlib
+import inspect
 import json
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
@@ -18,10 +20,15 @@ def _of_array(array: np.ndarray) -> list[object]:
 
 
 @cache
-def code_version(folder: str) -> str:
-    """A hash of one of this package's folders, and of the maths that its compiled code inlines."""
-    root = Path(__file__).parent
-    files = [root / "vectormath.py", *sorted((root / folder).glob("*.py"))]
+def code_version(*modules: ModuleType | None) -> str:
+    """A hash of the source of modules or whole packages, and of the maths that compiled code
+    inlines. It takes the modules themselves, so that a rename cannot leave it hashing nothing."""
+    files = [Path(__file__).with_name("vectormath.py")]
+    for module in modules:
+        if module is None:
+            raise ValueError("code that is in no module has no version")
+        source = Path(inspect.getfile(module))
+        files += sorted(source.parent.rglob("*.py")) if source.stem == "__init__" else [source]
     return fingerprint([file.read_text(encoding="utf-8") for file in files])[:16]
 
 

@@ -43,6 +43,9 @@ class Columns:
     def named(cls, names: Iterable[str]) -> "Columns":
         return cls(**dict.fromkeys(names, ""))
 
+    def with_more(self, names: Iterable[str]) -> "Columns":
+        return Columns(**self._other_names | {n: "" for n in names if n not in self._other_names})
+
     @property
     def names(self) -> Sequence[str]:
         return list(self._other_names)

@@ -13,7 +13,6 @@ from crcdash.errors import InputError
 from crcdash.exports import check_output_folder, export_run
 from crcdash.figures.comparison import criteria_distances
 from crcdash.figures.convergence import convergence
-from crcdash.figures.disease import cancer_bands, prevalence_bands
 from crcdash.figures.failures import failure_map
 from crcdash.figures.fits import compromises, fit_spread
 from crcdash.figures.front import FrontView, axis_choices, kinds_of
@@ -21,10 +20,10 @@ from crcdash.figures.groups import Group, groups_of
 from crcdash.figures.histograms import parameter_histograms
 from crcdash.figures.insight_tables import identifiability_in_words
 from crcdash.figures.local_figure import LocalFigure
+from crcdash.figures.model_views import model_figure
 from crcdash.figures.pairs import correlation_map, pair_scatter
 from crcdash.figures.parallel import parallel_coordinates
 from crcdash.figures.posterior import marginals, predictions
-from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
 from crcdash.figures.sensitivity import ORDERS, Order, effect_curve, sensitivity_map
 from crcdash.figures.surrogate_check import TARGETS_A_PAGE, surrogate_check
 from crcdash.runs.cautions import target_checks
@@ -35,6 +34,7 @@ from crcdash.runs.selected import POOLS, SOURCES, Pool, Selected, summary_pool
 from crcdash.runs.summary import summarise
 from crcdash.study.criteria import Criterion
 from crcdash.study.fields import suggestion
+from crcdash.wording import listed
 
 Sets: TypeAlias = str | pd.DataFrame | None
 
@@ -94,7 +94,6 @@ class Calibration(Run):
     @property
     def further_targets(self) -> pd.DataFrame:
         """Prevalences that have not been measured, by how much each would narrow the posterior."""
-        self._bundled_groups("posterior")
         return insight_of(self._with_posterior).further_targets
 
     def save(self, folder: str | PathLike[str]) -> None:
@@ -146,18 +145,26 @@ class Calibration(Run):
             raise InputError({name: f"is not a parameter; {suggestion(name, known)}"})
         return LocalFigure(pair_scatter(self._selected(sets), known[across], known[up]))
 
+    def plot_figure(self, name: str, sets: Sets = None) -> LocalFigure:
+        """One of the figures that the model brings with it, by its name."""
+        figures = {figure.name: figure for view in self.model.views for figure in view.figures}
+        if name not in figures:
+            known = f"it has {listed(list(figures))}" if figures else "it has none of its own"
+            raise InputError({"model": f"has no figure {name}; {known}"})
+        return LocalFigure(model_figure(figures[name], self.study, self._groups(sets)))
+
     def plot_risk_factors(self, sets: Sets = None) -> LocalFigure:
-        return LocalFigure(risk_factor_bands(self._bundled_groups(sets)))
+        return self.plot_figure("risk-factors", sets)
 
     def plot_effective_progression(self, sets: Sets = None) -> LocalFigure:
-        return LocalFigure(effective_progression_bands(self._bundled_groups(sets)))
+        return self.plot_figure("effective-progression", sets)
 
     def plot_prevalence(self, sets: Sets = None) -> LocalFigure:
-        return LocalFigure(prevalence_bands(self._bundled_groups(sets), self.study.used_targets))
+        return self.plot_figure("prevalence", sets)
 
     def plot_cancer(self, sets: Sets = None) -> LocalFigure:
         """Incidence by age, lifetime risk and adenoma dwell time."""
-        return LocalFigure(cancer_bands(self._bundled_groups(sets), self.study.life_table))
+        return self.plot_figure("cancer", sets)
 
     def plot_convergence(self) -> LocalFigure:
         return LocalFigure(convergence(self))
@@ -203,11 +210,6 @@ class Calibration(Run):
         if self.failures.empty:
             raise InputError({"failures": "no simulation of this run failed"})
         return LocalFigure(failure_map(self))
-
-    def _bundled_groups(self, sets: Sets) -> list[Group]:
-        if not self.is_bundled:
-            raise InputError({"model": "this is for the bundled model only"})
-        return self._groups(sets)
 
     def _selected(self, sets: Sets) -> Selected:
         if isinstance(sets, pd.DataFrame):

@@ -23,12 +23,14 @@ def colon(params, seed):
     """The bundled microsimulation, as a black box."""
     import numpy as np
 
-    from crcdash.simulators.colon.model import DEFAULT_TARGETS, OUTPUTS, ColonSimulator
+    from crcdash.simulators.colon.parameters import PARAMETERS
+    from crcdash.simulators.colon.simulator import ColonSimulator
+    from crcdash.simulators.colon.targets import DEFAULT_TARGETS, OUTPUTS
 
-    model = ColonSimulator(DEFAULT_TARGETS, 25_000)
+    model = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, 25_000)
     sets = np.array([[params[parameter.name] for parameter in model.parameters]])
     stream = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)
-    return dict(zip(OUTPUTS, model.sample(sets, stream)[0], strict=True))
+    return dict(zip(OUTPUTS, model.simulate(sets, stream)[0], strict=True))
 
 
 SLOPES = ((1, 2, 0), (0, 1, -1), (1, 1, 1), (2, 0, 1))

@@ -1,4 +1,13 @@
 from crcdash import Study
+from crcdash.simulators.colon.targets import ColorectalTargetReader
+from crcdash.study.target_tables import TargetReader
+
+OWN_READER = TargetReader()
+
+
+def read_targets(source, is_colorectal):
+    return (ColorectalTargetReader() if is_colorectal else OWN_READER).targets(source)
+
 
 SMALL = {
     "training_sets": 150,

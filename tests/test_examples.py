@@ -15,9 +15,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 def test_the_notebook_runs_and_shows_tables_and_figures(tmp_path):
     notebook = nbformat.read(EXAMPLES / "tour.ipynb", as_version=4)
     smaller = {"training_sets": 300, "cohort": 5_000, "population": 100, "generations": 20}
-    shrink = (
-        f"from crcdash.study import settings as s\ns.PRESETS['quick'] = s.Settings(**{smaller})"
-    )
+    shrink = f"from crcdash.study import settings as s\ns.PRESETS['quick'] = {smaller}"
     notebook.cells.insert(0, nbformat.v4.new_code_cell(shrink))
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     shown = [

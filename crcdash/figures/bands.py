@@ -6,7 +6,7 @@ from crcdash.analysis.bands import band_of
 from crcdash.arrays import Floats
 from crcdash.figures.grid import Grid
 from crcdash.figures.groups import Group
-from crcdash.figures.style import DEFAULT_LINE, MUTED, Spec, translucent
+from crcdash.figures.style import MUTED, Spec, translucent
 
 _OPACITY_95, _OPACITY_50 = 0.13, 0.26
 
@@ -48,7 +48,6 @@ def add_band(grid: Grid, group: Group, x: Floats, curves: Floats) -> None:
     grid.add(curve(name, x, band.median, {"color": group.colour, "width": 2.2}))
 
 
-def add_default_and_key(grid: Grid, x: Floats, default: Floats) -> None:
-    grid.add(curve("Default", x, default, DEFAULT_LINE))
+def add_key_to_bands(grid: Grid) -> None:
     for name, opacity in (("50% of sets", _OPACITY_50 + _OPACITY_95), ("95% of sets", _OPACITY_95)):
         grid.add_key(name, {"color": translucent(MUTED, opacity), "width": 10})

@@ -6,6 +6,7 @@ from crcdash.figures.tables import TextTable
 from crcdash.runs.insight import insight_of
 from crcdash.runs.posterior_verdict import posterior_check
 from crcdash.runs.run import Run
+from crcdash.simulators.protocol import Survey
 from crcdash.wording import counted, decimals, percent, significant
 
 _MOST_FURTHER_TARGETS = 10
@@ -96,21 +97,23 @@ def identifiability_in_words(run: Run) -> list[str]:
     ]
 
 
-def further_targets_table(run: Run) -> TextTable:
+def further_targets_table(run: Run, survey: Survey) -> TextTable:
+    best = insight_of(run).further_targets.head(_MOST_FURTHER_TARGETS)
+    units = {target.key: run.model.unit_of(target) for target in survey.targets}
     rows = [
         [
             row.label,
-            f"{row.expected:.3g}%",
+            f"{row.expected:.3g}{row.unit}",
             _short(row.posterior_sd),
             _short(row.survey_se),
             percent(row.narrows_by),
             f"{row.most_helped} ({percent(row.helped_by)})",
         ]
-        for row in insight_of(run).further_targets.head(_MOST_FURTHER_TARGETS).itertuples()
+        for row in best.assign(unit=best["target"].map(units)).itertuples()
     ]
     return TextTable(
         [
-            "Prevalence of",
+            "Target",
             "Expected",
             "Posterior SD",
             "Survey's SE",

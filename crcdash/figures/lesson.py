@@ -8,8 +8,8 @@ from crcdash.analysis.fronts import frontier
 from crcdash.analysis.misses import relative_misses
 from crcdash.arrays import Floats
 from crcdash.figures.bands import curve
-from crcdash.figures.disease import AGE_AXIS
 from crcdash.figures.grid import Grid
+from crcdash.figures.playground import AGE_AXIS
 from crcdash.figures.style import (
     BACKDROP,
     DEFAULT_LINE,
@@ -22,7 +22,7 @@ from crcdash.figures.style import (
     translucent,
 )
 from crcdash.simulators.colon import factors
-from crcdash.simulators.colon.model import OUTPUTS
+from crcdash.simulators.colon.targets import OUTPUTS
 from crcdash.teaching import lesson
 from crcdash.teaching.playground import TARGETS
 

@@ -50,21 +50,13 @@ def methods_paragraph(run: Run) -> str:
 
 def _what_was_calibrated(run: Run) -> str:
     fitted = [output for output in run.outputs if output.group]
-    people = {target.people for target in run.study.used_targets}
     to = counted(len(fitted), "target")
-    if run.study.model:
-        model = f"a model ({run.study.model.in_words})"
-    else:
-        model = (
-            "a colorectal adenoma-carcinoma microsimulation, adapted from CMOST (Prakash et al. "
-            "2017),"
-        )
-        if len(fitted) <= 6:
-            values = listed([f"{o.label.lower()} {o.target:g}{o.unit}" for o in fitted])
-            to = f"the prevalence of {values}{f' in {people.pop()}' if len(people) == 1 else ''}"
+    if run.model.quantity and len(fitted) <= 6:
+        values = listed([f"{o.label.lower()} {o.target:g}{o.unit}" for o in fitted])
+        to = f"{run.model.measured_by(run.study.used_targets)} ({values})"
     return (
         f"We calibrated {len(run.free_parameters)} of the {len(run.parameters)} parameters of "
-        f"{model} to {to}, following Sai et al. (2019)."
+        f"{run.model.cite(run.study)} to {to}, following Sai et al. (2019)."
     )
 
 
@@ -72,8 +64,8 @@ def designs_in_words(run: Run) -> str:
     training, test, sizes = run.count("training"), run.count("test"), run.study.settings
     if run.verification.engine == "tables":
         return f"on {training:,} parameter sets from the tables and tested on {test:,} others"
-    people = f", each simulated with {sizes.cohort:,} people" * run.is_bundled
+    size = f", each simulated with {sizes.size_in_words}" if sizes.size_in_words else ""
     return (
         f"on a Latin hypercube of {training:,} parameter sets and tested on another of "
-        f"{test:,}{people} (design seed {sizes.design_seed})"
+        f"{test:,}{size} (design seed {sizes.design_seed})"
     )

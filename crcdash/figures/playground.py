@@ -4,12 +4,13 @@ import numpy as np
 
 from crcdash.arrays import Floats, Ints
 from crcdash.figures.bands import curve
-from crcdash.figures.disease import AGE_AXIS, add_targets
 from crcdash.figures.grid import Grid
+from crcdash.figures.model_views import add_targets
 from crcdash.figures.style import DEFAULT_LINE, RULE, YOURS, Spec, axis_title
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, OUTPUTS
+from crcdash.simulators.colon.disease_view import target_bars
 from crcdash.simulators.colon.outcomes import prevalence_by_age
 from crcdash.simulators.colon.parameters import DEFAULTS
+from crcdash.simulators.colon.targets import DEFAULT_TARGETS, OUTPUTS
 from crcdash.teaching.playground import COHORTS, MODEL
 
 _STATES = {
@@ -18,13 +19,14 @@ _STATES = {
     "Advanced adenoma": "#C2599B",
     "Cancer": "#6A3FB5",
 }
+AGE_AXIS = axis_title("Age (years)")
 _AGES = np.arange(20, 91)
 
 
 def prevalence_curves(values: Floats, row_pixels: int = 215) -> Spec:
     """Men's prevalence by age, with the mean that is compared with each target."""
     yours, default = prevalence_by_age(np.array([values, DEFAULTS]), "male")[:, _AGES]
-    pooled, grid = MODEL.exact(values[None])[0], Grid(3, 3, row_pixels, gap=0.085)
+    pooled, grid = MODEL.expected(values[None])[0], Grid(3, 3, row_pixels, gap=0.085)
     for column, target in enumerate(DEFAULT_TARGETS):
         # A steady axis lets the curve be seen to move.
         top = max(2.7 * target.value, 1.05 * yours[:, column].max())
@@ -37,7 +39,7 @@ def prevalence_curves(values: Floats, row_pixels: int = 215) -> Spec:
                 "Its mean, 55–79", band, pooled[[column, column]], {"color": YOURS, "dash": "dot"}
             )
         )
-        add_targets(grid, DEFAULT_TARGETS, target.name, "male")
+        add_targets(grid, target_bars(DEFAULT_TARGETS, target.name, "male"))
         grid.add(curve("Default", _AGES + 0.5, default[:, column], DEFAULT_LINE | {"width": 1}))
     return grid.figure(left_margin=50)
 
@@ -67,7 +69,7 @@ def timelines(lives: Ints) -> Spec:
 
 
 def noise_by_cohort(values: Floats, runs: Floats) -> Spec:
-    exact, grid = MODEL.exact(values[None])[0], Grid(3, 3, row_pixels=240, gap=0.085)
+    exact, grid = MODEL.expected(values[None])[0], Grid(3, 3, row_pixels=240, gap=0.085)
     ticks = {"type": "log", "tickvals": COHORTS, "ticktext": [f"{size:,}" for size in COHORTS]}
     for column, label in enumerate(OUTPUTS.values()):
         grid.panel(

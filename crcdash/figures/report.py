@@ -7,15 +7,14 @@ from plotly.offline import get_plotlyjs
 
 from crcdash.figures import fits, insight_tables, tables
 from crcdash.figures.convergence import convergence
-from crcdash.figures.disease import cancer_bands, prevalence_bands
 from crcdash.figures.failures import failure_map
 from crcdash.figures.front import FrontView
 from crcdash.figures.groups import groups_of
 from crcdash.figures.histograms import parameter_histograms
 from crcdash.figures.methods import methods_paragraph
+from crcdash.figures.model_views import model_figure, thinning_of
 from crcdash.figures.pairs import correlation_map
 from crcdash.figures.posterior import marginals, predictions
-from crcdash.figures.risk_bands import effective_progression_bands, risk_factor_bands
 from crcdash.figures.sensitivity import ORDERS, sensitivity_map
 from crcdash.figures.style import GRAPH_CONFIG, Spec
 from crcdash.figures.surrogate_check import surrogate_check
@@ -42,13 +41,8 @@ def report_html(run: Run) -> str:
         "convergence": convergence(run),
         "surrogates": surrogate_check(run, page=0),
     }
-    if run.is_bundled:
-        figures |= {
-            "risk_factors": risk_factor_bands(groups),
-            "effective": effective_progression_bands(groups),
-            "prevalence": prevalence_bands(groups, run.study.used_targets),
-            "cancer": cancer_bands(groups, run.study.life_table),
-        }
+    own = [figure for view in run.model.views for figure in view.figures]
+    figures |= {figure.name: model_figure(figure, run.study, groups) for figure in own}
     more: dict[str, object] = {}
     if run.sampling:
         figures |= {
@@ -61,7 +55,8 @@ def report_html(run: Run) -> str:
             "difference": DIFFERENCE,
             "check": insight_tables.check_table(run),
             "marginals": insight_tables.marginals_table(run),
-            "further": run.is_bundled and insight_tables.further_targets_table(run),
+            "further": run.model.survey
+            and insight_tables.further_targets_table(run, run.model.survey),
         }
     if run.study.wants_sensitivity:
         figures |= {order: sensitivity_map(run, order) for order in ORDERS}
@@ -79,6 +74,7 @@ def report_html(run: Run) -> str:
         verdict=verdict_of(run),
         methods=methods_paragraph(run),
         showing=selected.in_words,
+        own_figures=[(figure, thinning_of(figure, groups)) for figure in own],
         front_is_thinned=front.is_thinned,
         figures={name: _embedded(name, spec) for name, spec in figures.items()},
         sets=tables.sets_table(run, listed.head(_MOST_ROWS), ("simulated",)),

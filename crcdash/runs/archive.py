@@ -16,8 +16,6 @@ from crcdash.runs.run import VALUES, Run
 from crcdash.runs.run_file import read_run, write_run
 from crcdash.runs.store import LONGEST_NOTE, RunStore
 from crcdash.runs.summary import summarise
-from crcdash.simulators.colon.model import OUTPUTS
-from crcdash.simulators.colon.parameters import ALL_PARAMETERS, PARAMETERS
 from crcdash.study.settings import KERNELS
 
 LARGEST_ARCHIVE_BYTES = 500_000_000
@@ -78,7 +76,8 @@ def _check_run(run: Run) -> None:
         == [(t.key, t.value) for t in run.study.used_targets]
         and all(map(pd.api.types.is_float_dtype, run.sets[numbers].dtypes))
         and np.isfinite(values).all()
-        and (not run.is_bundled or _suits_bundled_model(run))
+        and run.model.accepts(run.parameters, values)
+        and all(t.name in (run.model.outputs or [t.name]) for t in run.study.used_targets)
         and run.sets["source"].isin(_SOURCES).all()
         and run.convergence["criterion"].isin(run.study.criteria).all()
         and all(len(front) for front in run.fronts.values())
@@ -89,16 +88,3 @@ def _check_run(run: Run) -> None:
         raise ValueError("the run's parts disagree")
     # These read every other part, and raise if one is missing.
     _ = summarise(run), run.compromises, dict(run.provenance["versions"])
-
-
-def _suits_bundled_model(run: Run) -> bool:
-    """Pages hand its sets to compiled code, which trusts them."""
-    known = {parameter.name: parameter for parameter in ALL_PARAMETERS}
-    parameters = [known[name] for name in run.parameter_names]
-    values = run.sets[run.parameter_names].to_numpy()
-    return (
-        parameters[: len(PARAMETERS)] == list(PARAMETERS)
-        and all(target.name in OUTPUTS for target in run.study.used_targets)
-        and bool(((values >= 0) & (values <= [p.largest for p in parameters])).all())
-        and bool((values[:, : len(PARAMETERS)] > 0).all())
-    )

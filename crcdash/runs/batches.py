@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from crcdash.arrays import Floats
+from crcdash.arrays import Floats, row_streams
 from crcdash.errors import InputError
 from crcdash.fingerprint import fingerprint
-from crcdash.runs.checking import FEWEST_RUNS, bounded_parameters
 from crcdash.runs.laboratory import seeds_of
 from crcdash.simulators.own.columns import BATCH
-from crcdash.simulators.protocol import row_streams
+from crcdash.simulators.own.external import FEWEST_RUNS, bounded_parameters
+from crcdash.simulators.own.study import ExternalStudy
 from crcdash.study.parameters import Parameter
 from crcdash.study.prior_bounds import with_bounds_of_priors, within_priors
 from crcdash.study.study import Study
@@ -41,7 +41,7 @@ def batch_table(
 
 def first_design(study: Study) -> pd.DataFrame:
     """A Latin hypercube over the bounds, and a few of its sets again with other seeds."""
-    if study.model is None:
+    if not isinstance(study, ExternalStudy):
         raise InputError({"model": "is missing; a design is for a model of your own"})
     study = within_priors(with_bounds_of_priors(study), {})
     parameters, sizes = bounded_parameters(study), study.settings

@@ -18,7 +18,7 @@ def target_checks(run: Run) -> pd.DataFrame:
     """A row for each target: its limits, and what the designs and the noise make of them."""
     values = run.values(run.designs, "simulated")
     limits = [run.verification.limits[output.key] for output in run.outputs]
-    errors = run.surrogate_errors
+    errors, is_external = run.surrogate_errors, run.verification.engine in ("program", "tables")
     return pd.DataFrame(
         {
             "target": [output.key for output in run.outputs],
@@ -30,7 +30,7 @@ def target_checks(run: Run) -> pd.DataFrame:
             "noise_sd": [each.standard_error * run.verification.repeats**0.5 for each in limits],
             "design_lowest": np.nanmin(values, axis=0),
             "design_highest": np.nanmax(values, axis=0),
-            "rounded_to": [0.0 if run.is_bundled else rounding_step(column) for column in values.T],
+            "rounded_to": [rounding_step(column) if is_external else 0.0 for column in values.T],
             "test_r_squared": errors.loc[errors["design"] == "test", "r_squared"].to_numpy(),
         }
     )
@@ -97,12 +97,11 @@ def _poor(run: Run, checks: pd.DataFrame) -> str | None:
     if poor.empty:
         return None
     named = [f"{row.label} ({row.test_r_squared:.2f})" for row in poor.itertuples()]
-    quieter = "a larger cohort" if run.is_bundled else "outputs with less noise or more digits"
     return (
         f"Too poor to trust, with R² below {TRUSTED_R_SQUARED} on held-out sets: the "
         f"surrogate{'s' * (len(poor) > 1)} for {some_of(named)}. Use more training sets, narrower "
-        f"bounds or {quieter}. Simulated values, and so verified fits, do not depend on a "
-        "surrogate."
+        "bounds, or outputs with less noise or more digits. Simulated values, and so verified "
+        "fits, do not depend on a surrogate."
     )
 
 

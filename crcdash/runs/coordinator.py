@@ -13,7 +13,7 @@ from crcdash.runs.execution import describe_failure, execute, new_owner
 from crcdash.runs.jobs import Workers, WorkersLostError
 from crcdash.runs.progress import Progress
 from crcdash.runs.store import RunStore
-from crcdash.runs.warm_up import load_exact_engine, warm_up
+from crcdash.runs.warm_up import load_exact_engines, warm_up
 from crcdash.wording import duration
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,7 @@ class Coordinator:
                     runs[-1].start()
                 elif warming and all(future.done() for future in warming):
                     warming.clear()
-                    threading.Thread(target=load_exact_engine, daemon=True).start()
+                    threading.Thread(target=load_exact_engines, daemon=True).start()
                 else:
                     self._stopping.wait(_SECONDS_BETWEEN_LOOKS)
         finally:

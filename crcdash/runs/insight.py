@@ -1,9 +1,10 @@
 """What a run's targets can and cannot tell. It is worked out from the run, when first needed."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import product
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,21 +12,19 @@ import pandas as pd
 from crcdash.analysis import identifiability, sensitivity
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.arrays import Flags, Floats
+from crcdash.errors import InputError
 from crcdash.runs.run import Run
-from crcdash.simulators.colon.model import OUTPUTS, ColonSimulator, label_of
-from crcdash.study.targets import Target
+from crcdash.simulators.simulator import ExactSimulator
 from crcdash.surrogate.design import latin_hypercube
 
 STAGE = "Measuring sensitivity"
 SECONDS_FOR_SOBOL = 2.0
-SURVEY_SIZE = 10_000
 
 _BASE_POINTS = 2 ** np.arange(8, 15)
 _MOST_INDEX_WORK = 1_500_000
 _FEWEST_SLOPE_POINTS = 12
 # Shares of the steepest slope that are rounding on an exact engine, and error on surrogates.
 _FLAT_EXACTLY, _FLAT_ON_SURROGATES = 1e-7, 0.02
-_SURVEY_AGES = range(40, 90, 5)
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,12 @@ class Insight:
     run: Run
 
     @cached_property
-    def _exact(self) -> ColonSimulator | None:
-        run = self.run
-        return self._colon(run.study.used_targets) if run.verification.engine == "exact" else None
+    def _exact(self) -> ExactSimulator | None:
+        return self._simulator if self.run.verification.engine == "exact" else None
 
-    def _colon(self, targets: tuple[Target, ...]) -> ColonSimulator:
-        return ColonSimulator(targets, 0, self.run.parameters, self.run.study.life_table)
+    @property
+    def _simulator(self) -> ExactSimulator:
+        return cast(ExactSimulator, self.run.model.instance(self.run.study, self.run.parameters))
 
     @property
     def source(self) -> str:
@@ -46,7 +45,7 @@ class Insight:
 
     @property
     def _outputs(self) -> Callable[[Floats], Floats]:
-        return self._exact.exact if self._exact else self.run.surrogates.predict
+        return self._exact.expected if self._exact else self.run.surrogates.predict
 
     def _of_quantiles(self, shares: Floats) -> Floats:
         return self._outputs(self.run.prior.sets(shares))
@@ -65,7 +64,9 @@ class Insight:
     ) -> pd.DataFrame:
         """`spread` calls a function, of a known cost a set, on many sets."""
         run, free = self.run, len(self.run.free_parameters)
-        seconds = self._exact.exact_seconds_a_set if self._exact else run.surrogates.seconds_a_set
+        seconds = (
+            self._exact.exact_cost.seconds_per_set if self._exact else run.surrogates.seconds_a_set
+        )
         most = min(SECONDS_FOR_SOBOL / seconds, _MOST_INDEX_WORK / len(run.outputs)) / (free + 2)
         points = int(_BASE_POINTS[np.abs(np.log(_BASE_POINTS / most)).argmin()])
         indices = sensitivity.sobol_indices(
@@ -181,26 +182,25 @@ class Insight:
 
     @cached_property
     def further_targets(self) -> pd.DataFrame:
-        """For the bundled model: what a survey of `SURVEY_SIZE` people would add, best first.
+        """What each target of the model's survey would add, best first.
 
         It takes the posterior as normal. A measurement then narrows it along one direction only.
         """
-        run = self.run
-        fields = product(OUTPUTS, ("male", "female"), _SURVEY_AGES)
-        targets = tuple(
-            Target.model_validate({"name": n, "value": 1, "sex": s, "age_from": a, "age_to": a + 4})
-            for n, s, a in fields
-        )
+        run, survey = self.run, self.run.model.survey
+        if survey is None:
+            raise InputError({"model": f"{run.model.title} names no further targets"})
+        targets = survey.targets
         sets = evenly_thinned(run.posterior[run.parameter_names].to_numpy(), 400)
-        values, free = self._colon(targets).exact(sets), sets[:, run.bounds.free]
-        errors = np.sqrt((values * (100 - values)).mean(axis=0) / SURVEY_SIZE)
+        values = replace(self._simulator, targets=targets).expected(sets)
+        free = sets[:, run.bounds.free]
+        errors = survey.standard_errors(values)
         explained = values.var(axis=0) / (values.var(axis=0) + errors**2)
         correlations = np.corrcoef(values, free, rowvar=False)[: len(targets), len(targets) :]
         by_parameter = 1 - np.sqrt(1 - explained[:, None] * correlations**2)
         table = pd.DataFrame(
             {
                 "target": [target.key for target in targets],
-                "label": list(map(label_of, targets)),
+                "label": list(map(run.model.label_of, targets)),
                 "expected": values.mean(axis=0),
                 "posterior_sd": values.std(axis=0),
                 "survey_se": errors,

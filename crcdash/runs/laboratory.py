@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from crcdash.arrays import Floats
+from crcdash.arrays import Floats, Streams
 from crcdash.errors import RunFailedError
 from crcdash.fingerprint import fingerprint
 from crcdash.runs.context import Context
@@ -23,7 +23,6 @@ from crcdash.runs.repeatability import (
 from crcdash.runs.watched_files import WatchedFiles
 from crcdash.simulators.own.calls import TIMED_OUT, Outcome, timed_out
 from crcdash.simulators.own.model import Program
-from crcdash.simulators.protocol import Streams
 
 _SETS_TO_DIAGNOSE = 8
 

@@ -29,10 +29,10 @@ from crcdash.runs.run import Run
 from crcdash.runs.stages import corrector, designs, sampling, searching, training
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.search.space import Space
-from crcdash.simulators.colon.model import ColonSimulator
 from crcdash.simulators.own.model import Program
 from crcdash.simulators.own.run_tables import RunTables
 from crcdash.simulators.own.slots import end_session
+from crcdash.simulators.simulator import ExactSimulator, Simulator
 
 _LIBRARIES = ("crcdash", "numpy", "scipy", "numba", "scikit-learn", "pymoo", "optuna")
 _MAX_RESTARTS = 3
@@ -40,10 +40,10 @@ _MAX_RESTARTS = 3
 
 def engine_for(plan: Plan) -> Engine:
     match plan.simulator:
-        case ColonSimulator() as model:
-            return (MicroEngine if plan.study.settings.engine == "micro" else ExactEngine)(
-                plan, model
-            )
+        case ExactSimulator() as exact if plan.study.settings.engine == "exact":
+            return ExactEngine(plan, exact)
+        case Simulator() as simulator:
+            return MicroEngine(plan, simulator)
         case Program() as program:
             return ProgramEngine(plan, program)
         case RunTables() as runs:

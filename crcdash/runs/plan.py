@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from crcdash.errors import InputError
-from crcdash.runs.checking import checked_bundled, checked_own
+from crcdash.runs.issued_batches import issued_batches
 from crcdash.search.aim import Aim
-from crcdash.simulators.colon.model import label_of
-from crcdash.simulators.protocol import Model
+from crcdash.simulators.protocol import model_of
+from crcdash.simulators.simulator import ModelInstance
 from crcdash.study.goals import Goals, Output
 from crcdash.study.grouping import group_names
-from crcdash.study.parameters import Box
+from crcdash.study.parameters import Box, default_box
 from crcdash.study.priors import JointPrior
 from crcdash.study.study import Study
 from crcdash.study.targets import widening
@@ -23,7 +23,7 @@ from crcdash.study.targets import widening
 @dataclass(frozen=True)
 class Plan:
     study: Study
-    simulator: Model
+    simulator: ModelInstance
 
     @cached_property
     def bounds(self) -> Box:
@@ -37,7 +37,7 @@ class Plan:
     @cached_property
     def design_bounds(self) -> Box:
         """The default box, widened to hold the user's. Narrower bounds thus share one design."""
-        return Study().box(self.simulator.parameters).widened(self.bounds)
+        return default_box(self.simulator.parameters).widened(self.bounds)
 
     @cached_property
     def prior(self) -> JointPrior:
@@ -63,7 +63,7 @@ class Plan:
             counted=self.goals.fitted,
             loose=rules != "tolerance",
             hard=rules == "hard limits",
-            in_logs=self.study.model is None,
+            in_logs=model_of(self.study).outputs_are_rates,
         )
 
 
@@ -75,8 +75,8 @@ def goals_of(study: Study) -> Goals:
         tuple(
             Output(
                 key=target.key,
-                label=target.key if study.model else label_of(target),
-                unit="" if study.model else "%",
+                label=model_of(study).label_of(target),
+                unit=model_of(study).unit_of(target),
                 target=target.value,
                 group=groups.get(target.key),
                 standard_error=target.standard_error,
@@ -88,7 +88,7 @@ def goals_of(study: Study) -> Goals:
 
 def plan_study(study: Study) -> Plan:
     """Refuse a study that cannot be run, naming every field at fault."""
-    return Plan(*(checked_own(study, study.model) if study.model else checked_bundled(study)))
+    return Plan(*model_of(study).prepare(study, issued_batches))
 
 
 def read_plan(path: Path, budget: int | None = None, **changes: Any) -> Plan:

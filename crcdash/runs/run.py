@@ -11,6 +11,7 @@ from crcdash.analysis.misses import Closeness, closeness, worst_misses
 from crcdash.arrays import Floats
 from crcdash.runs.posterior_record import PosteriorRecord
 from crcdash.runs.verification import Verification
+from crcdash.simulators.protocol import Model, model_of
 from crcdash.study.criteria import CRITERIA, Criterion
 from crcdash.study.goals import Goals, Objective, Output
 from crcdash.study.parameters import Box, Parameter
@@ -81,8 +82,8 @@ class Run:
         return self.study.box(self.parameters)
 
     @property
-    def is_bundled(self) -> bool:
-        return self.study.model is None
+    def model(self) -> Model:
+        return model_of(self.study)
 
     @cached_property
     def goals(self) -> Goals:

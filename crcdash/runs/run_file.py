@@ -21,7 +21,7 @@ from crcdash.study.study import Study
 from crcdash.surrogate.gaussian_process import GaussianProcess
 from crcdash.surrogate.surrogates import Surrogates
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 RUN_FILE = "run.npz"
 _TABLES = (
     "sets",

@@ -90,11 +90,8 @@ class Selected:
             return {}
         objectives = table.to_numpy()
         rows = {"Knee": choosing.knee(objectives)}
-        rows |= {
-            f"Best for {objective.label.lower() if self.run.is_bundled else objective.label}": int(
-                column.argmin()
-            )
-            for objective, column in zip(self.run.objectives, objectives.T, strict=True)
-        }
+        for objective, column in zip(self.run.objectives, objectives.T, strict=True):
+            name = objective.key if objective.label == objective.key else objective.label.lower()
+            rows[f"Best for {name}"] = int(column.argmin())
         rows["Best under your weights"] = choosing.best_weighted(objectives, weights)
         return {rule: int(table.index[row]) for rule, row in rows.items()}

@@ -91,7 +91,7 @@ def _shortfall(run: Run) -> list[str]:
                 "What was left of the budget could not cover another start. Raise it for more fits."
             ]
         case "no new fits":
-            gap = "5%" if run.is_bundled else "2% of a parameter's range"
+            gap = run.model.least_difference
             return [f"Further starts gave no fit that differs from these by more than {gap}."]
         case "next batch":
             sets = len(run.next_batch.drop_duplicates(run.parameter_names))
@@ -113,10 +113,8 @@ def limits_in_words(run: Run, output: Output) -> str:
     below, above = output.target - limits.low, limits.high - output.target
     if output.target and abs(above - below) < 1e-9 * abs(output.target):
         return f"±{percent(above / abs(output.target))}"
-    return (
-        f"{max(limits.low, 0) if run.is_bundled else limits.low:.4g} to "
-        f"{limits.high:.4g}{output.unit}"
-    )
+    low = max(limits.low, 0) if run.model.outputs_are_rates else limits.low
+    return f"{low:.4g} to {limits.high:.4g}{output.unit}"
 
 
 def _findings(run: Run, diagnosis: Diagnosis) -> list[str]:

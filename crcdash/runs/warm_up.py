@@ -2,24 +2,20 @@
 
 import numpy as np
 
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator
-from crcdash.simulators.colon.parameters import DEFAULTS
-from crcdash.simulators.protocol import row_streams
+from crcdash.study.registry import load_model, model_names
 from crcdash.surrogate.fit import Form, fit_process
 from crcdash.surrogate.transforms import PercentLogit
-
-_MODEL = ColonSimulator(DEFAULT_TARGETS, cohort=100)
 
 
 def warm_up() -> None:
     """Call each compiled function once. The machine code is then loaded, and kept on disk."""
-    inputs = np.random.default_rng(0).random((8, len(DEFAULTS)))
-    _MODEL.sample(DEFAULTS * (1 + inputs), row_streams([0], len(inputs)))
-    outputs = _MODEL.exact(DEFAULTS * (1 + inputs))[:, 0]
-    process = fit_process(inputs, outputs, Form(PercentLogit(0.1)))
-    process.predict(inputs, inputs)
+    for name in model_names():
+        load_model(name).warm_up()
+    inputs = np.random.default_rng(0).random((8, 3))
+    fit_process(inputs, 1 + inputs.sum(axis=1), Form(PercentLogit(0.1))).predict(inputs, inputs)
 
 
-def load_exact_engine() -> None:
-    """For the server's own process, whose pages call it. Quick once a worker has compiled it."""
-    _MODEL.exact(DEFAULTS[None])
+def load_exact_engines() -> None:
+    """For the server's own process, whose pages call them. Quick once a worker has compiled."""
+    for name in model_names():
+        load_model(name).warm_up(exact_only=True)

@@ -7,9 +7,8 @@ from typing import Protocol
 import numpy as np
 import pandas as pd
 
-from crcdash.arrays import Flags, Floats
+from crcdash.arrays import Flags, Floats, Streams, row_streams
 from crcdash.search.aim import Aim
-from crcdash.simulators.protocol import Streams, row_streams
 
 _DIFFERENCE = 1e-4
 # Within this many standard deviations of the targets, one run can no longer show the way.

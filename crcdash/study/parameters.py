@@ -1,6 +1,7 @@
 """A model's parameters, and boxes of bounds on them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,6 +26,12 @@ class Parameter:
     """Whether it is designed, searched and drawn on a log scale."""
     has_default: bool = True
     """A user's own parameter has none: `default` is then only the middle of its bounds."""
+    is_optional: bool = False
+    """It stays at its default unless a study gives it bounds."""
+
+    @property
+    def usual_bound(self) -> float | tuple[float, float]:
+        return self.default if self.is_optional else self.default_bounds
 
     @property
     def title(self) -> str:
@@ -86,3 +93,8 @@ class Box:
         """The smallest box that holds both."""
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         return Box(low, high, self.log & other.log)
+
+
+def default_box(parameters: Sequence[Parameter]) -> Box:
+    low, high = np.array([parameter.default_bounds for parameter in parameters], float).T
+    return Box(low, high, np.array([parameter.log for parameter in parameters]))

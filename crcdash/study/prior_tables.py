@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from crcdash.errors import InputError
+from crcdash.errors import InputError, placed_in
 from crcdash.headers import Columns, column_name
 from crcdash.numerals import is_missing
 from crcdash.study.fields import plain_errors
@@ -57,10 +57,8 @@ def priors_in(table: Table) -> PriorTable:
         if could_be_ends and not fields.keys() >= {"min", "max"}:
             problem = "is not understood, and could be a prior's end; name it min or max"
             raise table.column_error(could_be_ends[0], f"{problem}, or remove it")
-        try:
+        with placed_in(table.place(line)):
             priors[name] = _prior(row[headers["distribution"]], fields)
-        except InputError as error:
-            raise error.within(table.place(line)) from None
     return PriorTable(priors, table.notes_with_unused(headers.values()))
 
 

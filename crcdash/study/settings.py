@@ -20,22 +20,17 @@ BASES: tuple[BasisName, ...] = get_args(BasisName)
 EngineName = Literal["exact", "micro"]
 PresetName = Literal["quick", "paper"]
 
-LARGEST_COHORT = 10_000_000
-MOST_PEOPLE = 20_000_000_000
 MOST_FRONT_POINTS = 250_000
 MOST_EVALUATIONS = 200_000_000
 
 _BUDGET_A_FIT = {"exact": 400, "micro": 24}
 
-Cohort = Annotated[int, whole_number(100, LARGEST_COHORT)]
-
 
 class Settings(Checked):
-    """The sizes of a study. The defaults are the `quick` preset."""
+    """The sizes of a study. The defaults are the `quick` preset. A model may add its own."""
 
     training_sets: Annotated[int, whole_number(20, 10_000)] = 2_000
     test_sets: Annotated[int, whole_number(5, 10_000)] = 400
-    cohort: Cohort = 25_000
     design_seed: Seed = 0
     kernel: Annotated[KernelName, AnyCase] = "matern52"
     basis: Annotated[BasisName, AnyCase] = "constant"
@@ -53,20 +48,18 @@ class Settings(Checked):
 
     @property
     def simulation_budget(self) -> int:
-        """The most simulations: to verify the bundled model, and in all for a user's own."""
+        """The most simulations: in all for an external model, and otherwise for verifying."""
         return self.budget or max(self.fits, 250) * _BUDGET_A_FIT[self.engine]
+
+    @property
+    def size_in_words(self) -> str:
+        """How large one simulation is, where a model's own settings say."""
+        return ""
 
     @model_validator(mode="after")
     def _within_overall_limits(self) -> Self:
         points = self.population * self.replications
-        microsimulations = self.simulation_budget if self.engine == "micro" else 0
         limits = {
-            "budget": ("cohort × budget", self.cohort * microsimulations, MOST_PEOPLE),
-            "cohort": (
-                "cohort × (training + test sets)",
-                self.cohort * (self.training_sets + self.test_sets),
-                MOST_PEOPLE,
-            ),
             "replications": ("population × replications", points, MOST_FRONT_POINTS),
             "generations": (
                 "population × replications × generations",
@@ -80,30 +73,14 @@ class Settings(Checked):
         return self
 
 
-PRESETS: dict[PresetName, Settings] = {
-    "quick": Settings(),
-    "paper": Settings(
-        training_sets=5_000,
-        test_sets=1_000,
-        cohort=100_000,
-        tuning_trials=16,
-        population=5_000,
-        generations=200,
-        replications=10,
-    ),
+PRESETS: dict[PresetName, dict[str, int]] = {
+    "quick": {},
+    "paper": {
+        "training_sets": 5_000,
+        "test_sets": 1_000,
+        "tuning_trials": 16,
+        "population": 5_000,
+        "generations": 200,
+        "replications": 10,
+    },
 }
-
-
-def own_model_sizes(preset: PresetName, free: int, budget: int | None) -> dict[str, int]:
-    """What replaces a preset's sizes for a user's model, whose simulations may be dear."""
-    a_parameter, usual_budget, fits = {"quick": (20, 5_000, 100), "paper": (100, 50_000, 250)}[
-        preset
-    ]
-    budget = budget or usual_budget
-    training = max(min(max(a_parameter * free, 100), budget // 5, 5_000), 20)
-    return {
-        "training_sets": training,
-        "test_sets": max(training // 4, 10),
-        "fits": fits,
-        "budget": budget,
-    }

@@ -3,39 +3,35 @@
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self, cast
 
 import numpy as np
 import pandas as pd
 import tomli_w
-from pydantic import BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
-from crcdash.errors import InputError
+from crcdash.errors import InputError, placed_in
 from crcdash.study.criteria import CRITERIA, Criterion, CriterionChoice
 from crcdash.study.fields import AnyCase, Checked, Seed, as_number, plain_errors
-from crcdash.study.life_table import LifeTable, names_files, read_life_table
-from crcdash.study.model_source import ModelSource
 from crcdash.study.parameters import Box, Parameter
 from crcdash.study.prior_tables import read_priors
 from crcdash.study.priors import Prior
-from crcdash.study.settings import PRESETS, PresetName, Settings, own_model_sizes
-from crcdash.study.target_tables import read_targets
+from crcdash.study.registry import DEFAULT_MODEL, load_model, name_of
+from crcdash.study.settings import PRESETS, PresetName, Settings
+from crcdash.study.target_tables import TargetReader
 from crcdash.study.targets import MOST_TARGETS, Target
 from crcdash.tables import read_bytes
 
-_TABLES = ("targets", "life_table", "priors")
 
-
-def _is_range(bound: Any) -> bool:
+def is_range(bound: Any) -> bool:
     is_sized = hasattr(bound, "__len__") and getattr(bound, "ndim", 1) > 0
     return is_sized and not isinstance(bound, str)
 
 
 def _as_bound(value: Any) -> float | tuple[float, float]:
-    if not _is_range(value):
+    if not is_range(value):
         return as_number(value)
     if len(value) != 2:
         raise ValueError("must be [lower, upper], or one number to fix the parameter")
@@ -58,12 +54,8 @@ def _as_criterion(value: Any) -> str:
     return "chi-square" if re.fullmatch(r"chi[ _-]?(2|squared?)", text) else text
 
 
-def _as_targets(value: Any) -> Any:
-    if isinstance(value, Mapping):
-        value = [{"name": name, "value": observed} for name, observed in value.items()]
-    if isinstance(value, Sequence) and not 0 < len(value) <= MOST_TARGETS:
-        raise ValueError(f"must be at least 1 and at most {MOST_TARGETS}")
-    return value
+def _type_for(fields: Mapping[str, Any]) -> "type[Study]":
+    return load_model(name_of(fields.get("model"))).study_type
 
 
 class Study(Checked):
@@ -72,10 +64,9 @@ class Study(Checked):
     Args:
         name: What the list of runs calls it.
         targets: A mapping of output to value, a DataFrame, a list of rows, or a table's path.
-        model: Your own model, instead of the bundled one: a function `simulate(params, seed)`, or a
-            mapping with the fields of a study file's `[model]`.
-        life_table: For the bundled model, deaths from other causes: a table's path, a list of
-            one for each sex, or a mapping such as `{"file": "deaths.csv", "year": 2020}`.
+        model: A function `simulate(params, seed)`, a mapping with the fields of a study file's
+            `[model]`, or the name of an installed model. The default is the bundled one. A model
+            may take further fields, as that one takes `life_table`.
         criterion: "sse", "poisson", "both" of those, or "chi-square".
         bounds: `(lower, upper)` for a parameter, or one number to fix it.
         preset: "quick" or "paper".
@@ -97,34 +88,81 @@ class Study(Checked):
     seed: Seed = 1
     posterior: bool = False
     sensitivity: bool = False
-    model: ModelSource | None = None
-    settings: Settings = PRESETS["quick"]
+    model: Any = None
+    settings: Settings = Settings()
     bounds: dict[str, Annotated[float | tuple[float, float], BeforeValidator(_as_bound)]] = Field(
         default_factory=dict
     )
-    targets: Annotated[tuple[Target, ...] | None, BeforeValidator(_as_targets)] = None
-
-    life_table: LifeTable | None = None
+    targets: tuple[Target, ...] | None = None
     priors: dict[str, Prior] | None = None
 
+    target_reader: ClassVar[TargetReader] = TargetReader()
+
+    def __new__(cls, /, **fields: Any) -> "Study":
+        # As `pathlib.Path` does, it makes the subclass that suits: that of the model named.
+        return super().__new__(_type_for(fields) if cls is Study else cls)
+
     def __init__(self, /, **fields: Any) -> None:
+        self._validate(self.with_tables_read(fields, Path()))
+
+    def _validate(self, fields: dict[str, Any]) -> None:
         with plain_errors():
-            super().__init__(**_with_tables_read(fields, Path()))
+            super().__init__(**{name: v for name, v in fields.items() if v is not None})
+
+    @classmethod
+    def with_tables_read(cls, fields: dict[str, Any], folder: Path) -> dict[str, Any]:
+        """The fields, with each table's contents in place of its path or DataFrame."""
+        read = dict(fields)
+        for name, reader in (("targets", cls.target_reader.targets), ("priors", read_priors)):
+            if isinstance(given := fields.get(name), str | PathLike):
+                read[name] = reader(folder / given)
+            elif isinstance(given, pd.DataFrame):
+                read[name] = reader(given)
+        return read
+
+    @classmethod
+    def preset_sizes(
+        cls, preset: PresetName, fields: Mapping[str, Any], budget: object
+    ) -> dict[str, Any]:
+        """What each setting would be if it were left out. `fields` and the `budget` that they give
+        are not checked yet, so whatever is wrong in them is passed over here."""
+        return cls.model_fields["settings"].default.model_dump() | PRESETS[preset]
 
     @model_validator(mode="before")
     @classmethod
     def _fill_settings_from_preset(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        overrides = fields.get("settings", {})
-        if not isinstance(overrides, Mapping):
+        if not isinstance(fields.get("settings", {}), Mapping | Settings):
             return fields
-        return fields | {"settings": _usual_settings(fields, overrides) | dict(overrides)}
+        given = dict(fields.get("settings", {}))
+        is_paper = str(fields.get("preset")).strip().lower() == "paper"
+        usual = cls.preset_sizes("paper" if is_paper else "quick", fields, given.get("budget"))
+        return fields | {"settings": usual | given}
+
+    @field_validator("targets", mode="before")
+    @classmethod
+    def _as_rows(cls, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            value = [{"name": name, "value": observed} for name, observed in value.items()]
+        if not isinstance(value, list | tuple):
+            return value
+        if not 0 < len(value) <= MOST_TARGETS:
+            raise ValueError(f"must be at least 1 and at most {MOST_TARGETS}")
+        return [row.model_dump() if isinstance(row, Target) else row for row in value]
+
+    @property
+    def model_name(self) -> str:
+        return name_of(self.model)
 
     @property
     def usual_settings(self) -> dict[str, Any]:
         """What each setting would be if it were left out."""
-        fields = dict(self)
-        budget = _usual_settings(fields, {})["budget"]
-        return _usual_settings(fields, dict(self.settings)) | {"budget": budget}
+        budget = self.preset_sizes(self.preset, dict(self), None)["budget"]
+        return self.preset_sizes(self.preset, dict(self), self.settings.budget) | {"budget": budget}
+
+    @property
+    def unused_settings(self) -> tuple[str, ...]:
+        """Those that mean nothing for its model, which the set-up page leaves out."""
+        return ()
 
     @property
     def own_settings(self) -> dict[str, Any]:
@@ -154,7 +192,7 @@ class Study(Checked):
         kept = dict(self)
         if fields.keys() & {"preset", "model", "bounds"}:
             kept["settings"] = self.own_settings
-        return type(self)(**kept | fields)
+        return cast(Self, Study(**kept | fields))
 
     def with_budget(self, budget: int | None) -> Self:
         return (
@@ -177,57 +215,25 @@ class Study(Checked):
             model["folder"] = path.parent / str(model.get("folder", ""))
         if "model" in changes:
             fields["model"] = changes["model"]
-        fields = {
-            name: value
-            for name, value in fields.items()
-            if name not in _TABLES or name not in changes
-        }
-        fields = _with_tables_read(fields, path.parent)
-        try:
+        for replaced in changes.keys() & {"targets", "priors"}:
+            fields.pop(replaced, None)
+        fields = _type_for(fields).with_tables_read(fields, path.parent)
+        with placed_in(path):
             study = cls(**fields)
-        except InputError as error:
-            raise error.within(path) from None
         return study.changed(**changes)
 
     @classmethod
     def from_record(cls, fields: dict[str, Any]) -> Self:
         """From a stored study, which holds its tables and so can never make us read a file."""
-        is_path = any(isinstance(fields.get(name), str) for name in _TABLES)
-        if is_path or names_files(fields.get("life_table")):
-            raise ValueError("a stored study names no file")
-        return cls(**fields)
+        study = cls.__new__(cls, **fields)
+        study._validate(fields)
+        return cast(Self, study)
 
     def to_toml(self) -> str:
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
 
 
-def _with_tables_read(fields: dict[str, Any], folder: Path) -> dict[str, Any]:
-    read = dict(fields)
-    targets, is_bundled = fields.get("targets"), fields.get("model") is None
-    if isinstance(targets, str | PathLike):
-        read["targets"] = read_targets(folder / targets, is_bundled)
-    elif isinstance(targets, pd.DataFrame):
-        read["targets"] = read_targets(targets, is_bundled)
-    if names_files(fields.get("life_table")):
-        read["life_table"] = read_life_table(fields["life_table"], folder)
-    if isinstance(fields.get("priors"), str | PathLike):
-        read["priors"] = read_priors(folder / fields["priors"])
-    elif isinstance(fields.get("priors"), pd.DataFrame):
-        read["priors"] = read_priors(fields["priors"])
-    return read
+class NamedModelStudy(Study):
+    """A study of a model that is installed with crcdash or beside it."""
 
-
-def _usual_settings(fields: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    """From fields that are not checked yet, so whatever is wrong in them is passed over here."""
-    preset: PresetName = (
-        "paper" if str(fields.get("preset")).strip().lower() == "paper" else "quick"
-    )
-    usual = PRESETS[preset].model_dump()
-    if fields.get("model") is None:
-        return usual
-    budget, free = None, 0
-    with suppress(ValueError):
-        budget = Settings(budget=overrides.get("budget")).budget
-    with suppress(AttributeError):
-        free = sum(map(_is_range, fields.get("bounds", {}).values()))
-    return usual | own_model_sizes(preset, free, budget)
+    model: str = DEFAULT_MODEL

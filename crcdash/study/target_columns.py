@@ -1,17 +1,17 @@
 """Which column of a target table is which, and what to make of the others."""
 
 import re
+from collections.abc import Sequence
 
 import pandas as pd
 
 from crcdash.errors import InputError
 from crcdash.headers import Columns, column_name, unit_of
-from crcdash.study.targets import HARD_LIMITS, Subgroup, as_sex, is_age_band
+from crcdash.study.targets import HARD_LIMITS
 from crcdash.tables import Table
 
 UNCERTAINTY = ("se", "lb", "ub", *HARD_LIMITS)
 NUMBERS = ("value", *UNCERTAINTY)
-_SUBGROUP = tuple(Subgroup.model_fields)
 
 
 def _interval_names(ends: str, others: str) -> str:
@@ -50,20 +50,15 @@ _ABOUT_THE_DATA = re.compile(
     r"n|num|pop|population|cases|weights?|scales|current_.*|statistic|p_?value|"
     r"(source|note|comment|ref|reference|citation|description|label)s?"
 )
-_LIKE_A_SUBGROUP = re.compile(r"(^|_)(sex|gender|ages?)(_|$)")
 _LIKE_UNCERTAINTY = re.compile(
     r"^(?!current_)(.*_)?(lower|upper|lo|hi|low|high|lcl|ucl|ci\d*|sd|std_?err\w*|limits?)(_|$)"
 )
-_PERCENT = ("%", "percent", "per cent", "pct")
+PERCENT = ("%", "percent", "per cent", "pct")
 
 
-def columns_for(is_bundled: bool) -> list[str]:
-    return ["name", *(_SUBGROUP if is_bundled else ()), *NUMBERS, "group", "use"]
-
-
-def target_headers(table: Table, is_bundled: bool) -> dict[str, str]:
-    """By field, the header that it is read from."""
-    found = COLUMNS.headers_among(table.cells, table.source)
+def target_headers(table: Table, wanted: Sequence[str]) -> dict[str, str]:
+    """By wanted column, the header that it is read from."""
+    found = COLUMNS.with_more(wanted).headers_among(table.cells, table.source)
     if "target" in found:  # DARTH's is the name, and others' the value
         found.setdefault("value" if "name" in found else "name", found["target"])
     if "" in table.cells and not table.has_numbers(""):
@@ -73,30 +68,23 @@ def target_headers(table: Table, is_bundled: bool) -> dict[str, str]:
     for required in ("name", "value"):
         if required not in found:
             raise InputError({table.source: f"needs a column named {required!r}"})
-    wanted = [*columns_for(is_bundled), *(("age", "unit") if is_bundled else ())]
-    headers = {field: header for field, header in found.items() if field in wanted}
-    _check_units(table, headers, is_bundled)
-    return headers
+    return {field: header for field, header in found.items() if field in wanted}
 
 
-def _check_units(table: Table, headers: dict[str, str], is_bundled: bool) -> None:
+def check_units(table: Table, headers: dict[str, str], is_in_percent: bool) -> None:
     """A bracketed unit is passed over, unless it changes what the numbers mean."""
     for field, header in headers.items():
         unit, of_value = unit_of(header), unit_of(headers["value"])
         level = re.search(r"(\d[\d.]*) ?%", unit)
         if field in ("lb", "ub") and level and level[1] not in ("95", "2.5", "97.5"):
             raise table.column_error(header, "must be an end of a 95% interval; or give se")
-        if is_bundled and field in NUMBERS and re.search(r"per ?\d|/ ?\d|‰|proportion|fract", unit):
-            raise table.column_error(header, "must be in percent, as the model's outputs are")
-        if field.startswith("age") and re.match(r"mo|w(ee)?k|d", unit):
-            raise table.column_error(header, "must be in years")
-        if field in UNCERTAINTY and unit in _PERCENT and not is_bundled and unit != of_value:
+        if field in UNCERTAINTY and unit in PERCENT and not is_in_percent and unit != of_value:
             problem = "could be a share of the value; give it in the value's own units"
             raise table.column_error(header, problem)
 
 
 def naming_headers(table: Table, headers: dict[str, str]) -> list[str]:
-    """The columns whose cells join the names of a user's own targets: `time`, and whichever
+    """The columns whose cells join the names of targets that have no strata: `time`, and whichever
     others tell apart the rows of one name."""
     cells = table.cells
     if "use" in headers:
@@ -119,53 +107,34 @@ def naming_headers(table: Table, headers: dict[str, str]) -> list[str]:
 
 
 def _is_stratum(header: str) -> bool:
-    is_declared = COLUMNS.name_for(header) in (*_SUBGROUP, "age", "time")
-    return is_declared or bool(_STRATUM.fullmatch(_words_of(header)))
+    is_declared = COLUMNS.name_for(header) in ("sex", "age", "age_from", "age_to", "time")
+    return is_declared or bool(_STRATUM.fullmatch(words_of(header)))
 
 
 def _is_uncertainty(header: str) -> bool:
-    return bool(_LIKE_UNCERTAINTY.search(_words_of(header))) and not _is_stratum(header)
+    return bool(_LIKE_UNCERTAINTY.search(words_of(header))) and not _is_stratum(header)
 
 
-def _words_of(header: str) -> str:
+def words_of(header: str) -> str:
     return "_".join(re.findall(r"[^\W_]+", header.lower()))
 
 
-def check_unread(table: Table, headers: dict[str, str], read: list[str], is_bundled: bool) -> None:
-    """Refuse a column whose loss would aim the run at other people or other limits."""
+def rows_with(table: Table, headers: dict[str, str], *fields: str) -> pd.Index:
+    """The rows that have a value for any of these fields."""
+    filled = (table.filled(headers[field]).index for field in fields if field in headers)
+    return pd.Index([row for rows in filled for row in rows])
 
-    def rows_with(*fields: str) -> pd.Index:
-        filled = (table.filled(headers[field]).index for field in fields if field in headers)
-        return pd.Index([row for rows in filled for row in rows])
 
-    for header in table.cells.columns.drop(read):
-        cells = table.filled(header)
-        if cells.empty or table.numbers_rows(header):
-            continue
-        has_ages = (rows_with("age", end) for end in ("age_from", "age_to"))
-        lacks_ages = not all(cells.index.isin(rows).all() for rows in has_ages)
-        if is_bundled and (
-            (_LIKE_A_SUBGROUP.search(_words_of(header)) and (lacks_ages or "sex" not in headers))
-            or (lacks_ages and cells.map(is_age_band).all())
-            or ("sex" not in headers and _are_sexes(cells))
-        ):
-            problem = "is not understood; name it sex, age, age_from or age_to, or remove it"
-            raise table.column_error(header, problem)
-        could_be_uncertainty = _is_uncertainty(header) or (
+def check_uncertainty(table: Table, headers: dict[str, str], unread: Sequence[str]) -> None:
+    """Refuse an unread column that could be the uncertainty of a target that has none."""
+    with_uncertainty = rows_with(table, headers, *UNCERTAINTY)
+    for header in unread:
+        could_be = _is_uncertainty(header) or (
             table.has_numbers(header) and not _is_stratum(header)
         )
-        if could_be_uncertainty and not cells.index.isin(rows_with(*UNCERTAINTY)).all():
+        if could_be and not table.filled(header).index.isin(with_uncertainty).all():
             problem = (
                 "is not understood, and could be a target's uncertainty; name it se, lb or ub (a "
                 "95% interval), or lower_limit or upper_limit (hard limits), or remove it"
             )
             raise table.column_error(header, problem)
-    may_mean_sex = is_bundled and "group" in headers and "sex" not in headers
-    if may_mean_sex and _are_sexes(table.filled(headers["group"])):
-        problem = "groups objectives, and chooses no people; give a column named sex too"
-        raise table.column_error(headers["group"], problem)
-
-
-def _are_sexes(cells: pd.Series) -> bool:
-    sexes = set(map(as_sex, cells))
-    return "female" in sexes and sexes <= {"male", "female"}

@@ -5,19 +5,19 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from crcdash.errors import InputError
+from crcdash.errors import InputError, placed_in
 from crcdash.headers import column_name
 from crcdash.numerals import LABELS_TOO, is_missing, parse_number
 from crcdash.study.fields import plain_errors
 from crcdash.study.target_columns import (
     COLUMNS,
     NUMBERS,
-    check_unread,
-    columns_for,
+    check_uncertainty,
+    check_units,
     naming_headers,
     target_headers,
 )
-from crcdash.study.targets import MOST_TARGETS, Subgroup, Target, age_band
+from crcdash.study.targets import MOST_TARGETS, Target
 from crcdash.tables import Table, TableSource, mention, read_table
 from crcdash.wording import listed
 
@@ -50,30 +50,11 @@ class TargetRows:
             names.append(f"{listed(self.naming)} joined to each name")
         return listed(names) if names else ""
 
-    def targets(self) -> tuple[Target, ...]:
-        targets, lines = [], dict[str, object]()
-        for line, row in self.rows.items():
-            try:
-                targets.append(target := target_from(row))
-            except InputError as error:
-                raise error.within(self.table.place(line)) from None
-            if target.use != "omit":
-                first = lines.setdefault(column_name(target.key), line)
-                if first != line:
-                    problem = f"repeats {target.key} from {self.table.row_word} {first}; keep one"
-                    raise InputError({self.table.place(line): problem})
-        return tuple(targets)
-
 
 def fields_from(row: dict[str, str]) -> dict[str, str]:
     """A percent sign after a number gives the unit."""
     plain = {k: v.rstrip("% ") if k in NUMBERS else v for k, v in row.items()}
     return plain | ({"unit": "%"} if row.get("value", "").strip().endswith("%") else {})
-
-
-def target_from(row: dict[str, str]) -> Target:
-    with plain_errors():
-        return Target.model_validate(fields_from(row))
 
 
 def row_of(target: Target) -> dict[str, str]:
@@ -82,22 +63,74 @@ def row_of(target: Target) -> dict[str, str]:
     return row | {"name": target.name, "value": row["value"] + row.pop("unit", "")}
 
 
-def read_targets(source: TableSource, is_bundled: bool) -> tuple[Target, ...]:
-    found = read_target_rows(source, is_bundled)
-    targets = found.targets()
-    mention(found.table.source, found.notes)
-    return targets
+class TargetReader:
+    """Reads tables of one kind of target. A model whose targets have strata has a subclass.
 
+    Attributes:
+        target_type: Any fields that it adds to `Target` are its strata. With none, the columns
+            that tell rows apart are joined to their names.
+        other_columns: Columns that `with_other_columns` turns into its fields.
+        hint: A sentence for the page's editor.
+    """
 
-def read_target_rows(source: TableSource, is_bundled: bool) -> TargetRows:
-    table = read_table(source, COLUMNS, "targets")
-    if len(table.cells) > MOST_TARGETS:
-        raise InputError({table.source: f"has more than the limit of {MOST_TARGETS} targets"})
-    headers = target_headers(table, is_bundled)
-    naming = [] if is_bundled else naming_headers(table, headers)
-    check_unread(table, headers, [*headers.values(), *naming], is_bundled)
-    rows = {line: _row(table, line, headers, naming) for line in table.cells.index}
-    return TargetRows(table, headers, naming, rows)
+    target_type: type[Target] = Target
+    other_columns: tuple[str, ...] = ()
+    hint = ""
+
+    @property
+    def strata(self) -> list[str]:
+        return [name for name in self.target_type.model_fields if name not in Target.model_fields]
+
+    @property
+    def columns(self) -> list[str]:
+        """Those of the editor and the template."""
+        return ["name", *self.strata, *NUMBERS, "group", "use"]
+
+    def check_columns(self, table: Table, headers: dict[str, str], unread: Sequence[str]) -> None:
+        """Refuse a column whose unit, or whose loss, would aim the run at something else."""
+
+    def with_other_columns(self, row: dict[str, str]) -> dict[str, str]:
+        """A row in the target's own fields alone."""
+        return row
+
+    def target_from(self, row: dict[str, str]) -> Target:
+        with plain_errors():
+            return self.target_type.model_validate(fields_from(row))
+
+    def rows(self, source: TableSource) -> TargetRows:
+        table = read_table(source, COLUMNS.with_more(self.strata), "targets")
+        if len(table.cells) > MOST_TARGETS:
+            raise InputError({table.source: f"has more than the limit of {MOST_TARGETS} targets"})
+        headers = target_headers(table, [*self.columns, *self.other_columns])
+        check_units(table, headers, is_in_percent="unit" in self.other_columns)
+        naming = [] if self.strata else naming_headers(table, headers)
+        others = table.cells.columns.drop([*headers.values(), *naming])
+        unread = [h for h in others if len(table.filled(h)) and not table.numbers_rows(h)]
+        self.check_columns(table, headers, unread)
+        check_uncertainty(table, headers, unread)
+        rows = {}
+        for line in table.cells.index:
+            row = _row(table, line, headers, naming)
+            with placed_in(table.place(line)):
+                rows[line] = self.with_other_columns(row)
+        return TargetRows(table, headers, naming, rows)
+
+    def targets(self, source: TableSource) -> tuple[Target, ...]:
+        found, targets, lines = self.rows(source), [], dict[str, object]()
+        for line, row in found.rows.items():
+            with placed_in(place := found.table.place(line)):
+                targets.append(target := self.target_from(row))
+            if target.use != "omit" and lines.setdefault(column_name(target.key), line) != line:
+                first = f"{found.table.row_word} {lines[column_name(target.key)]}"
+                raise InputError({place: f"repeats {target.key} from {first}; keep one"})
+        mention(found.table.source, found.notes)
+        return tuple(targets)
+
+    def template(self, targets: Sequence[Target]) -> pd.DataFrame:
+        """A table with every column, to fill in and read again."""
+        fields = self.target_type.model_fields
+        usual = {name: fields[name].default for name in [*self.strata, "use"]}
+        return pd.DataFrame([usual | row_of(target) for target in targets], columns=self.columns)
 
 
 def _row(table: Table, line: object, headers: dict[str, str], naming: list[str]) -> dict[str, str]:
@@ -112,18 +145,6 @@ def _row(table: Table, line: object, headers: dict[str, str], naming: list[str])
     if "value" in row and any(in_percent) and not (all(in_percent) if is_sheet else in_percent[0]):
         problem = "and its interval or se differ in their percent signs; write them alike"
         raise table.error(line, headers["value"], problem)
-    if unit := row.pop("unit", None):
-        if unit.lower() not in ("%", "percent", "per cent", "pct"):
-            raise table.error(line, headers["unit"], "must be %, as the model's outputs are")
-        if "value" in row:
-            row["value"] = row["value"].rstrip("%") + "%"
-    if "age" in row:
-        try:
-            band = {field: str(age) for field, age in age_band(row.pop("age")).items()}
-        except InputError as error:
-            raise table.error(line, headers["age"], error.problems["ages"]) from None
-        if any(row.setdefault(field, age) != age for field, age in band.items()):
-            raise table.error(line, headers["age"], "disagrees with age_from or age_to")
     parts = [cells[h] for h in naming if cells[h].lower() in LABELS_TOO or not is_missing(cells[h])]
     if name and parts:
         joined = "_".join([name, *(part.removesuffix(".0") for part in parts)])
@@ -138,9 +159,3 @@ def _number(table: Table, line: object, header: str) -> str:
     except ValueError as error:
         raise table.error(line, header, str(error)) from None
     return repr(number).removesuffix(".0") + ("%" if text.endswith("%") else "")
-
-
-def targets_frame(targets: Sequence[Target], is_bundled: bool) -> pd.DataFrame:
-    """A table with every column, to fill in and read again."""
-    usual = {"use": "fit"} | Subgroup().model_dump()
-    return pd.DataFrame([usual | row_of(t) for t in targets], columns=columns_for(is_bundled))

@@ -1,6 +1,5 @@
 """The observed values that a calibration aims at."""
 
-import re
 from collections.abc import Sequence
 from statistics import NormalDist
 from typing import Annotated, Any, Literal, Self
@@ -16,7 +15,7 @@ from pydantic import (
 )
 
 from crcdash.errors import InputError
-from crcdash.study.fields import Checked, Number, whole_number
+from crcdash.study.fields import Checked, Number
 
 MOST_TARGETS = 200
 Z_95 = NormalDist().inv_cdf(0.975)
@@ -25,13 +24,7 @@ HARD_LIMITS = {"lower_limit": "stopping_lower_bounds", "upper_limit": "stopping_
 
 Rule = Literal["tolerance", "interval", "hard limits"]
 
-_SEXES = {"m": "male", "men": "male", "f": "female", "women": "female"}
 _USES = {"validation": "validate", "ignore": "omit", "no": "omit", "yes": "fit"}
-
-
-def as_sex(value: object) -> str:
-    text = str(value).strip().lower()
-    return _SEXES.get(text, text.removesuffix("s"))
 
 
 def _as_use(value: object) -> str:
@@ -39,8 +32,6 @@ def _as_use(value: object) -> str:
     return _USES.get(text, text)
 
 
-Sex = Annotated[Literal["male", "female"], BeforeValidator(as_sex)]
-Age = Annotated[int, whole_number(0, 99)]
 Name = Annotated[
     str,
     BeforeValidator(lambda value: str(value) if isinstance(value, int) else value),
@@ -48,38 +39,17 @@ Name = Annotated[
 ]
 
 
-class Subgroup(Checked):
-    """A sex and a band of ages, both ends included."""
-
-    sex: Sex = "male"
-    age_from: Age = 55
-    age_to: Age = 79
-
-    @model_validator(mode="after")
-    def _ages_in_order(self) -> Self:
-        if self.age_from > self.age_to:
-            raise InputError({"age_to": f"must not be below the first age, {self.age_from}"})
-        return self
-
-    @property
-    def people(self) -> str:
-        return f"{'men' if self.sex == 'male' else 'women'} {self.age_from}–{self.age_to}"
-
-
-_USUAL_PEOPLE = Subgroup().people
-
-
 def _hard_limit(name: str) -> Any:
     return Field(None, validation_alias=AliasChoices(name, HARD_LIMITS[name]))
 
 
-class Target(Subgroup):
-    """The observed value of one model output. Only the bundled model has subgroups."""
+class Target(Checked):
+    """The observed value of one model output. A model's subclass may add strata, such as ages."""
 
     name: Name
     value: Number
     unit: Literal["%"] | None = None
-    """Says that a very small prevalence really is in percent."""
+    """Says that a very small value really is in percent."""
     group: Name | None = None
     use: Annotated[Literal["fit", "validate", "omit"], BeforeValidator(_as_use)] = "fit"
     se: Annotated[Number, Field(gt=0)] | None = None
@@ -106,10 +76,13 @@ class Target(Subgroup):
 
     @property
     def key(self) -> str:
-        """What tables call it: its name, with its subgroup unless that is the default one."""
-        if self.people == _USUAL_PEOPLE:
-            return self.name
-        return f"{self.name}_{self.sex}_{self.age_from}_{self.age_to}"
+        """What results call it: its name, with any stratum other than its model's default."""
+        return self.name
+
+    @property
+    def stratum(self) -> str:
+        """In words, whom it is about. Only a model's own kind of target has one."""
+        return ""
 
     @property
     def standard_error(self) -> float | None:
@@ -144,27 +117,3 @@ def widening(targets: Sequence[Target]) -> float:
     """
     intervals = sum(target.use == "fit" and target.rule == "interval" for target in targets)
     return NormalDist().inv_cdf((1 + 0.95 ** (1 / max(intervals, 1))) / 2) / Z_95
-
-
-def age_band(ages: Sequence[int] | str | int) -> dict[str, object]:
-    """A subgroup's two age fields, from a pair, one age, or text such as "55-79" or "75+"."""
-    ends = _ends_of_band(str(ages)) if isinstance(ages, str | int) else ages
-    if len(ends) not in (1, 2):
-        raise InputError({"ages": "must be a first and a last age from 0 to 99, such as 55-79"})
-    return {"age_from": ends[0], "age_to": ends[-1]}
-
-
-def is_age_band(text: str) -> bool:
-    ends = _ends_of_band(text)
-    return bool(ends) and max(ends) <= 120
-
-
-def _ends_of_band(text: str) -> list[int]:
-    text = re.sub(r"^ages?d?|(years?|yrs?|y)( old)?|\s", "", text.strip().lower())
-    if found := re.fullmatch(r"(\d+)(?:\.0|(?:[-–—−_]|to)(\d+))?", text):
-        return [int(found[1]), int(found[2] or found[1])]
-    if found := re.fullmatch(r"(?:≥|>=)(\d+)|(\d+)(?:\+|plus|andover|andolder)", text):
-        return [int(found[1] or found[2]), 99]
-    if found := re.fullmatch(r"([(\[])(\d+),(\d+)([)\]])", text):  # as R's `cut` writes them
-        return [int(found[2]) + (found[1] == "("), int(found[3]) - (found[4] == ")")]
-    return []

@@ -13,9 +13,10 @@ from crcdash.search.convergence import miss_hypervolume
 from crcdash.search.correction import correct
 from crcdash.search.nsga2 import Search, first_generation, next_generation
 from crcdash.search.probes import SmoothProbe
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, ColonSimulator
+from crcdash.simulators.colon.model import CONFLICTING
 from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
-from crcdash.simulators.colon.studies import CONFLICTING
+from crcdash.simulators.colon.simulator import ColonSimulator
+from crcdash.simulators.colon.targets import DEFAULT_TARGETS
 from crcdash.study.criteria import misfit
 from crcdash.study.study import Study
 from crcdash.surrogate.covariance import Correlation
@@ -24,7 +25,7 @@ from crcdash.surrogate.fit import Form, conditioned, fit_process, latent_deviati
 from crcdash.surrogate.gaussian_process import GaussianProcess
 from crcdash.surrogate.transforms import PercentLogit
 
-_MODEL = ColonSimulator(DEFAULT_TARGETS, cohort=0)
+_MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=0)
 _DEFAULT, CONFLICT = plan_study(Study()), plan_study(CONFLICTING)
 _NOISELESS = PercentLogit(1e-6)
 
@@ -63,7 +64,7 @@ def learnt_slice(observed: Sequence[int]) -> Slice:
     sets = np.tile(DEFAULTS, (len(POSITIONS), 1))
     column = PARAMETERS.index(SLICED)
     sets[:, column] = _DEFAULT.bounds.from_unit(POSITIONS[:, None])[:, column]
-    truth = _MODEL.exact(sets)[:, SLICED_OUTPUT]
+    truth = _MODEL.expected(sets)[:, SLICED_OUTPUT]
     prior = GaussianProcess(
         _NOISELESS, Correlation(), np.array([0.45]), 2.0, 1e-6, np.array([-2.5]), np.empty(0)
     )
@@ -86,7 +87,7 @@ class _TwoConflictingTargets:
     targets = CONFLICT.goals.targets[:2]
 
     def outputs(self, genes: Floats) -> Floats:
-        return _MODEL.exact(CONFLICT.bounds.from_free(genes))[:, :2]
+        return _MODEL.expected(CONFLICT.bounds.from_free(genes))[:, :2]
 
     def objectives(self, outputs: Floats) -> Floats:
         return misfit("sse", outputs, self.targets)
@@ -134,7 +135,7 @@ def checked_fits() -> dict[str, Stage]:
     inputs = latin_hypercube(300, len(PARAMETERS), rng)
 
     def simulate(genes: Floats) -> Floats:
-        return _MODEL.exact(box.from_unit(genes))
+        return _MODEL.expected(box.from_unit(genes))
 
     processes = [
         fit_process(inputs, column, Form(PercentLogit(0.01))) for column in simulate(inputs).T

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from crcdash.arrays import Floats, Ints
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, BirthCohort, ColonSimulator, prevalence
+from crcdash.arrays import Floats, Ints, row_streams
+from crcdash.simulators.colon.parameters import PARAMETERS
 from crcdash.simulators.colon.rates import OLDEST_AGE
-from crcdash.simulators.protocol import row_streams
-from crcdash.study.targets import Subgroup
+from crcdash.simulators.colon.simulator import BirthCohort, ColonSimulator, prevalence
+from crcdash.simulators.colon.targets import DEFAULT_TARGETS, Subgroup
 
-MODEL = ColonSimulator(DEFAULT_TARGETS, cohort=1)
+MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=1)
 TARGETS = np.array([target.value for target in DEFAULT_TARGETS])
 COHORTS = (500, 2_000, 8_000, 32_000)
 GONE = -1

@@ -13,9 +13,10 @@ from crcdash.runs.run import Run
 from crcdash.runs.run_file import read_run
 from crcdash.runs.store import Entry, RunStore
 from crcdash.runs.uploads import Uploads
-from crcdash.simulators.colon.studies import CONFLICTING
+from crcdash.simulators.own.source import ModelSource
+from crcdash.simulators.own.study import has_tables_of_runs
 from crcdash.study.fields import plain_errors
-from crcdash.study.model_source import ModelSource
+from crcdash.study.registry import EXTERNAL_MODEL, load_model, model_names
 from crcdash.study.study import Study
 from crcdash.tables import Upload, read_bytes
 from crcdash.web.login import visitor
@@ -29,11 +30,23 @@ def _log(run_id: str, event: str) -> None:
     )
 
 
+def installed_name(name: object) -> str:
+    """A name from a browser. Any other text could be taken for a file and a function."""
+    if name not in model_names() or name == EXTERNAL_MODEL:
+        raise InputError({"model": "is not installed here"})
+    return str(name)
+
+
 class Library:
     def __init__(self, store: RunStore, extra_studies: Sequence[Study]) -> None:
         self.store = store
         self.uploads = Uploads(store.home)
-        offered = (Study(), CONFLICTING, *map(self._with_tables_kept, extra_studies))
+        self.examples: dict[str, Study] = {
+            f"{name}:{key}": study
+            for name in model_names()
+            for key, study in load_model(name).examples.items()
+        }
+        offered = (*self.examples.values(), *map(self._with_tables_kept, extra_studies))
         self.studies = [plan_study(study).study for study in offered]
         self._read = lru_cache(_RUNS_KEPT_OPEN)(read_run)
 
@@ -83,7 +96,7 @@ class Library:
 
     def allows(self, study: Study) -> bool:
         """Whether a page may run it. A stored study may have come in an archive, from anybody."""
-        return study.model is None or self.reference_to(study.model) is not None
+        return self.reference_to(study.model) is not None
 
     def can_start_again(self, run_id: str) -> bool:
         try:
@@ -91,21 +104,23 @@ class Library:
         except InputError:
             return False
 
-    def reference_to(self, model: ModelSource | None) -> dict[str, Any] | None:
+    def reference_to(self, model: ModelSource | str) -> dict[str, Any] | None:
         """What a page knows a model by."""
-        if model and model.tables is not None:
+        if isinstance(model, str):
+            return {"name": model}
+        if model.tables is not None:
             is_kept = Path(model.folder) == self.uploads.folder and all(
                 map(self.uploads.has, model.tables)
             )
             return {"tables": list(model.tables)} if is_kept or not model.tables else None
         models = [study.model for study in self.studies]
-        return {"offered": models.index(model)} if model and model in models else None
+        return {"offered": models.index(model)} if model in models else None
 
     def model_at(
-        self, reference: dict[str, Any] | None, parameters: list[str] | None
-    ) -> ModelSource | None:
-        if not reference:
-            return None
+        self, reference: dict[str, Any], parameters: list[str] | None = None
+    ) -> ModelSource | str:
+        if "name" in reference:
+            return installed_name(reference["name"])
         if "offered" in reference:
             return self.studies[reference["offered"]].model
         for token in reference["tables"]:
@@ -120,7 +135,7 @@ class Library:
 
     def _with_tables_kept(self, study: Study) -> Study:
         """An offered study's tables become uploads, so that results can be added on the page."""
-        if not (study.model and study.model.tables):
+        if not (has_tables_of_runs(study) and study.model.tables):
             return study
         paths = map(study.model.path, study.model.tables)
         tokens = [self.uploads.add(Upload(path.name, read_bytes(path))) for path in paths]

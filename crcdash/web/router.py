@@ -20,7 +20,6 @@ from dash import (
 
 from crcdash.errors import InputError
 from crcdash.figures.dark import darkened
-from crcdash.simulators.colon.studies import CONFLICTING
 from crcdash.study.study import Study
 from crcdash.web.address import Address, address_of
 from crcdash.web.assess import page as assess
@@ -36,7 +35,6 @@ _PAGES = {
     "playground": playground.PAGE,
     "lesson": lesson.PAGE,
 }
-_EXAMPLES = {"example": Study(name="Example", criterion="both"), "conflicting": CONFLICTING}
 
 
 def _page_at(address: Address) -> Page | None:
@@ -149,7 +147,8 @@ def register(app: Dash, library: Library) -> None:
     def start(_: list, shown: dict) -> Any:
         if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
             return no_update
-        study = _EXAMPLES.get(ctx.triggered_id["study"]) or library.store.study(shown["run"])
+        examples = library.examples | {"example": Study(name="Example", criterion="both")}
+        study = examples.get(ctx.triggered_id["study"]) or library.store.study(shown["run"])
         try:
             return address_of(run=library.start(study)).search
         except InputError as error:

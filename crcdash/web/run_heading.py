@@ -9,6 +9,8 @@ from dash import Dash, Input, Output, State, html, no_update, set_props
 from crcdash.errors import InputError
 from crcdash.exports import RUN_AGAIN
 from crcdash.runs.store import LONGEST_NOTE, Entry
+from crcdash.simulators.own.study import has_tables_of_runs
+from crcdash.simulators.protocol import model_of
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.study.study import Study
 from crcdash.web.address import address_of
@@ -34,9 +36,9 @@ def _facts(study: Study) -> list[str]:
     sizes = study.settings
     return [
         " and ".join(CRITERION_LABELS[criterion] for criterion in study.criteria),
-        study.model.in_words[:80]
-        if study.model
-        else f"{sizes.training_sets:,} training sets of {sizes.cohort:,} people",
+        f"{sizes.training_sets:,} training sets of {sizes.size_in_words}"
+        if sizes.size_in_words
+        else model_of(study).describe(study)[:80],
         f"{sizes.replications} × {sizes.population:,} sets searched",
         f"seed {study.seed}",
     ]
@@ -52,7 +54,7 @@ def layout(visit: Visit, entry: Entry) -> html.Div:
     is_own = visitor().may_change(entry.started_by)
     actions = [_button("Name and note", "edit-run")] * is_own
     if visit.library.can_start_again(entry.id):
-        has_tables = study.model and study.model.tables is not None
+        has_tables = has_tables_of_runs(study)
         actions.append(
             _button("Bring results back" if has_tables else "Reuse settings", "reuse-run")
         )

@@ -147,7 +147,7 @@ def download(label: str, address: Address, name: str) -> html.A:
 
 
 def start_button(label: str, study: str, **look: Any) -> dmc.Button:
-    """Starts the "example", the "conflicting" study, or the "same" study as the run on show."""
+    """Starts the "example", the "same" study as the run on show, or a "<model>:<example>"."""
     look |= {"disabled": not visitor().may_start_runs}
     return dmc.Button(label, id={"type": "start", "study": study, "label": label}, **look)
 

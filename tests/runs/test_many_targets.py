@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import crcdash
-from crcdash.simulators.colon.model import OUTPUTS
+from crcdash.simulators.colon.targets import OUTPUTS
 from tests.studies import small_study
 
 HIDDEN = {"onset_max": 0.03, "progression_4": 0.1, "female_onset": 0.6}

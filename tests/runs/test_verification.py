@@ -6,9 +6,9 @@ from scipy.spatial.distance import pdist
 import crcdash
 from crcdash.runs.run_file import read_run
 from crcdash.simulators.colon import factors
-from crcdash.simulators.colon.model import ColonSimulator
+from crcdash.simulators.colon.model import CONFLICTING
 from crcdash.simulators.colon.parameters import PARAMETERS
-from crcdash.simulators.colon.studies import CONFLICTING
+from crcdash.simulators.colon.simulator import ColonSimulator
 from tests.studies import small_study
 
 OUTPUTS = ["early_adenoma", "advanced_adenoma", "crc"]
@@ -55,9 +55,9 @@ def test_a_targets_own_interval_replaces_the_tolerance():
 
 
 def test_the_budget_is_never_overspent(monkeypatch):
-    sizes, exact = [], ColonSimulator.exact
+    sizes, exact = [], ColonSimulator.expected
     monkeypatch.setattr(
-        ColonSimulator, "exact", lambda m, sets: sizes.append(len(sets)) or exact(m, sets)
+        ColonSimulator, "expected", lambda m, sets: sizes.append(len(sets)) or exact(m, sets)
     )
     run = crcdash.calibrate(small_study({"budget": 1500}))
     assert sum(sizes) - len(run.front) == run.verification.simulations <= 1500
@@ -120,7 +120,7 @@ def test_with_only_a_noisy_simulator_the_exact_engine_is_never_asked(monkeypatch
         "fits": 25,
     }
     with monkeypatch.context() as patch:
-        patch.delattr(ColonSimulator, "exact")
+        patch.delattr(ColonSimulator, "expected")
         run = crcdash.calibrate(small_study(settings))
     record = run.verification
     assert len(run.fits) >= 20

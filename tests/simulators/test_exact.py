@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from crcdash.simulators.colon import exact
 from crcdash.simulators.colon.exact import expected_shares
-from crcdash.simulators.colon.model import OUTPUTS, prevalence
 from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
+from crcdash.simulators.colon.simulator import prevalence
+from crcdash.simulators.colon.targets import OUTPUTS
 
 REFERENCE = Path(__file__).parent / "reference"
 SETS = pd.read_csv(REFERENCE / "parameter_sets.csv", index_col="set")

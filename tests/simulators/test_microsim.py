@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from crcdash.arrays import row_streams
 from crcdash.simulators.colon.exact import expected_shares
 from crcdash.simulators.colon.microsim import simulate_counts
 from crcdash.simulators.colon.parameters import DEFAULTS
 from crcdash.simulators.colon.sampling import guide_table, locate, uniform_pair
-from crcdash.simulators.protocol import row_streams
 
 CORNERS = {
     "default": np.ones(19),

@@ -3,7 +3,7 @@ from scipy.optimize import least_squares
 
 from crcdash import Study
 from crcdash.runs.plan import plan_study
-from crcdash.simulators.colon.studies import CONFLICTING
+from crcdash.simulators.colon.model import CONFLICTING
 
 
 def smallest_miss(study, targets=slice(None)):
@@ -12,7 +12,7 @@ def smallest_miss(study, targets=slice(None)):
 
     def misses(unit):
         return (
-            plan.simulator.exact(plan.bounds.from_unit(unit[None]))[0] / plan.goals.targets - 1
+            plan.simulator.expected(plan.bounds.from_unit(unit[None]))[0] / plan.goals.targets - 1
         )[targets]
 
     starts = np.random.default_rng(0).random((4, 19))

@@ -7,10 +7,10 @@ import pytest
 import crcdash
 from crcdash import InputError, Study
 from crcdash.runs.plan import plan_study
-from crcdash.simulators.colon.model import OUTPUTS, BirthCohort
+from crcdash.simulators.colon.life_table import read_life_table
 from crcdash.simulators.colon.parameters import DEFAULTS
-from crcdash.study.life_table import read_life_table
-from crcdash.study.targets import Subgroup
+from crcdash.simulators.colon.simulator import BirthCohort
+from crcdash.simulators.colon.targets import OUTPUTS, Subgroup
 from crcdash.tables import Upload
 
 AGES = np.arange(100)

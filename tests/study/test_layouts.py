@@ -4,7 +4,7 @@ from pathlib import Path
 
 from crcdash.study.grouping import group_names
 from crcdash.study.prior_tables import read_priors
-from crcdash.study.target_tables import read_targets
+from tests.studies import read_targets
 
 FILES = Path(__file__).parent / "files"
 

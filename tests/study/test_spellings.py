@@ -15,13 +15,13 @@ import crcdash
 from crcdash import InputError, InputWarning, Study
 from crcdash.cli import app
 from crcdash.runs.plan import plan_study
-from crcdash.study.life_table import read_life_table
+from crcdash.simulators.colon.life_table import read_life_table
+from crcdash.simulators.colon.targets import ColorectalTarget
 from crcdash.study.prior_tables import read_priors
 from crcdash.study.priors import Prior
-from crcdash.study.target_tables import read_targets
-from crcdash.study.targets import Target
 from crcdash.tables import Upload
 from tests import models
+from tests.studies import read_targets
 
 FILES = Path(__file__).parent / "files"
 
@@ -74,7 +74,7 @@ TARGET_SPELLINGS = {
 @given(saved(TARGETS, TARGET_SPELLINGS))
 def test_targets_read_back_in_every_spelling(file):
     rows = [dict(zip(TARGETS, row, strict=True)) for row in zip(*TARGETS.values(), strict=True)]
-    assert read_targets(file, True) == tuple(Target(**row) for row in rows)
+    assert read_targets(file, True) == tuple(ColorectalTarget(**row) for row in rows)
 
 
 PRIORS = {
@@ -318,7 +318,7 @@ def test_life_tables_load_as_published(tmp_path):
         Study(life_table={"male": files[0], "female": files[1], "year": 2020})
     with pytest.raises(InputError, match="has no male table"):
         Study(life_table={"file": files[0], "year": 2020})
-    with pytest.raises(ValueError, match="names no file"):
+    with pytest.raises(InputError, match=r"life_table\.file: is not a known field"):
         Study.from_record({"life_table": {"file": [str(file) for file in files], "year": 2020}})
 
 

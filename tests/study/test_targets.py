@@ -11,9 +11,10 @@ from scipy import stats
 from crcdash import InputError, Study
 from crcdash.runs.plan import goals_of, plan_study
 from crcdash.study.grouping import group_names
-from crcdash.study.target_tables import read_targets, row_of, target_from, targets_frame
+from crcdash.study.target_tables import row_of
 from crcdash.study.targets import Target, widening
 from crcdash.tables import Upload, to_csv
+from tests.studies import OWN_READER, read_targets
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples"
 needs_samples = pytest.mark.skipif(not SAMPLES.is_dir(), reason="the published samples are absent")
@@ -108,8 +109,8 @@ def test_a_fraction_gets_a_message_and_a_percent_sign_settles_it():
 @given(st.floats(-1e9, 1e9), st.floats(1e-9, 1e3), st.sampled_from(["fit", "validate", "omit"]))
 def test_a_target_survives_the_editor_and_the_template(value, se, use):
     target = Target(name="1.0", value=value, se=se, use=use, group="g")
-    assert target_from(row_of(target)) == target
-    assert read(to_csv(targets_frame([target], False)))[0].model_dump(
+    assert OWN_READER.target_from(row_of(target)) == target
+    assert read(to_csv(OWN_READER.template([target])))[0].model_dump(
         exclude={"name"}
     ) == target.model_dump(exclude={"name"})
 

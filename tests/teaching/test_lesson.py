@@ -9,7 +9,9 @@ from crcdash.teaching.playground import GONE, MODEL, lives, repeated_runs
 def test_single_lives_add_up_to_the_models_prevalence_and_nobody_comes_back():
     states = lives(DEFAULTS, 1500, seed=1)
     counted = states[:, 55:80][states[:, 55:80] != GONE]
-    assert 100 * np.mean(counted == 1) == pytest.approx(MODEL.exact(DEFAULTS[None])[0, 0], rel=0.12)
+    assert 100 * np.mean(counted == 1) == pytest.approx(
+        MODEL.expected(DEFAULTS[None])[0, 0], rel=0.12
+    )
     assert (np.diff((states == GONE).astype(int), axis=1) >= 0).all()
 
 

@@ -8,7 +8,7 @@ import crcdash
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.figures.front import MOST_DRAWN
 from crcdash.runs.store import RunStore
-from crcdash.simulators.colon.studies import CONFLICTING
+from crcdash.simulators.colon.model import CONFLICTING
 from tests.studies import SMALL, small_study
 from tests.web.actions import go, run_id, tab, traces, type_in
 from tests.web.server import Server

@@ -67,7 +67,7 @@ def test_targets_are_uploaded_corrected_and_kept_through_a_bad_file(page, server
         if sex == "male":
             upload(page, "Upload a life table", file)
             expect(page.locator("#life_table-error")).to_contain_text("has the years 2019 to 2020")
-            page.get_by_label("Year of the life table").fill("2020")
+            page.get_by_label("Year, if it has several").fill("2020")
         upload(page, "Upload a life table", file)
         expect(page.locator("#life_table-words")).to_contain_text(sex.capitalize())
     expect(page.locator("#life_table-words")).to_contain_text("follow your life table")

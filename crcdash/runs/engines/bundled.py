@@ -1,10 +1,10 @@
-"""The bundled model, checked on its exact engine or on its microsimulation."""
+"""A model that runs in our own workers, checked on its exact engine or on its simulations."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from crcdash.arrays import Floats
+from crcdash.arrays import Floats, Streams
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.engines.base import CHECKING
 from crcdash.runs.engines.correcting import CorrectingEngine
@@ -17,8 +17,7 @@ from crcdash.runs.stages.searching import Replication, front_genes
 from crcdash.runs.verification import Verified
 from crcdash.search.probes import Probe, SmoothProbe
 from crcdash.search.space import Space
-from crcdash.simulators.colon.model import ColonSimulator
-from crcdash.simulators.protocol import Streams
+from crcdash.simulators.simulator import ExactSimulator, Simulator
 from crcdash.study.parameters import Box
 
 
@@ -30,7 +29,7 @@ def _of_genes(
 
 @dataclass
 class _Bundled(CorrectingEngine):
-    model: ColonSimulator
+    model: Simulator
 
     @cached_property
     def _designs(self) -> dict[str, CohortDesign]:
@@ -47,7 +46,10 @@ class _Bundled(CorrectingEngine):
         return simulate_cohorts(self.context, self._designs)
 
 
+@dataclass
 class ExactEngine(_Bundled):
+    model: ExactSimulator
+
     name = "exact"
     patience = 100
     simulations_a_fit = 100
@@ -55,12 +57,12 @@ class ExactEngine(_Bundled):
 
     @property
     def seconds_a_check(self) -> float:
-        return self.model.exact_seconds_a_set
+        return self.model.exact_cost.seconds_per_set
 
     @property
     def evaluate(self) -> Callable[[Floats], Floats]:
         """Of genes."""
-        return partial(_of_genes, self.model.exact, self.plan.bounds)
+        return partial(_of_genes, self.model.expected, self.plan.bounds)
 
     def later_estimates(self) -> dict[str, float]:
         settings = self.plan.study.settings
@@ -82,7 +84,7 @@ class ExactEngine(_Bundled):
     def posterior(
         self, space: Space, designs: Mapping[str, SimulatedDesign], verified: Verified
     ) -> tuple[Posterior, Verified, SimulatedDesign | None]:
-        exact = self.model.exact, self.seconds_a_check
+        exact = self.model.expected, self.seconds_a_check
         draws = sampling.draw(self.context, self.plan, space.surrogates, exact=exact)
         outputs = self.context.map(sampling.STAGE, *exact, draws.sets)
         return (
@@ -98,14 +100,14 @@ class MicroEngine(_Bundled, SampledEngine):
 
     @property
     def seconds_a_check(self) -> float:
-        return self.model.seconds_a_set
+        return self.model.cost.seconds_per_set
 
     @property
     def extra_runs(self) -> tuple[int, int]:
         return min(400, self.budget.most // 10), min(100, self.budget.most // 10)
 
     def simulate(self, stage: str, sets: Floats, streams: Streams) -> Floats:
-        return self.context.map(stage, self.model.sample, self.seconds_a_check, sets, streams)
+        return self.context.map(stage, self.model.simulate, self.seconds_a_check, sets, streams)
 
     def simulate_within_correction(self) -> corrector.Simulate:
-        return partial(_of_genes, self.model.sample, self.plan.bounds)
+        return partial(_of_genes, self.model.simulate, self.plan.bounds)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from crcdash.arrays import Floats
+from crcdash.arrays import Floats, Streams
 from crcdash.errors import RunFailedError
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.engines.sampled import SampledEngine
@@ -22,7 +22,6 @@ from crcdash.runs.stages.searching import Replication
 from crcdash.runs.verification import Verified
 from crcdash.search.space import Space
 from crcdash.simulators.own.model import Program
-from crcdash.simulators.protocol import Streams
 from crcdash.wording import duration, significant
 
 TIMING = "Timing the model"

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from crcdash.analysis.fronts import evenly_thinned
-from crcdash.arrays import Floats
+from crcdash.arrays import Floats, Streams, row_streams
 from crcdash.errors import RunFailedError
 from crcdash.runs.engines import learning
 from crcdash.runs.engines.base import ADDED_SETS, CHECKING, FRONT_RUNS, PILOT_RUNS, POSTERIOR_RUNS
@@ -21,7 +21,6 @@ from crcdash.runs.verification import Verified
 from crcdash.search.aim import Aim
 from crcdash.search.probes import Probe, SampledProbe, SmoothProbe
 from crcdash.search.space import Space
-from crcdash.simulators.protocol import Streams, row_streams
 
 _PILOT_SETS, _PILOT_REPEATS = 8, 6
 _MOST_REPEATS = 20

@@ -1,4 +1,4 @@
-"""The bundled model's designs, whose counts are cached so that other age bands reuse them."""
+"""A simulator's designs, whose raw results are cached so that other targets reuse them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,15 +6,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from crcdash.arrays import Arrays, Floats
+from crcdash.arrays import Arrays, Floats, Streams
 from crcdash.fingerprint import fingerprint
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.context import Context, kept_in
 from crcdash.runs.jobs import Chunk, row_slices, single
 from crcdash.runs.plan import Plan
 from crcdash.runs.stages.designs import STAGE, SimulatedDesign, design_of
-from crcdash.simulators.colon.model import BirthCohort, ColonSimulator
-from crcdash.simulators.protocol import Streams
+from crcdash.simulators.simulator import Experiment, Simulator
 
 
 @dataclass(frozen=True)
@@ -22,24 +21,23 @@ class CohortDesign:
     """A design cut into chunks that are cached one by one."""
 
     plan: Plan
-    model: ColonSimulator
+    model: Simulator
     role: str
 
     @cached_property
     def chunks(self) -> list[dict[str, Chunk]]:
-        """For each cohort, its chunks by cache key."""
+        """For each experiment, its chunks by cache key."""
         sets, streams = design_of(self.plan, self.role)
-        sets = self.model.completed(sets)
         return [
             {
                 fingerprint(identity, sets[rows], streams[rows]): Chunk(
-                    partial(_simulate, cohort, sets[rows], streams[rows]),
-                    cohort.seconds_a_set * len(streams[rows]),
+                    partial(_simulate, experiment, sets[rows], streams[rows]),
+                    experiment.cost.seconds_per_set * len(streams[rows]),
                 )
-                for rows in row_slices(len(sets), cohort.seconds_a_set)
+                for rows in row_slices(len(sets), experiment.cost.seconds_per_set)
             }
-            for cohort in self.model.experiments
-            for identity in [cohort.identity]
+            for experiment in self.model.experiments
+            for identity in [experiment.identity]
         ]
 
     @property
@@ -56,8 +54,8 @@ class CohortDesign:
         return sum(chunk.seconds for key, chunk in self.all_chunks.items() if not cache.has(key))
 
 
-def _simulate(cohort: BirthCohort, sets: Floats, streams: Streams) -> Arrays:
-    return {"results": cohort.simulate(sets, streams)}
+def _simulate(experiment: Experiment, sets: Floats, streams: Streams) -> Arrays:
+    return {"results": experiment.simulate(sets, streams)}
 
 
 def simulate_cohorts(

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from crcdash.arrays import Arrays, Floats
+import crcdash.search
+from crcdash.arrays import Arrays, Floats, Streams
 from crcdash.fingerprint import code_version, fingerprint
 from crcdash.runs.context import Context, kept_in
 from crcdash.runs.jobs import Chunk, row_slices, single
@@ -14,7 +15,6 @@ from crcdash.search.aim import Aim
 from crcdash.search.correction import Corrected, correct
 from crcdash.search.probes import Probe
 from crcdash.search.space import Space
-from crcdash.simulators.protocol import Streams
 
 STAGE = "Verifying fits"
 Simulate = Callable[[Floats, Streams], Floats]
@@ -63,7 +63,7 @@ class Corrector:
             for rows in row_slices(len(starts), seconds):
                 # What has been spent differs from one call to the next, and so do their streams.
                 seed = [*self.seed, self.budget.spent, number, rows.start]
-                key = fingerprint(seed, vars(aim), starts[rows], code_version("search"))
+                key = fingerprint(seed, vars(aim), starts[rows], code_version(crcdash.search))
                 work = partial(_correct, self.probe, aim, starts[rows], seed)
                 chunk = Chunk(work, seconds * len(starts[rows]))
                 jobs.append(kept_in(self.context.checkpoints, key, single(chunk)))

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crcdash.arrays import Floats
+from crcdash.arrays import Floats, Streams, row_streams
 from crcdash.errors import InputError
 from crcdash.fingerprint import fingerprint
 from crcdash.runs.plan import Plan
-from crcdash.simulators.protocol import Streams, row_streams
 from crcdash.surrogate.design import latin_hypercube
 
 STAGE = "Simulating designs"

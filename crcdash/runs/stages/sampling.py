@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+import crcdash.search
 from crcdash.arrays import Arrays, Floats
 from crcdash.fingerprint import code_version, fingerprint
 from crcdash.runs.context import Context
@@ -80,7 +81,7 @@ def draw(
 
     def job(number: int) -> Job[Sampler]:
         seed = (plan.study.seed, _STREAM, len(surrogates.training_inputs), number)
-        key = fingerprint(seed, matrix, code_version("search"), surrogates.digest)
+        key = fingerprint(seed, matrix, code_version(crcdash.search), surrogates.digest)
         state = context.checkpoints.get(key)
         while state is None or not Sampler.from_arrays(state).is_finished:
             state = yield Chunk(

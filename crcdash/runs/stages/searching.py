@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+import crcdash.search
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.arrays import Arrays, Floats
 from crcdash.fingerprint import code_version, fingerprint
@@ -67,7 +68,7 @@ def search_fronts(context: Context, stage: str, plan: Plan, space: Space) -> lis
         steps = max(min(int(CHUNK_SECONDS / cost), settings.generations // _FEWEST_CHUNKS), 1)
         problem = CalibrationProblem(space, plan.goals, criterion)
         seed = (plan.study.seed, CRITERIA.index(criterion), number)
-        key = fingerprint(seed, code_version("search"), space.surrogates.digest)
+        key = fingerprint(seed, code_version(crcdash.search), space.surrogates.digest)
         state = context.checkpoints.get(key)
         while state is None or not _search_in(state).is_finished(settings.generations):
             work = partial(_advance, problem, settings, seed, state, steps)

@@ -1,5 +1,6 @@
 """A surrogate for each target."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+import crcdash.surrogate
 from crcdash.arrays import Arrays, Floats
 from crcdash.errors import RunFailedError
 from crcdash.fingerprint import code_version, fingerprint
@@ -50,16 +52,16 @@ def _cache_keys(plan: Plan, output_keys: Sequence[str]) -> list[str]:
         if settings.tuning_trials
         else (settings.kernel, settings.basis)
     )
-    return [fingerprint(key, code_version("surrogate"), form, vars(box)) for key in output_keys]
+    code = code_version(crcdash.surrogate, sys.modules[__name__])
+    return [fingerprint(key, code, form, vars(box)) for key in output_keys]
 
 
 def seconds_left(
     plan: Plan, points: int, cache: ArrayCache, output_keys: Sequence[str] = ()
 ) -> float:
     missing = len(plan.outputs) - sum(map(cache.has, _cache_keys(plan, output_keys)))
-    choosing = _seconds_to_choose_transform(points) * bool(plan.study.model)
     return missing * (
-        choosing
+        _seconds_to_choose_transform(points)
         + _seconds_a_fit(points)
         + plan.study.settings.tuning_trials * _seconds_a_trial(points)
     )
@@ -81,28 +83,19 @@ def _seconds_a_trial(points: int) -> float:
     return _seconds_a_fit(min(points, MOST_FITTED_POINTS))
 
 
-def _fewest_usable(plan: Plan, column: int) -> int:
-    if not plan.study.model:
-        return 50
-    return 10 if plan.goals.fitted[column] else 3
-
-
 def train_surrogates(
     context: Context, plan: Plan, simulated: SimulatedDesign
 ) -> tuple[Surrogates, pd.DataFrame]:
     """The surrogates, and a row for each tuning trial."""
     inputs = plan.design_bounds.to_unit(simulated.sets)
-    jobs = []
+    jobs, is_counted = [], simulated.resolution is not None
     for column, key in enumerate(_cache_keys(plan, simulated.output_keys)):
         outputs = simulated.outputs[:, column]
-        if np.isfinite(outputs).sum() < _fewest_usable(plan, column):
-            why = (
-                ". Leave it out."
-                if plan.study.model
-                else ", as hardly anybody lives to those ages. Use a larger cohort."
-            )
+        fewest = 50 if is_counted else 10 if plan.goals.fitted[column] else 3
+        if np.isfinite(outputs).sum() < fewest:
+            remedy = "Make each simulation larger" if is_counted else "Leave it out"
             raise RunFailedError(
-                f"Too few simulations gave a value for {plan.outputs[column].key}{why}"
+                f"Too few simulations gave a value for {plan.outputs[column].key}. {remedy}."
             )
         counted = (
             None if simulated.resolution is None else PercentLogit(simulated.resolution[column])
@@ -117,7 +110,7 @@ def train_surrogates(
     ]
     processes = tuple(map(GaussianProcess.from_arrays, trained))
     surrogates = Surrogates(plan.design_bounds, inputs, processes)
-    if plan.study.model:
+    if not is_counted:
         surrogates = with_failures(context, STAGE, surrogates, simulated.outputs)
     return surrogates, pd.concat(trials, ignore_index=True)
 

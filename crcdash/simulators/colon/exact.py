@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from crcdash.arrays import Floats
+from crcdash.simulators.colon.life_table import LifeTable
 from crcdash.simulators.colon.rates import STATES, Rates, adenoma_risk, rates_for
-from crcdash.study.life_table import LifeTable
 from crcdash.vectormath import LOG2_E, compiled, exp2, inlined
 
 # The quadrature over risk percentiles is two-point Gauss on equal panels: the kinks of min(1, .)

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from crcdash import stopping
 from crcdash.arrays import Floats, Ints
 from crcdash.simulators.colon.factors import FIRST_ADVANCED_STAGE, STAGES
+from crcdash.simulators.colon.life_table import LifeTable
 from crcdash.simulators.colon.rates import STATES, Rates, adenoma_risk, rates_for
 from crcdash.simulators.colon.sampling import Guide, guide_table, locate, skip_ahead, uniform_pair
-from crcdash.study.life_table import LifeTable
 from crcdash.vectormath import compiled, inlined, log_single
 
 Singles = NDArray[np.float32]

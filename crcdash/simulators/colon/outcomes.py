@@ -6,8 +6,8 @@ import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.simulators.colon.exact import expectation, expected_shares
+from crcdash.simulators.colon.life_table import LifeTable
 from crcdash.simulators.colon.rates import OLDEST_AGE, rates_for
-from crcdash.study.life_table import LifeTable
 
 
 @dataclass(frozen=True)

@@ -73,6 +73,7 @@ ALL_PARAMETERS = tuple(
         default_bounds=(default / 2, default * 2),
         largest=round(default * _largest_multiple(name), 10),
         log=group != "Multipliers",  # so that one can be switched off
+        is_optional=group in _OPTIONAL,
     )
     for number, (group, name, label, unit, default) in enumerate(
         ((group, *row) for group, rows in (_GROUPS | _OPTIONAL).items() for row in rows), start=1

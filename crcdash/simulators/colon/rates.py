@@ -9,8 +9,8 @@ import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.simulators.colon import factors
+from crcdash.simulators.colon.life_table import LifeTable
 from crcdash.simulators.colon.parameters import PARAMETERS, completed
-from crcdash.study.life_table import LifeTable
 from crcdash.vectormath import LOG2_E, exp2, inlined
 
 OLDEST_AGE = 99

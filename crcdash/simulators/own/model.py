@@ -15,23 +15,12 @@ from crcdash.errors import InputError, RunFailedError
 from crcdash.fingerprint import fingerprint
 from crcdash.simulators.own.calls import Caller, Outcome
 from crcdash.simulators.own.identity import describe_function, files_digest, is_script, with_helpers
-from crcdash.study.model_source import PASSED_DIRECTLY, ModelSource
-from crcdash.study.parameters import Box, Parameter
-from crcdash.study.targets import Target
+from crcdash.simulators.own.source import PASSED_DIRECTLY, ModelSource
+from crcdash.simulators.simulator import ModelInstance
 
 
 @dataclass(frozen=True)
-class OwnModel:
-    parameters: tuple[Parameter, ...]
-    targets: tuple[Target, ...]
-
-    def traits(self, sets: Floats, bounds: Box) -> Floats:
-        """Bounds are often far wider than what fits, so 2% of a range counts as a difference."""
-        return 2.5 * bounds.to_free(sets)
-
-
-@dataclass(frozen=True)
-class Program(OwnModel):
+class Program(ModelInstance):
     caller: Caller
     files: tuple[Path, ...]
     files_digest: str
@@ -66,7 +55,7 @@ class Program(OwnModel):
             )
 
 
-def program_from(source: ModelSource, model: OwnModel) -> Program:
+def program_from(source: ModelSource, model: ModelInstance) -> Program:
     """Finds and hashes the model's files. It runs nothing."""
     files = [_existing(source, name, "depends") for name in source.depends]
     function: dict[str, Any] = {}

@@ -25,14 +25,14 @@ from crcdash.simulators.own.columns import (
     is_bookkeeping,
     matching_rows,
 )
-from crcdash.simulators.own.model import OwnModel
+from crcdash.simulators.simulator import ModelInstance
 from crcdash.tables import Table, read_table
 
 MOST_RUNS = 100_000
 
 
 @dataclass(frozen=True)
-class RunTables(OwnModel):
+class RunTables(ModelInstance):
     sets: Floats
     outputs: Floats
     """NaN where a simulation gave no value."""

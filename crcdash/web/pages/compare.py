@@ -14,9 +14,10 @@ from crcdash.figures.overlay import fronts_overlaid, run_groups, shared_objectiv
 from crcdash.figures.style import RUN_COLOURS
 from crcdash.runs.run import Run
 from crcdash.runs.verdict import headline_of, limits_in_words
+from crcdash.simulators.views import View
 from crcdash.study.parameters import Box, Parameter
 from crcdash.web.address import address_of
-from crcdash.web.views import risk_factors
+from crcdash.web.views import of_model
 from crcdash.web.visit import Content, Page, Visit
 from crcdash.web.widgets import card, download, graph, link, muted, page_heading, table
 
@@ -49,11 +50,7 @@ def _settings(run: Run) -> list[dict[str, str]]:
     }
     targets = {f"{o.label} target": f"{o.target:g}{o.unit}" for o in run.outputs}
     limits = {f"{o.label} limits": limits_in_words(run, o) for o in run.outputs}
-    model = (
-        study.model.in_words
-        if study.model
-        else "bundled" + ", own life table" * bool(study.life_table)
-    )
+    model = run.model.describe(study)
     search = {"model": model, "criterion": study.criterion, "seed": f"{study.seed}"}
     return [search, targets, limits, settings, bounds]
 
@@ -105,11 +102,16 @@ def _layout(visit: Visit) -> list[Any]:
                 )
                 if _shared_parameters(runs)
                 else None,
-                *risk_factors.cards() * all(run.is_bundled for run in runs.values()),
+                *(each for view in _shared_views(runs) for each in of_model.cards(view)),
             ],
             className="stack",
         ),
     ]
+
+
+def _shared_views(runs: dict[str, Run]) -> list[View]:
+    model, *others = {run.model for run in runs.values()}
+    return [view for view in model.views if view.compares_runs and not others]
 
 
 def _shared_parameters(runs: dict[str, Run]) -> list[Parameter]:
@@ -130,8 +132,8 @@ def _content(visit: Visit) -> Content:
     if parameters := _shared_parameters(runs):
         bounds = reduce(Box.widened, (run.study.box(parameters) for run in runs.values()))
         content["histograms"] = parameter_histograms(parameters, bounds, groups)
-    if all(run.is_bundled for run in runs.values()):
-        content |= risk_factors.figures(groups)
+    for view in _shared_views(runs):
+        content |= of_model.figures(view, next(iter(runs.values())).study, groups)
     return content
 
 

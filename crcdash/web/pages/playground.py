@@ -12,8 +12,8 @@ from crcdash.arrays import Floats
 from crcdash.figures.playground import noise_by_cohort, prevalence_curves, timelines
 from crcdash.figures.style import Spec
 from crcdash.simulators.colon import factors
-from crcdash.simulators.colon.model import OUTPUTS
 from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
+from crcdash.simulators.colon.targets import OUTPUTS
 from crcdash.study.parameters import Parameter
 from crcdash.teaching.playground import MODEL, TARGETS, lives, repeated_runs
 from crcdash.web.address import Address, address_of
@@ -43,7 +43,7 @@ def values_at(address: Address) -> Floats:
 
 
 def distances(values: Floats) -> list[html.Div]:
-    outputs = MODEL.exact(values[None])[0]
+    outputs = MODEL.expected(values[None])[0]
     return [
         html.Div(
             [

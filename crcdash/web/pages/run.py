@@ -11,14 +11,13 @@ from crcdash.web.address import Address
 from crcdash.web.login import visitor
 from crcdash.web.views import (
     choose,
-    disease,
     failures,
     fits,
     front,
+    of_model,
     pairs,
     parameters,
     posterior,
-    risk_factors,
     search,
     selection_bar,
     sensitivity,
@@ -35,13 +34,12 @@ _VIEWS = {
     "choose": ("Choose", choose.VIEW),
     "parameters": ("Parameters", parameters.VIEW),
     "pairs": ("Pairs", pairs.VIEW),
-    "risk-factors": ("Risk factors", risk_factors.VIEW),
-    "disease": ("Disease", disease.VIEW),
+}
+_LATER_VIEWS = {
     "posterior": ("Posterior", posterior.VIEW),
     "sensitivity": ("Sensitivity", sensitivity.VIEW),
     "search": ("Search", search.VIEW),
     "surrogates": ("Surrogate check", surrogates.VIEW),
-    "failures": ("Failures", failures.VIEW),
 }
 _WITHOUT_SELECTION = ("targets", "posterior", "sensitivity", "search", "surrogates", "failures")
 _WHY_NO_RESULT = {
@@ -52,8 +50,15 @@ _WHY_NO_RESULT = {
 
 
 def _views(run: Run) -> dict[str, tuple[str, Page]]:
-    has = {"risk-factors": run.is_bundled, "disease": run.is_bundled, "failures": len(run.failures)}
-    return {key: view for key, view in _VIEWS.items() if has.get(key, True)}
+    own = {view.name: (view.title, of_model.page_of(view)) for view in run.model.views}
+    failed = {"failures": ("Failures", failures.VIEW)} if len(run.failures) else {}
+    return _VIEWS | own | _LATER_VIEWS | failed
+
+
+def _view(visit: Visit) -> tuple[str, Page]:
+    views = _views(visit.run)
+    name = visit.address.choice("view", views)
+    return name, views[name][1]
 
 
 def _layout(visit: Visit) -> list[Any]:
@@ -69,10 +74,10 @@ def _layout(visit: Visit) -> list[Any]:
         can_start = visit.library.can_start_again(entry.id)
         return [heading, message(title, why, *[start_button("Run it again", "same")] * can_start)]
     try:
-        view = visit.address.choice("view", _views(visit.run))
+        view, page = _view(visit)
         parts = [
             *([] if view in _WITHOUT_SELECTION else [selection_bar.layout(visit)]),
-            *_VIEWS[view][1].layout(visit),
+            *page.layout(visit),
         ]
     except InputError as error:
         return [heading, message("This run cannot be opened", str(error))]
@@ -84,8 +89,8 @@ def _content(visit: Visit) -> Content:
     if entry is None or entry.status != "done":
         return {}
     try:
-        view = visit.address.choice("view", _views(visit.run))
-        content = _VIEWS[view][1].content(visit) | selection_bar.content(visit)
+        view, page = _view(visit)
+        content = page.content(visit) | selection_bar.content(visit)
     except InputError:
         return {}  # the layout has said why
     tabs = [
@@ -96,7 +101,7 @@ def _content(visit: Visit) -> Content:
 
 
 def _react(visit: Visit, event: Event) -> Address | None:
-    return _VIEWS[visit.address.choice("view", _views(visit.run))][1].react(visit, event)
+    return _view(visit)[1].react(visit, event)
 
 
 PAGE = Page(_layout, _content, _react)

@@ -8,7 +8,6 @@ import dash_mantine_components as dmc
 import numpy as np
 from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, html
 
-from crcdash.simulators.colon.parameters import OPTIONAL_PARAMETERS
 from crcdash.study.parameters import Parameter
 from crcdash.web.setup.controls import text
 from crcdash.web.setup.form import each
@@ -26,15 +25,16 @@ def parameter_rows(parameters: Sequence[Parameter], bounds: Mapping[str, Any]) -
 
 def _row(parameter: Parameter, bound: Any) -> html.Div:
     name, label, (least, most) = parameter.name, parameter.title, parameter.default_bounds
-    starts_fixed = parameter in OPTIONAL_PARAMETERS or least == most
+    starts_fixed = parameter.is_optional or least == most
     if bound is None:
         bound = parameter.default if starts_fixed else (least, most)
     is_fixed = not isinstance(bound, tuple)
     low, high = (least, most) if is_fixed else bound
+    is_relative = parameter.has_default and (2 * least, most) == (parameter.default, 4 * least)
     track: dict[str, Any] = {
         "least": least,
         "most": most,
-        "log": parameter.log or parameter.has_default,
+        "log": parameter.log or is_relative,
     }
     slider = dmc.RangeSlider(
         id={"type": "slider", "name": name},
@@ -43,8 +43,8 @@ def _row(parameter: Parameter, bound: Any) -> html.Div:
         step=0.01,
         minRange=0.02,
         value=_positions((low, high), **track),
-        marks=[{"value": 0}] * parameter.has_default,
-        label={"function": "timesDefault" if parameter.has_default else "noLabel"},
+        marks=[{"value": 0}] if is_relative else [],
+        label={"function": "timesDefault" if is_relative else "noLabel"},
         size="sm",
         thumbFromLabel=f"{label}, lower bound",
         thumbToLabel=f"{label}, upper bound",

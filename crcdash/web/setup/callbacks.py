@@ -10,14 +10,14 @@ from crcdash.runs.engines.program import TIMING
 from crcdash.runs.pipeline import estimate_seconds, is_trained
 from crcdash.runs.plan import Plan
 from crcdash.runs.workers import local_worker_count
+from crcdash.simulators.own.study import has_tables_of_runs
 from crcdash.study.fields import as_number
-from crcdash.study.settings import PRESETS
 from crcdash.study.study import Study
 from crcdash.web.address import address_of
 from crcdash.web.library import Library
 from crcdash.web.setup import attachments, bounds, elsewhere, reading, targets
 from crcdash.web.setup.form import Form, controls, each
-from crcdash.web.setup.layout import ELSEWHERE, SETTING_LABELS, study_form
+from crcdash.web.setup.layout import ELSEWHERE, setting_labels, study_form
 from crcdash.wording import counted, duration
 
 
@@ -51,7 +51,9 @@ def register(app: Dash, library: Library) -> None:
     def check(_: bool, **given: Any) -> Any:
         form = Form.of(library, **given)
         problems: dict[str, str] = {}
-        usual, sizes = PRESETS[form.typed["preset"]].model_dump(), ""
+        study_type = form.model.study_type
+        usual, sizes = study_type.preset_sizes(form.typed["preset"], {}, None), ""
+        labels = setting_labels(type(study_type.model_fields["settings"].default))
         notes: dict[str, str] = {}
         fields = [id["name"] for id in given["ids"]["field"]]
         try:
@@ -67,10 +69,12 @@ def register(app: Dash, library: Library) -> None:
             beside_fields = {
                 name for name in form.typed if not name.startswith(("settings.", "model."))
             }
-            readiness = _what_to_fix(problems, beside_fields, library)
+            readiness = _what_to_fix(problems, beside_fields, labels, library)
         blanks = {"name": "Optional", "settings.budget": "Automatic"} | {
             f"settings.{name}": f"{usual[name]:,}"
-            for name in SETTING_LABELS
+            if isinstance(usual[name], int)
+            else str(usual[name])
+            for name in labels
             if usual[name] is not None
         }
         return [
@@ -115,15 +119,12 @@ def _changes_by_priors(form: Form, study: Study) -> dict[str, str]:
 
 
 def _sizes(study: Study) -> str:
-    sizes, kind = study.settings, study.model and study.model.kind
-    training = (
-        f"{sizes.training_sets:,} training sets{'' if kind else f' of {sizes.cohort:,} people'}, "
-        "then "
-    )
-    return (
-        f"{training * (kind != 'tables')}{sizes.replications} searches of {sizes.population:,} "
-        "sets."
-    )
+    sizes = study.settings
+    searches = f"{sizes.replications} searches of {sizes.population:,} sets."
+    if has_tables_of_runs(study):
+        return searches
+    size = f" of {sizes.size_in_words}" if sizes.size_in_words else ""
+    return f"{sizes.training_sets:,} training sets{size}, then {searches}"
 
 
 def _readiness(plan: Plan, library: Library) -> html.P:
@@ -139,11 +140,12 @@ def _readiness(plan: Plan, library: Library) -> html.P:
     return html.P([html.B("Surrogates are not cached yet."), f" With training, about {time}."])
 
 
-def _what_to_fix(problems: dict[str, str], beside_fields: set[str], library: Library) -> html.P:
+def _what_to_fix(
+    problems: dict[str, str], beside_fields: set[str], labels: dict[str, str], library: Library
+) -> html.P:
     """Problems with no field, or whose field may be folded away, are spelt out."""
     spelt_out = [
-        f"{SETTING_LABELS.get(place.removeprefix('settings.')) or place.removeprefix('model.')}: "
-        f"{text}."
+        f"{labels.get(place.removeprefix('settings.')) or place.removeprefix('model.')}: {text}."
         for place, text in problems.items()
         if place not in beside_fields
     ]

@@ -9,16 +9,21 @@ from dash import ALL, Input, State
 
 from crcdash.errors import InputError
 from crcdash.runs.plan import Plan, plan_study
-from crcdash.study.model_source import ModelSource
+from crcdash.simulators.protocol import Model
+from crcdash.study.registry import EXTERNAL_MODEL, load_model
 from crcdash.study.study import Study
-from crcdash.study.target_tables import fields_from, target_from
-from crcdash.web.library import Library
+from crcdash.study.target_tables import fields_from
+from crcdash.web.library import Library, installed_name
 
 Rows = list[dict[str, str]]
 
 
 def each(kind: str, which: Any = ALL) -> dict[str, Any]:
     return {"type": kind, "name": which}
+
+
+def model_referred_to(reference: Mapping[str, Any]) -> Model:
+    return load_model(installed_name(reference["name"]) if "name" in reference else EXTERNAL_MODEL)
 
 
 def controls(role: type[Input] | type[State]) -> dict[str, Any]:
@@ -57,8 +62,8 @@ class Form:
         return self._rows_with(self.typed)
 
     @property
-    def model(self) -> ModelSource | None:
-        return self.library.model_at(self.kept["model"], self.typed.get("model.parameters") or None)
+    def model(self) -> Model:
+        return model_referred_to(self.kept["model"])
 
     def plan(self) -> Plan:
         """Raises an `InputError` that names every faulty field at once, as `typed` does."""
@@ -88,10 +93,11 @@ class Form:
             and (field := f"bounds.{place.partition('.')[2]}") in self.typed
         ):
             return field, f"its prior {text}"
+        reader = self.model.study_type.target_reader
         for index, row in enumerate(self.kept["targets"]):
             field = f"targets.{index}.value"
             with suppress(InputError):
-                if field in self.typed and place == f"targets.{target_from(row).key}":
+                if field in self.typed and place == f"targets.{reader.target_from(row).key}":
                     return field, text
         return problem
 
@@ -107,12 +113,13 @@ class Form:
             prefix = f"{name}."
             return {k.removeprefix(prefix): v for k, v in typed.items() if k.startswith(prefix)}
 
+        columns = typed.get("model.parameters") or None
         # Only these fields come from the browser, so that it can name neither code nor a file.
         return Study.from_record(
             {name: typed[name] for name in ("name", "seed", "criterion", "preset") if name in typed}
+            | {each.field: self.kept.get(each.field) for each in self.model.attachments}
             | {
-                "model": self.model,
-                "life_table": self.kept.get("life_table"),
+                "model": self.library.model_at(self.kept["model"], columns),
                 "priors": self.kept.get("priors"),
                 "posterior": typed.get("posterior") == "yes",
                 "bounds": section("bounds"),

@@ -1,19 +1,18 @@
 """The set-up page's controls."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import dash_mantine_components as dmc
 from dash import html
 
-from crcdash.runs.checking import bounded_parameters
-from crcdash.simulators.colon.parameters import ALL_PARAMETERS
+from crcdash.simulators.own.external import bounded_parameters
+from crcdash.simulators.own.study import has_tables_of_runs
+from crcdash.simulators.protocol import model_of
 from crcdash.study.criteria import CRITERION_LABELS
-from crcdash.study.parameters import Parameter
-from crcdash.study.settings import KERNEL_LABELS, PRESETS
+from crcdash.study.settings import KERNEL_LABELS, PRESETS, Settings
 from crcdash.study.study import Study
 from crcdash.web.library import Library
-from crcdash.web.setup.attachments import life_table_attachment, priors_attachment
+from crcdash.web.setup.attachments import PRIORS, attachment_card
 from crcdash.web.setup.bounds import parameter_rows
 from crcdash.web.setup.controls import choice, kept, small_button, text
 from crcdash.web.setup.elsewhere import no_parameters, tables_card
@@ -21,10 +20,9 @@ from crcdash.web.setup.targets import targets_card
 from crcdash.web.widgets import card, page_heading
 
 ELSEWHERE = -1
-SETTING_LABELS = {
+_SETTING_LABELS = {
     "training_sets": "Training sets",
     "test_sets": "Test sets",
-    "cohort": "People per set",
     "design_seed": "Design seed",
     "population": "Population",
     "generations": "Most generations",
@@ -42,11 +40,12 @@ _SETTING_CHOICES = {
 }
 
 
-_UNUSED_BY = {
-    "function": ("cohort", "engine"),
-    "command": ("cohort", "engine"),
-    "tables": ("cohort", "engine", "test_sets"),
-}
+def setting_labels(settings: type[Settings]) -> dict[str, str]:
+    """Of the settings that are typed in: every study's, and then the model's own."""
+    own = settings.model_fields.keys() - Settings.model_fields.keys()
+    return _SETTING_LABELS | {
+        name: settings.model_fields[name].title or name for name in sorted(own)
+    }
 
 
 def setup_page(library: Library) -> list[Any]:
@@ -55,7 +54,7 @@ def setup_page(library: Library) -> list[Any]:
         small_button(name, {"type": "load", "index": index})
         for index, name in [*enumerate(names), (ELSEWHERE, "Runs made elsewhere")]
     ]
-    about = "Calibrate the colorectal model, or your own, to observed values."
+    about = f"Calibrate {model_of(library.studies[0]).title}, or your own, to observed values."
     heading = page_heading(
         "Set up a run", about, html.Span("Start from", className="label"), *starts
     )
@@ -64,24 +63,12 @@ def setup_page(library: Library) -> list[Any]:
 
 def study_form(library: Library, study: Study, key: str = "") -> html.Div:
     """A new `key` makes new controls, which drops whatever was typed in the old ones."""
-    if study.model is None:
-        parameters: Sequence[Parameter] = ALL_PARAMETERS
-        about = (
-            "Sliders run from ½× to 2× the default, on a log scale. Typed bounds may go further."
-        )
-        before, after = (
-            [],
-            [
-                card(
-                    "Mortality",
-                    life_table_attachment(study.model_dump()["life_table"]),
-                )
-            ],
-        )
-    else:
-        parameters, after = bounded_parameters(study) if study.bounds else (), []
-        about = f"Of {study.model.in_words}. Typed bounds may go beyond the sliders."
-        before = [tables_card(list(study.bounds))] * (study.model.kind == "tables")
+    model = model_of(study)
+    parameters = model.parameters or (bounded_parameters(study) if study.bounds else ())
+    about = f"Of {model.describe(study)}. Typed bounds may go beyond the sliders."
+    before = [tables_card(list(study.bounds))] if has_tables_of_runs(study) else []
+    fields = study.model_dump(exclude={"model"})
+    after = [attachment_card(each, fields[each.field]) for each in (PRIORS, *model.attachments)]
     bounds = card(
         "Parameter bounds",
         html.Div(
@@ -92,7 +79,7 @@ def study_form(library: Library, study: Study, key: str = "") -> html.Div:
     )
     aside = [
         kept("model", library.reference_to(study.model)),
-        *targets_card(study.targets or (), study.model is None),
+        *targets_card(study),
         card("Search", *_search(study)),
         html.Section(
             [
@@ -104,15 +91,7 @@ def study_form(library: Library, study: Study, key: str = "") -> html.Div:
         ),
     ]
     columns = [
-        html.Div(
-            [
-                *before,
-                bounds,
-                card("Priors", priors_attachment(study.model_dump()["priors"])),
-                *after,
-            ],
-            className="stack",
-        ),
+        html.Div([*before, bounds, *after], className="stack"),
         html.Div(aside, className="stack sticky"),
     ]
     return html.Div(columns, className="with-aside", key=key)
@@ -145,10 +124,10 @@ def _search(study: Study) -> list[Any]:
 
 def _settings(study: Study) -> html.Div:
     """A size that is left blank takes the preset's."""
-    unused = _UNUSED_BY[study.model.kind] if study.model else ()
+    unused = study.unused_settings
     sizes = [
         text("field", f"settings.{name}", study.own_settings.get(name, ""), label=label)
-        for name, label in SETTING_LABELS.items()
+        for name, label in setting_labels(type(study.settings)).items()
         if name not in unused
     ]
     lists = [

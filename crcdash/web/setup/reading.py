@@ -1,42 +1,36 @@
 """Files sent from the set-up page. Each is read as a table, and the answer says what it held."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from dash import Dash
 from flask import abort, request
 
 from crcdash.errors import InputError
-from crcdash.study import prior_tables
-from crcdash.study.life_table import SeveralYearsError, read_part
-from crcdash.tables import LARGEST_FILE_BYTES, Upload, read_table
+from crcdash.simulators.attachments import Attachment
+from crcdash.study.registry import load_model
+from crcdash.tables import LARGEST_FILE_BYTES, Upload
 from crcdash.web.library import Library
+from crcdash.web.setup.attachments import every_attachment
 from crcdash.web.setup.targets import read_upload
 
 _LARGEST_SMALL_TABLE_BYTES = 10_000_000
 
 
-def _read_priors(file: Upload) -> dict[str, Any]:
-    found = prior_tables.priors_in(read_table(file, prior_tables.COLUMNS))
-    data = {name: prior.model_dump() for name, prior in found.priors.items()}
-    return {"data": data, "how": " ".join([f"Read from {file.name}.", *found.notes])}
-
-
-def _read_life_table(file: Upload) -> dict[str, Any]:
-    try:
-        part = read_part(file, request.args.get("year", "").strip() or None)
-    except SeveralYearsError as error:
-        return {"error": f"{error} in the field for the year, and upload it again"}
-    return {"data": part.chances, "how": " ".join([f"Read from {file.name}.", *part.notes])}
+def _read_attachment(attachment: Attachment, file: Upload) -> dict[str, Any]:
+    data, notes = attachment.read(file, request.args.get("option", "").strip())
+    return {"data": data, "how": " ".join([f"Read from {file.name}.", *notes])}
 
 
 def register(app: Dash, library: Library) -> None:
+    def read_targets(file: Upload) -> dict[str, Any]:
+        return read_upload(file, load_model(request.args.get("model", "")).study_type.target_reader)
+
     readers: dict[str, Callable[[Upload], dict[str, Any]]] = {
-        "targets": lambda file: read_upload(file, request.args.get("model") == "bundled"),
-        "life_table": _read_life_table,
-        "priors": _read_priors,
+        "targets": read_targets,
         "runs": lambda file: {"token": library.uploads.add(file)},
-    }
+    } | {each.field: partial(_read_attachment, each) for each in every_attachment()}
 
     @app.server.post("/read/<kind>")
     def read(kind: str) -> dict[str, Any]:

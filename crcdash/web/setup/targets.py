@@ -1,35 +1,29 @@
 """The targets on the set-up page, and the dialog in which their table is loaded and edited."""
 
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 import dash_ag_grid as dag
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, ctx, html, no_update
-from flask import Response
+from flask import Response, abort
+from pydantic.fields import FieldInfo
 
 from crcdash.errors import InputError
-from crcdash.runs.checking import target_problems
 from crcdash.runs.plan import goals_of
-from crcdash.simulators.colon.model import DEFAULT_TARGETS, label_of, under_own_name
+from crcdash.simulators.protocol import Model, model_of
+from crcdash.study.registry import load_model, model_names
 from crcdash.study.study import Study
-from crcdash.study.target_columns import columns_for
-from crcdash.study.target_tables import (
-    read_target_rows,
-    row_of,
-    target_from,
-    targets_frame,
-)
+from crcdash.study.target_tables import TargetReader, row_of
 from crcdash.study.targets import MOST_TARGETS, Target, widening
 from crcdash.tables import Upload, to_csv
 from crcdash.web.library import Library
 from crcdash.web.setup.controls import kept, small_button, text, upload_button
-from crcdash.web.setup.form import Form, Rows, controls, each
+from crcdash.web.setup.form import Form, Rows, controls, each, model_referred_to
 from crcdash.web.widgets import card, muted
 from crcdash.wording import counted, listed
 
 _MOST_FIELDS = 6
 _MOST_PROBLEMS = 5
-_CHOICES = {"use": ["fit", "validate", "omit"], "sex": ["male", "female"]}
 _OWN_EXAMPLES = (
     Target(name="first_output", value=12.5, se=0.4),
     Target(name="second_output", value=0.31, lb=0.28, ub=0.34),
@@ -37,42 +31,38 @@ _OWN_EXAMPLES = (
 )
 
 
-def targets_card(targets: tuple[Target, ...], is_bundled: bool) -> list[Any]:
-    summary = html.Div(_summary(targets, is_bundled), id="target-summary", className="stack tight")
+def targets_card(study: Study) -> list[Any]:
+    summary = html.Div(_summary(study), id="target-summary", className="stack tight")
     return [
-        kept("targets", list(map(row_of, targets))),
+        kept("targets", list(map(row_of, study.targets or ()))),
         card("Targets", summary, beside=small_button("Edit or upload", "edit-targets")),
-        _dialog(is_bundled),
+        _dialog(study),
     ]
 
 
-def _as_study(targets: tuple[Target, ...], is_bundled: bool) -> Study:
-    return Study(targets=targets, model=None if is_bundled else {"tables": []})
-
-
-def _summary(targets: tuple[Target, ...], is_bundled: bool) -> list[Any]:
+def _summary(study: Study) -> list[Any]:
+    model, targets = model_of(study), study.targets
     if not targets:
         return [muted("None yet. Upload, paste or type a table of them.")]
     if len(targets) > _MOST_FIELDS:
-        return [html.P(_grouping(targets, is_bundled), className="grouping")]
-    people = {target.people for target in targets}
-    about = f"Prevalence by worst lesion{f', in {people.pop()}' if len(people) == 1 else ''}."
+        return [html.P(_grouping(study), className="grouping")]
     fields = [
         text(
             "field",
             f"targets.{index}.value",
             row_of(target)["value"],
-            label=(label_of(target) if is_bundled and target.use != "omit" else target.key)
+            label=model.label_of(target)
             + {"fit": "", "validate": " (validation)", "omit": " (left out)"}[target.use],
-            rightSection="%" if is_bundled else None,
+            rightSection=model.unit_of(target) or None,
         )
         for index, target in enumerate(targets)
     ]
-    return [muted(about) if is_bundled else None, html.Div(fields, className="targets")]
+    about = model.measured_by(targets).capitalize()
+    return [muted(f"{about}.") if about else None, html.Div(fields, className="targets")]
 
 
-def _grouping(targets: tuple[Target, ...], is_bundled: bool) -> str:
-    goals = goals_of(_as_study(targets, is_bundled))
+def _grouping(study: Study) -> str:
+    goals, targets = goals_of(study), study.targets or ()
     groups = [
         f"{o.label} ({len(o.members)})" if len(o.members) > 1 else o.label for o in goals.objectives
     ]
@@ -88,8 +78,15 @@ def _grouping(targets: tuple[Target, ...], is_bundled: bool) -> str:
     return " ".join(words)
 
 
-def _dialog(is_bundled: bool) -> dmc.Modal:
-    kind = "bundled" if is_bundled else "own"
+def _editor_for(field: FieldInfo) -> dict[str, Any]:
+    if get_origin(field.annotation) is not Literal:
+        return {}
+    choices = {"values": list(get_args(field.annotation))}
+    return {"cellEditor": "agSelectCellEditor", "cellEditorParams": choices}
+
+
+def _dialog(study: Study) -> dmc.Modal:
+    kind, reader = study.model_name, study.target_reader
     columns: list[dict[str, Any]] = [
         {
             "headerName": "Row",
@@ -104,12 +101,8 @@ def _dialog(is_bundled: bool) -> dmc.Modal:
                 "flex": {"name": 3, "group": 1.4}.get(name, 1),
                 "minWidth": 40 + 7 * len(name),
             }
-            | (
-                {"cellEditor": "agSelectCellEditor", "cellEditorParams": {"values": _CHOICES[name]}}
-                if name in _CHOICES
-                else {}
-            )
-            for name in columns_for(is_bundled)
+            | _editor_for(reader.target_type.model_fields[name])
+            for name in reader.columns
         ),
     ]
     grid = dag.AgGrid(
@@ -160,7 +153,7 @@ def _dialog(is_bundled: bool) -> dmc.Modal:
         html.P(id="targets-source", className="muted", role="status"),
         html.P(id="targets-unread", className="error lines", role="alert"),
         grid,
-        muted(about + " Values are in percent, and blank people are men aged 55–79." * is_bundled),
+        muted(f"{about} {reader.hint}"),
         html.Div(id="targets-preview", role="status"),
         html.Div(dmc.Button("Use these targets", id="use-targets")),
     ]
@@ -176,24 +169,25 @@ def _dialog(is_bundled: bool) -> dmc.Modal:
     )
 
 
-def read_upload(file: Upload, is_bundled: bool) -> dict[str, Any]:
+def read_upload(file: Upload, reader: TargetReader) -> dict[str, Any]:
     """The rows for the grid, and how they were read. Whatever can be corrected there is let in."""
-    found = read_target_rows(file, is_bundled)
+    found = reader.rows(file)
     read = f"Read {counted(len(found.rows), 'row')} from {file.name}"
     how = [f"{read}, with {found.renamed}." if found.renamed else f"{read}.", *found.notes]
     return {"rows": list(found.rows.values()), "how": " ".join(how)}
 
 
-def _checked(rows: Rows, is_bundled: bool) -> tuple[Target, ...]:
-    """Raises an `InputError` by row of the grid."""
+def _checked(rows: Rows, reference: dict[str, Any]) -> Study:
+    """A study of these targets alone. Raises an `InputError` by row of the grid."""
+    model = model_referred_to(reference)
+    reader = model.study_type.target_reader
     targets: dict[int, Target] = {}
     problems: dict[str, str] = {}
     for number, row in enumerate(rows, start=1):
-        cells = {k: str(row.get(k) or "").strip() for k in columns_for(is_bundled)}
+        cells = {k: str(row.get(k) or "").strip() for k in reader.columns}
         try:
             if any(cells.values()):
-                target = target_from({k: cell for k, cell in cells.items() if cell})
-                targets[number] = under_own_name(target) if is_bundled else target
+                targets[number] = reader.target_from({k: cell for k, cell in cells.items() if cell})
         except InputError as error:
             problems |= error.within(f"Row {number}").problems
     if not 0 < len(targets) <= MOST_TARGETS:
@@ -201,18 +195,20 @@ def _checked(rows: Rows, is_bundled: bool) -> tuple[Target, ...]:
     places = {
         f"targets.{target.key}": f"Row {number}, {target.key}" for number, target in targets.items()
     }
-    found = target_problems(_as_study(tuple(targets.values()), is_bundled))
+    study = Study(model=reference.get("name", {"tables": []}), targets=list(targets.values()))
+    found = model.target_problems(study)
     if problems := problems | {places.get(place, "Targets"): text for place, text in found.items()}:
         raise InputError(problems)
-    return tuple(targets.values())
+    return study
 
 
 def register(app: Dash, library: Library) -> None:
-    @app.server.get("/template/<any(bundled, own):kind>")
-    def template(kind: str) -> Response:
-        table = targets_frame(
-            DEFAULT_TARGETS if kind == "bundled" else _OWN_EXAMPLES, kind == "bundled"
-        )
+    @app.server.get("/template/<name>")
+    def template(name: str) -> Response:
+        if name not in model_names():
+            abort(404)
+        model: Model = load_model(name)
+        table = model.study_type.target_reader.template(model.default_targets or _OWN_EXAMPLES)
         return Response(to_csv(table), mimetype="text/csv")
 
     @app.callback(
@@ -246,9 +242,8 @@ def register(app: Dash, library: Library) -> None:
             if ctx.triggered_id == "targets-read" and uploaded:
                 answer = uploaded[0]
             else:
-                answer = read_upload(
-                    Upload("the pasted text", (pasted or "").encode()), not typed.kept["model"]
-                )
+                file = Upload("the pasted text", (pasted or "").encode())
+                answer = read_upload(file, typed.model.study_type.target_reader)
         except InputError as error:
             answer = {"error": str(error)}
         if "error" in answer:
@@ -271,7 +266,7 @@ def register(app: Dash, library: Library) -> None:
     )
     def preview(rows: Rows, _: Any, model: Any) -> Any:
         try:
-            return html.P(_grouping(_checked(rows, not model), not model), className="grouping")
+            return html.P(_grouping(_checked(rows, model)), className="grouping")
         except InputError as error:
             lines = str(error).splitlines()
             more = [f"… and {len(lines) - _MOST_PROBLEMS} more"] * (len(lines) > _MOST_PROBLEMS)
@@ -288,8 +283,8 @@ def register(app: Dash, library: Library) -> None:
     )
     def use(clicks: int | None, rows: Rows, model: Any) -> Any:
         try:
-            targets = _checked(rows, not model)
+            study = _checked(rows, model)
         except InputError:
             return no_update  # the preview says why
-        summary = html.Div(_summary(targets, not model), key=str(clicks), className="stack tight")
-        return (list(map(row_of, targets)), summary, False) if clicks else no_update
+        summary = html.Div(_summary(study), key=str(clicks), className="stack tight")
+        return (list(map(row_of, study.targets or ())), summary, False) if clicks else no_update

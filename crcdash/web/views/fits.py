@@ -16,11 +16,8 @@ def _layout(visit: Visit) -> list[Any]:
     spread = graph("fit-spread", "Simulated values against each target")
     batch = download("Next batch", visit.address, "next_batch.csv") if len(run.next_batch) else None
     if len(run.fits):
-        about = "Every value is simulated. No two fits are within " + (
-            "5% of each other on everything that data could identify."
-            if run.is_bundled
-            else "2% of each other on every parameter's range."
-        )
+        gap = run.model.least_difference
+        about = f"Every value is simulated. Any two fits differ by more than {gap}."
         return [
             card(verdict.headline, found, spread, about=verdict.method, beside=batch),
             card("The sets", slot("sets", "stack"), about=about),

@@ -8,13 +8,9 @@ from dash import html
 from crcdash.analysis.misses import closeness
 from crcdash.figures.front import MOST_DRAWN, FrontView, axis_choices, kinds_of
 from crcdash.figures.style import on_webgl
-from crcdash.runs.plan import plan_study
 from crcdash.runs.run import VALUES, Run
 from crcdash.runs.verdict import headline_of
 from crcdash.search.survival import MOST_FOR_CROWDING
-from crcdash.simulators.colon.model import DEFAULT_TARGETS
-from crcdash.simulators.colon.studies import CONFLICTING
-from crcdash.study.study import Study
 from crcdash.web.address import Address
 from crcdash.web.selecting import region_text
 from crcdash.web.views.set_details import set_details
@@ -65,22 +61,10 @@ def _layout(visit: Visit) -> list[Any]:
 
 def _reading(run: Run) -> list[Any]:
     """What the shape of this front does and does not mean."""
-    if run.is_bundled and run.study.targets == DEFAULT_TARGETS:
+    if note := run.model.explain_front(run.study):
         look = {"variant": "transparent", "size": "compact-xs", "className": "inline"}
-        whole_box = Study().box(run.parameters)
-        narrowed = (run.bounds.low > whole_box.low) | (run.bounds.high < whole_box.high)
-        unless = ", unless your bounds rule that out," if narrowed.any() else ""
-        return [
-            f"The default targets can all be met at once, so{unless} the true front is a single "
-            "point, and what is drawn is the search's remaining error. ",
-            start_button("Run a study whose targets conflict", "conflicting", **look),
-        ]
-    conflicting = plan_study(CONFLICTING).study
-    if (run.study.targets, run.study.bounds) == (conflicting.targets, conflicting.bounds):
-        return [
-            "These targets conflict. With onset fixed there are only so many lesions, so a gain on "
-            "one target costs another, and the front is a real surface."
-        ]
+        example = f"{run.study.model_name}:{note.example}"
+        return [note.text, start_button(note.label, example, **look) if note.example else None]
     meaning = "Lower is better on every axis."
     if len(run.objectives) == 1:
         return [

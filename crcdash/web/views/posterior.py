@@ -21,13 +21,10 @@ def _layout(visit: Visit) -> list[Any]:
         return [posterior_request.layout(visit)]
     verdict = posterior_verdict(run, run.sampling)
     summary, check = insight_tables.marginals_table(run), insight_tables.check_table(run)
-    bands = [
-        "These draws are also beside the Pareto sets under ",
-        link("Risk factors", address.changed(view="risk-factors", sets="all")),
-        " and ",
-        link("Disease", address.changed(view="disease", sets="all")),
-        ".",
-    ]
+    bands: list[Any] = ["These draws are also beside the Pareto sets under"]
+    for view in run.model.views:
+        joint = " " if len(bands) == 1 else " and "
+        bands += [joint, link(view.title, address.changed(view=view.name, sets="all"))]
     two_at_a_time = [
         card(
             "Correlations",
@@ -43,7 +40,7 @@ def _layout(visit: Visit) -> list[Any]:
             verdict.headline,
             findings([*verdict.findings, *verdict.cautions]),
             html.P(DIFFERENCE),
-            muted(bands) if run.is_bundled else None,
+            muted([*bands, "."]) if run.model.views else None,
             about=verdict.method,
             beside=download("posterior.csv", address, "posterior.csv"),
         ),

@@ -6,7 +6,7 @@ from dash import html
 
 from crcdash.figures import insight_tables
 from crcdash.figures.sensitivity import ORDERS, effect_curve, sensitivity_map
-from crcdash.runs.insight import SURVEY_SIZE, insight_of
+from crcdash.runs.insight import insight_of
 from crcdash.web.address import Address
 from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import (
@@ -60,18 +60,18 @@ def _layout(visit: Visit) -> list[Any]:
             about="The bands hold 50% and 95% of the other parameters' settings.",
         ),
     ]
-    further = card(
-        "Which data would help most?",
-        slot("further"),
-        about=f"Prevalences ranked by how much a survey of {SURVEY_SIZE:,} people would narrow the "
-        "posterior, in the direction that it measures.",
-        beside=download("CSV", address, "further-targets.csv") if run.sampling else None,
-    )
-    return [
+    parts = [
         html.Div(cards, className="halves" if len(run.outputs) <= 4 else "stack"),
         card("What the targets cannot separate", slot("inseparable", "stack")),
-        *[further] * run.is_bundled,
     ]
+    if survey := run.model.survey:
+        about = (
+            f"Targets ranked by how much a survey of {survey.size:,} people would narrow the "
+            "posterior, in the direction that it measures."
+        )
+        csv = download("CSV", address, "further-targets.csv") if run.sampling else None
+        parts.append(card("Which data would help most?", slot("further"), about=about, beside=csv))
+    return parts
 
 
 def _content(visit: Visit) -> Content:
@@ -95,8 +95,8 @@ def _content(visit: Visit) -> Content:
             ["This needs a ", link("posterior", address.changed(view="posterior")), "."]
         ),
     }
-    if run.is_bundled and run.sampling:
-        ranked = insight_tables.further_targets_table(run)
+    if run.model.survey and run.sampling:
+        ranked = insight_tables.further_targets_table(run, run.model.survey)
         doubt = findings(
             [] if run.sampling.converged else ["The posterior behind this has not converged."]
         )

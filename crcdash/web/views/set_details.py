@@ -38,7 +38,8 @@ def set_details(visit: Visit, set_id: int) -> list[Any]:
         ]
         for output, p, s, miss in zip(run.outputs, predicted, simulated, misses, strict=True)
     ]
-    row = chosen.iloc[0]
+    row, (unit, *others) = chosen.iloc[0], {output.unit for output in run.outputs}
+    has_symbols = all(parameter.symbol != parameter.name for parameter in run.parameters)
     parameters = [
         html.Div(
             [html.Dt(parameter.symbol), html.Dd(significant(row[parameter.name]))],
@@ -47,7 +48,7 @@ def set_details(visit: Visit, set_id: int) -> list[Any]:
             if parameter.has_default
             else parameter.name,
         )
-        for parameter in (run.parameters if run.is_bundled else run.free_parameters)
+        for parameter in (run.parameters if has_symbols else run.free_parameters)
     ]
     origin = origin_of(run, row["source"], row["criterion"], row["replication"])
     return [
@@ -62,7 +63,7 @@ def set_details(visit: Visit, set_id: int) -> list[Any]:
             children=table(
                 "Fit to each target",
                 [
-                    "In %" if run.is_bundled else "Output",
+                    f"In {unit}" if unit and not others else "Output",
                     "Target",
                     "Predicted",
                     "Simulated",
@@ -71,5 +72,7 @@ def set_details(visit: Visit, set_id: int) -> list[Any]:
                 fit,
             ),
         ),
-        html.Dl(parameters, className="parameter-values" + " named" * (not run.is_bundled)),
+        html.Dl(
+            parameters, className="parameter-values" if has_symbols else "parameter-values named"
+        ),
     ]

@@ -5,19 +5,19 @@ from typing import Annotated
 import numpy as np
 import pandas as pd
 
-from crcdash.arrays import Floats
+from crcdash.arrays import Floats, Streams, row_streams
 from crcdash.errors import InputError
 from crcdash.runs.jobs import by_rows, run_jobs
 from crcdash.runs.progress import ProgressSink, Tracker
 from crcdash.runs.workers import thread_workers
-from crcdash.simulators.colon.model import EXACT_SECONDS_A_SET, OUTPUTS, BirthCohort, prevalence
+from crcdash.simulators.colon.life_table import LifeTable
 from crcdash.simulators.colon.parameters import OPTIONAL_PARAMETERS, PARAMETERS
-from crcdash.simulators.protocol import Streams, row_streams
+from crcdash.simulators.colon.simulator import EXACT_COST, BirthCohort, prevalence
+from crcdash.simulators.colon.study import MOST_PEOPLE, Cohort
+from crcdash.simulators.colon.targets import OUTPUTS, Subgroup
 from crcdash.study.fields import AnyCase, Seed
-from crcdash.study.life_table import LifeTable
 from crcdash.study.parameter_sets import SetsSource, read_parameter_sets
-from crcdash.study.settings import MOST_PEOPLE, Cohort, EngineName
-from crcdash.study.targets import Subgroup
+from crcdash.study.settings import EngineName
 
 _STAGE = "Simulating"
 
@@ -37,9 +37,9 @@ class Simulation(Subgroup):
 def simulate_table(source: SetsSource, simulation: Simulation, sink: ProgressSink) -> pd.DataFrame:
     """The table's columns, followed by each set's prevalences."""
     frame, sets = read_parameter_sets(source, PARAMETERS, list(OUTPUTS), OPTIONAL_PARAMETERS)
-    cost = EXACT_SECONDS_A_SET
+    cost = EXACT_COST.seconds_per_set
     if simulation.engine == "micro":
-        cost = BirthCohort(simulation, simulation.cohort).seconds_a_set
+        cost = BirthCohort(simulation, simulation.cohort).cost.seconds_per_set
         if len(sets) * simulation.cohort > MOST_PEOPLE:
             raise InputError({"cohort": f"cohort × sets must be at most {MOST_PEOPLE:,}"})
     streams = row_streams([simulation.seed], len(sets))

@@ -1,4 +1,4 @@
-"""A user's life table, for the bundled model's deaths from other causes."""
+"""A user's life table, for deaths from other causes."""
 
 import math
 import re
@@ -14,8 +14,8 @@ from pydantic import Field
 from crcdash.errors import InputError
 from crcdash.headers import Columns, unit_of
 from crcdash.numerals import is_number
+from crcdash.simulators.colon.targets import as_sex
 from crcdash.study.fields import Checked
-from crcdash.study.targets import as_sex
 from crcdash.tables import Table, Upload, mention, read_table
 from crcdash.wording import listed
 
@@ -89,7 +89,7 @@ def read_life_table(given: Any, folder: Path = Path()) -> LifeTable:
                 part = read_part(file, year, None if key == "file" else key)
             except SeveralYearsError as error:
                 how = ', with --life-table-year or life_table = { file = "...", year = 2020 }'
-                raise InputError({k: v + how for k, v in error.problems.items()}) from None
+                raise error.with_remedy(how) from None
             mention(str(file), part.notes)
             for sex, values in part.chances.items():
                 if chances.setdefault(sex, values) is not values:
