@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import crcdash
 from benchmarks.harness import Row, empty_home
 from crcdash import Study
+from crcdash.runs.progress import Stage
 from crcdash.runs.run_file import read_run
-from crcdash.runs.stages import corrector, designs, sampling, searching, training
 from crcdash.runs.store import RunStore
 from tests import posteriors
 from tests.studies import small_study
@@ -59,11 +59,11 @@ def _cancels() -> Iterator[Row]:
     )
     with empty_home(), Server((store := RunStore()).home) as server:
         for stage in (
-            designs.STAGE,
-            training.STAGE,
-            searching.STAGE,
-            corrector.STAGE,
-            sampling.STAGE,
+            Stage.DESIGNS.value,
+            Stage.TRAINING.value,
+            Stage.SEARCH.value,
+            Stage.VERIFYING.value,
+            Stage.POSTERIOR.value,
         ):
             run_id = store.add(study)
             wait_until(

@@ -12,8 +12,7 @@ import crcdash
 from benchmarks.harness import Row, empty_home, timed
 from crcdash import Study
 from crcdash.runs.jobs import Chunk, run_jobs, single
-from crcdash.runs.progress import Tracker
-from crcdash.runs.stages import designs
+from crcdash.runs.progress import Stage, Tracker
 from crcdash.runs.workers import dask_workers
 from tests.team.instance import Instance
 
@@ -39,7 +38,7 @@ def rows() -> Iterator[Row]:
         with dask_workers(instance.address) as workers:
             # Each worker loads crcdash and compiles once, whenever it has joined.
             idle = [single(Chunk(partial(time.sleep, 1), 0)) for _ in range(2 * _WORKERS)]
-            tracker = Tracker(lambda _: None, {"": 1}, _WORKERS)
+            tracker = Tracker(lambda _: None, {Stage.SIMULATING: 1}, _WORKERS)
             run_jobs(idle, workers, tracker)
             while psutil.cpu_percent(1) > 60:
                 pass
@@ -66,7 +65,9 @@ def rows() -> Iterator[Row]:
         seconds, run = timed(
             lambda: crcdash.calibrate(study, scheduler=instance.address, progress=False)
         )
-    share = (len(run.designs) - _WORKERS) / _WORKERS / run.provenance["seconds"][designs.STAGE]
+    share = (
+        (len(run.designs) - _WORKERS) / _WORKERS / run.provenance["seconds"][Stage.DESIGNS.value]
+    )
     yield Row(
         f"{_WORKERS} workers, a second a simulation: the designs",
         f"{share:.0%} of linear",

@@ -279,7 +279,7 @@ def _tidied(text: Delimited, body: pd.DataFrame, columns: Columns, notes: list[s
         raise InputError({f"{source}, line {body.index[overfull[0]]}": problem})
     used = [at for at, header in enumerate(headers) if header or filled[at].any()]
     names = [headers[at] for at in used]
-    # Columns that are not asked for may differ in case alone, as a life table's lx and Lx do.
+    # Columns that are not asked for may differ in case alone, as lx and Lx do.
     exempt = {h for h in names if columns.names and not columns.name_for(h) and names.count(h) == 1}
     check_distinct_headers(source, [header for header in names if header not in exempt])
     cells = body[used].set_axis(names, axis=1)

@@ -103,7 +103,7 @@ def test_calibrate_writes_files_from_which_it_runs_again(run, tmp_path, store):
         ("calibrate f --out o", "seed = ", "f: is not valid TOML"),
         ("calibrate --targets f --criterion poisson --out o", "name,value\ncrc,0", "Poisson"),
         ("calibrate --targets f --out o", "name,size\ncrc,1", "needs a column named 'value'"),
-        ("calibrate --targets f --out o", "name,value,Gender\ncrc,1,F", "Error: f, column Gender"),
+        ("calibrate --targets f --out o", "name,value,Who\ncrc,1,F", "Error: f, column Who"),
         ("calibrate --out f", "", "cannot be written"),
         ("serve --study f", "[bounds]\nbeta = [1, 2]", "f, bounds.beta"),
     ],

@@ -65,7 +65,7 @@ def _risks(table: Table, headers: list[str]) -> list[str]:
     first = next((header for header in named if header in shares), None)
     if first is None:
         return named[:1] or shares[:1]
-    # Another model's percentages have a like mean, which a count of risk factors seldom has.
+    # Another model's percentages have a like mean, which a count of conditions seldom has.
     low, high = (
         100 * values[first].mean() * np.array([1 / _MAX_RATIO_OF_MEANS, _MAX_RATIO_OF_MEANS])
     )

@@ -4,14 +4,16 @@ import secrets
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from crcdash.arrays import Arrays
+from crcdash.cost import Cost
 from crcdash.runs.cache import ArrayCache
-from crcdash.runs.jobs import Job, Result, Workers, by_rows, run_jobs
-from crcdash.runs.progress import Tracker
+from crcdash.runs.jobs import Chunk, Job, Result, Workers, by_rows, run_jobs
+from crcdash.runs.progress import Stage, Tracker
 
 _SECONDS_TO_WAIT_FOR_OTHERS = 300
 
@@ -25,15 +27,32 @@ class Context:
     model_log: Path | None = None
     session: str = field(default_factory=lambda: secrets.token_hex(8))
 
-    def run(self, stage: str, jobs: Iterable[Job[Result]]) -> list[Result]:
+    def run(self, stage: Stage, jobs: Iterable[Job[Result]]) -> list[Result]:
         self.tracker.begin(stage)
         return run_jobs(jobs, self.workers, self.tracker, self.session)
 
     def map(
-        self, stage: str, work: Callable[..., np.ndarray], seconds_a_row: float, *arrays: np.ndarray
+        self, stage: Stage, work: Callable[..., np.ndarray], cost: Cost, *arrays: np.ndarray
     ) -> np.ndarray:
         """`work(*arrays)`, done a chunk of rows at a time."""
-        return np.concatenate(self.run(stage, by_rows(work, seconds_a_row, *arrays)))
+        return np.concatenate(self.run(stage, by_rows(work, cost, *arrays)))
+
+
+def resumable(
+    checkpoints: ArrayCache,
+    key: str,
+    advance: Callable[[Arrays | None], Arrays],
+    seconds: float,
+    is_finished: Callable[[Arrays], bool],
+    watch: Callable[[Arrays], None] = lambda state: None,
+) -> Job[Arrays]:
+    """Advance a state a chunk at a time, from its last checkpoint or else from None."""
+    state = checkpoints.get(key)
+    while state is None or not is_finished(state):
+        state = yield Chunk(partial(advance, state), seconds)
+        checkpoints.put(key, state)
+        watch(state)
+    return state
 
 
 def kept_in(store: ArrayCache, key: str, job: Job[Arrays]) -> Job[Arrays]:

@@ -12,15 +12,15 @@ import pandas as pd
 from crcdash.analysis import identifiability, sensitivity
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.arrays import Flags, Floats
+from crcdash.cost import Cost
 from crcdash.errors import InputError
 from crcdash.runs.run import Run
 from crcdash.simulators.simulator import ExactSimulator
 from crcdash.surrogate.design import latin_hypercube
 
-STAGE = "Measuring sensitivity"
-SECONDS_FOR_SOBOL = 2.0
-
 _BASE_POINTS = 2 ** np.arange(8, 15)
+# Each is about two seconds' work on one core.
+_MOST_EXACT_CHUNKS, _MOST_SURROGATE_PAIRS = 4, 800_000_000
 _MOST_INDEX_WORK = 1_500_000
 _FEWEST_SLOPE_POINTS = 12
 # Shares of the steepest slope that are rounding on an exact engine, and error on surrogates.
@@ -60,17 +60,20 @@ class Insight:
         )
 
     def sobol_table(
-        self, spread: Callable[[Callable[[Floats], Floats], float, Floats], Floats]
+        self, spread: Callable[[Callable[[Floats], Floats], Cost, Floats], Floats]
     ) -> pd.DataFrame:
         """`spread` calls a function, of a known cost a set, on many sets."""
         run, free = self.run, len(self.run.free_parameters)
-        seconds = (
-            self._exact.exact_cost.seconds_per_set if self._exact else run.surrogates.seconds_a_set
-        )
-        most = min(SECONDS_FOR_SOBOL / seconds, _MOST_INDEX_WORK / len(run.outputs)) / (free + 2)
+        if self._exact:
+            cost = self._exact.exact_cost
+            affordable = _MOST_EXACT_CHUNKS * cost.sets_per_chunk
+        else:
+            cost = run.surrogates.cost
+            affordable = _MOST_SURROGATE_PAIRS // run.surrogates.pairs_per_set
+        most = min(affordable, _MOST_INDEX_WORK / len(run.outputs)) / (free + 2)
         points = int(_BASE_POINTS[np.abs(np.log(_BASE_POINTS / most)).argmin()])
         indices = sensitivity.sobol_indices(
-            lambda shares: spread(self._outputs, seconds, run.prior.sets(shares)), free, points
+            lambda shares: spread(self._outputs, cost, run.prior.sets(shares)), free, points
         )
         names = product((p.name for p in run.free_parameters), (o.key for o in run.outputs))
         figures = {name: values.ravel() for name, values in vars(indices).items()}

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from crcdash import stopping
+from crcdash.cost import Cost
 from crcdash.errors import RunFailedError
 from crcdash.runs.progress import Tracker
 
@@ -65,20 +66,10 @@ def single(chunk: Chunk) -> Job[Any]:
     return (yield chunk)
 
 
-def row_slices(rows: int, seconds_a_row: float) -> list[slice]:
-    """Rows cut into chunks of about `CHUNK_SECONDS`."""
-    size = max(int(CHUNK_SECONDS / seconds_a_row), 1)
-    return [slice(start, min(start + size, rows)) for start in range(0, rows, size)]
-
-
-def by_rows(work: Callable[..., Any], seconds_a_row: float, *arrays: np.ndarray) -> list[Job[Any]]:
+def by_rows(work: Callable[..., Any], cost: Cost, *arrays: np.ndarray) -> list[Job[Any]]:
     """Jobs that call `work` on successive rows of the arrays."""
-    return [
-        single(
-            Chunk(partial(work, *(a[rows] for a in arrays)), seconds_a_row * len(arrays[0][rows]))
-        )
-        for rows in row_slices(len(arrays[0]), seconds_a_row)
-    ]
+    parts = ([array[rows] for array in arrays] for rows in cost.chunks(len(arrays[0])))
+    return [single(Chunk(partial(work, *p), cost.seconds_per_set * len(p[0]))) for p in parts]
 
 
 def run_jobs(

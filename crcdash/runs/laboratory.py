@@ -12,6 +12,7 @@ from crcdash.runs.context import Context
 from crcdash.runs.ledger import Ledger
 from crcdash.runs.model_runner import OVERHEAD_SECONDS, ModelRunner
 from crcdash.runs.model_versions import Isolation, ModelVersions, Version
+from crcdash.runs.progress import Stage
 from crcdash.runs.repeatability import (
     Simulated,
     differ,
@@ -21,7 +22,7 @@ from crcdash.runs.repeatability import (
     sample_of,
 )
 from crcdash.runs.watched_files import WatchedFiles
-from crcdash.simulators.own.calls import TIMED_OUT, Outcome, timed_out
+from crcdash.simulators.own.calls import Outcome
 from crcdash.simulators.own.model import Program
 
 _SETS_TO_DIAGNOSE = 8
@@ -67,7 +68,7 @@ class Laboratory:
         self._unchecked: list[Simulated] = []
         self._errors_stand: dict[str, bool] = {}
 
-    def replay(self, stage: str) -> None:
+    def replay(self, stage: Stage) -> None:
         """Take up a cached version of the model, if its files are as they were and one of its
         simulations gives the same again."""
         if not (versions := self._versions.newest_first()):
@@ -91,7 +92,7 @@ class Laboratory:
             for name in [name for name, state in known.items() if not state]:
                 self._files.mark_written(name)
 
-    def simulate(self, stage: str, sets: Floats, streams: Streams) -> Floats:
+    def simulate(self, stage: Stage, sets: Floats, streams: Streams) -> Floats:
         """(sets, targets), with NaN for a simulation that failed."""
         seeds, values = seeds_of(streams), sets.tolist()
         keys = [fingerprint(*pair) for pair in zip(values, seeds, strict=True)]
@@ -124,11 +125,11 @@ class Laboratory:
             self._note_failure(sets[row], outputs[row], outcome)
         return outputs
 
-    def check_mirror(self, stage: str) -> None:
+    def check_mirror(self, stage: Stage) -> None:
         """A model may reach some of its files by the folder's own path. In a mirror it then fails,
         gives every set the same outputs, or reads a copy of a file that it has since rewritten."""
         self.runner.must_start = True
-        tried = [each for each in self._unchecked if not each.outcome.failure.startswith(TIMED_OUT)]
+        tried = [each for each in self._unchecked if not each.outcome.time_limit]
         if self.isolation == "in place" or not tried or any(each.was_cached for each in tried):
             return
         rows = self.runner.rows([each.outcome for each in tried])
@@ -143,7 +144,7 @@ class Laboratory:
             raise self._unsound("The model works only in its own folder", "in place")
 
     def check(
-        self, stage: str, count: int, favoured: Floats | None = None, alone: bool = False
+        self, stage: Stage, count: int, favoured: Floats | None = None, alone: bool = False
     ) -> None:
         """Simulate afresh some of the sets used since the last check, the favoured ones first."""
         used, self._unchecked = self._unchecked, []
@@ -160,7 +161,7 @@ class Laboratory:
         if mismatched:
             self._diagnose(stage, sample if alone else sample + mismatched)
 
-    def _diagnose(self, stage: str, sample: list[Simulated]) -> None:
+    def _diagnose(self, stage: Stage, sample: list[Simulated]) -> None:
         """Tell a model that ignores its seed from stale results, and from interference."""
         runs = [self._again(stage, sample, alone=True) for _ in range(2)]
         kept = np.array([all(map(is_repeatable, pair)) for pair in zip(*runs, strict=True)])
@@ -184,7 +185,7 @@ class Laboratory:
         if shared and self.isolation == "parallel" and self._context.workers.count > 1:
             raise self._unsound(f"Simulations that run at once share {shared[0]}", "alone")
 
-    def _check_files(self, stage: str, used: list[Simulated]) -> None:
+    def _check_files(self, stage: Stage, used: list[Simulated]) -> None:
         files = self._files
         changes = files.changed({name: files.states[name] for name in files.read})
         if changes and used:
@@ -217,7 +218,7 @@ class Laboratory:
         return UnsoundResultsError(reason, isolation)
 
     def _recalled(
-        self, stage: str, keys: list[str], sets: Floats, seeds: list[int]
+        self, stage: Stage, keys: list[str], sets: Floats, seeds: list[int]
     ) -> dict[str, Outcome]:
         """What the ledger holds, less failures whose cause may have gone: another time limit, or an
         error that does not come back when one of its kind is tried again."""
@@ -225,8 +226,8 @@ class Laboratory:
         for row, key in enumerate(keys):
             if key not in known or not (failure := known[key].failure):
                 continue
-            if failure.startswith(TIMED_OUT):
-                stands = failure == timed_out(self._model.caller.time_limit)
+            if limit := known[key].time_limit:
+                stands = limit == self._model.caller.time_limit
             else:
                 if (kind := failure.partition(":")[0]) not in self._errors_stand:
                     self._errors_stand[kind] = bool(
@@ -238,11 +239,11 @@ class Laboratory:
         return known
 
     def _once(
-        self, stage: str, values: list[float], seed: int, isolation: Isolation | None = None
+        self, stage: Stage, values: list[float], seed: int, isolation: Isolation | None = None
     ) -> Outcome:
         return self.runner.run(stage, np.array([values]), [seed], isolation or self.isolation)[0]
 
-    def _again(self, stage: str, sample: list[Simulated], alone: bool = False) -> list[Outcome]:
+    def _again(self, stage: Stage, sample: list[Simulated], alone: bool = False) -> list[Outcome]:
         isolation: Isolation = "alone" if alone and self.isolation == "parallel" else self.isolation
         sets = np.array([each.values for each in sample])
         return self.runner.run(stage, sets, [each.seed for each in sample], isolation)

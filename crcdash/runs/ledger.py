@@ -16,6 +16,7 @@ CREATE TABLE IF NOT EXISTS notes (
     book TEXT, key TEXT, json TEXT NOT NULL, PRIMARY KEY (book, key)
 ) WITHOUT ROWID
 """
+_KEPT = ("outputs", "failure", "seconds", "time_limit")
 _CHECKS, _FILES = "checks", "files of "
 
 Value = TypeVar("Value")
@@ -32,7 +33,7 @@ class Ledger:
 
     def record(self, book: str, outcomes: Mapping[str, Outcome]) -> None:
         notes = {
-            key: {"outputs": each.outputs, "failure": each.failure, "seconds": each.seconds}
+            key: {name: getattr(each, name) for name in _KEPT}
             for key, each in outcomes.items()
             if each.is_final
         }

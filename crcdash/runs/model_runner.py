@@ -14,6 +14,7 @@ from crcdash.runs.context import Context
 from crcdash.runs.jobs import Chunk, Job
 from crcdash.runs.model_log import append_to_log
 from crcdash.runs.model_versions import Isolation
+from crcdash.runs.progress import Stage
 from crcdash.runs.watched_files import WatchedFiles
 from crcdash.simulators.own.calls import Outcome
 from crcdash.simulators.own.model import Program
@@ -43,7 +44,7 @@ class ModelRunner:
 
     def run(
         self,
-        stage: str,
+        stage: Stage,
         sets: Floats,
         seeds: list[int],
         isolation: Isolation,

@@ -10,23 +10,23 @@ import pandas as pd
 
 from crcdash.arrays import Floats
 from crcdash.errors import RunFailedError
-from crcdash.runs import insight
 from crcdash.runs import result_tables as tables
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.context import Context
-from crcdash.runs.engines.base import CHECKING, Engine
+from crcdash.runs.engines.base import Engine
 from crcdash.runs.engines.bundled import ExactEngine, MicroEngine
 from crcdash.runs.engines.elsewhere import ElsewhereEngine
-from crcdash.runs.engines.program import TIMING, ProgramEngine
+from crcdash.runs.engines.program import ProgramEngine
+from crcdash.runs.estimates import estimate_seconds, is_trained
 from crcdash.runs.insight import Insight
 from crcdash.runs.jobs import Workers, WorkersLostError
 from crcdash.runs.laboratory import UnsoundResultsError
 from crcdash.runs.model_log import where_printed
+from crcdash.runs.model_versions import Isolation
 from crcdash.runs.plan import Plan
-from crcdash.runs.progress import ProgressSink, Tracker
-from crcdash.runs.queue import LONG_SECONDS
+from crcdash.runs.progress import ProgressSink, Stage, Tracker
 from crcdash.runs.run import Run
-from crcdash.runs.stages import corrector, designs, sampling, searching, training
+from crcdash.runs.stages import designs, searching, training
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.search.space import Space
 from crcdash.simulators.own.model import Program
@@ -38,33 +38,17 @@ _LIBRARIES = ("crcdash", "numpy", "scipy", "numba", "scikit-learn", "pymoo", "op
 _MAX_RESTARTS = 3
 
 
-def engine_for(plan: Plan) -> Engine:
+def engine_for(plan: Plan, context: Context, restarted_as: Isolation | None = None) -> Engine:
     match plan.simulator:
-        case ExactSimulator() as exact if plan.study.settings.engine == "exact":
-            return ExactEngine(plan, exact)
+        case ExactSimulator() as exact if plan.uses_exact_engine:
+            return ExactEngine(plan, context, exact)
         case Simulator() as simulator:
-            return MicroEngine(plan, simulator)
+            return MicroEngine(plan, context, simulator)
         case Program() as program:
-            return ProgramEngine(plan, program)
+            return ProgramEngine(plan, context, program, restarted_as)
         case RunTables() as runs:
-            return ElsewhereEngine(plan, runs)
+            return ElsewhereEngine(plan, context, runs)
     raise TypeError(plan.simulator)
-
-
-def estimate_seconds(plan: Plan, cache: ArrayCache) -> dict[str, float]:
-    """Rough processor seconds for each stage, leaving out whatever the cache holds."""
-    return engine_for(plan).all_estimates(cache)
-
-
-def is_long_run(plan: Plan, cache: ArrayCache) -> bool:
-    """A model that has never been timed may be slow, so it counts as long."""
-    estimates = estimate_seconds(plan, cache)
-    return sum(estimates.values()) > LONG_SECONDS or estimates.get(TIMING) == 0
-
-
-def is_trained(estimates: dict[str, float]) -> bool:
-    """Whether the cache holds every simulation and surrogate that a study needs."""
-    return not (estimates[designs.STAGE] or estimates[training.STAGE])
 
 
 def run_pipeline(
@@ -77,21 +61,19 @@ def run_pipeline(
     model_log: Path | None = None,
 ) -> Run:
     """The result depends on the plan alone: not on the workers, the cache or any interruption."""
-    engine = engine_for(plan)
-    estimates = engine.all_estimates(cache)
+    estimates, isolation = estimate_seconds(plan, cache), None
     tracker = Tracker(sink, estimates, workers.count)
     if not checkpoints.is_empty:
         tracker.revise(estimates, "Carrying on from where this study was interrupted.")
     for restarts in count():
-        engine.context = Context(workers, tracker, cache, checkpoints, model_log)
+        context = Context(workers, tracker, cache, checkpoints, model_log)
         try:
-            run = _attempt(run_id, engine)
+            run = _attempt(run_id, engine_for(plan, context, isolation))
             break
         except UnsoundResultsError as error:
             if restarts == _MAX_RESTARTS:
                 raise RunFailedError(f"{error}, even after starting again.") from None
-            assert isinstance(engine, ProgramEngine)
-            engine = ProgramEngine(plan, engine.model, restarted_as=error.isolation)
+            isolation = error.isolation
             tracker.revise(estimates, f"{error}, so the run is starting again.")
         except RunFailedError as error:
             if model_log and model_log.exists() and not isinstance(error, WorkersLostError):
@@ -112,7 +94,9 @@ def _attempt(run_id: str, engine: Engine) -> Run:
     try:
         run = _calibrate(run_id, engine, context)
         if engine.plan.study.wants_sensitivity:
-            run = replace(run, sobol=Insight(run).sobol_table(partial(context.map, insight.STAGE)))
+            run = replace(
+                run, sobol=Insight(run).sobol_table(partial(context.map, Stage.SENSITIVITY))
+            )
         return run
     finally:
         context.workers.everywhere(end_session, context.session)
@@ -124,23 +108,23 @@ def _calibrate(run_id: str, engine: Engine, context: Context) -> Run:
     learnt = SimulatedDesign.to_learn_from(simulated)
     surrogates, tuning = training.train_surrogates(context, plan, learnt)
     space = Space(plan.bounds, surrogates, len(simulated["training"].sets))
-    replications = searching.search_fronts(context, searching.STAGE, plan, space)
+    replications = searching.search_fronts(context, Stage.SEARCH, plan, space)
     if refined := engine.refined(space, learnt, replications):
         space, simulated["added"] = refined
-        replications = searching.search_fronts(context, searching.AGAIN, plan, space)
+        replications = searching.search_fronts(context, Stage.SECOND_SEARCH, plan, space)
 
-    def table(stage: str, labels: dict[str, object], sets: Floats, outputs: Floats) -> pd.DataFrame:
+    def table(
+        stage: Stage, labels: dict[str, object], sets: Floats, outputs: Floats
+    ) -> pd.DataFrame:
         model = space.surrogates
-        predicted = (
-            context.map(stage, model.predict, model.seconds_a_set, sets) if len(sets) else outputs
-        )
+        predicted = context.map(stage, model.predict, model.cost, sets) if len(sets) else outputs
         return tables.sets_table(plan, labels, sets, predicted, outputs)
 
     front = engine.simulate_front(replications)
-    parts = [table(CHECKING, {"source": k}, v.sets, v.outputs) for k, v in simulated.items()]
+    parts = [table(Stage.FRONT, {"source": k}, v.sets, v.outputs) for k, v in simulated.items()]
     verified = engine.verify(space, replications, front, first_id=sum(map(len, parts)))
     parts.append(tables.front_table(plan, replications, front))
-    parts.append(table(corrector.STAGE, verified.labels, verified.sets, verified.outputs))
+    parts.append(table(Stage.VERIFYING, verified.labels, verified.sets, verified.outputs))
     posterior = None
     if plan.study.posterior:
         posterior, verified, added = engine.posterior(space, simulated, verified)
@@ -148,13 +132,13 @@ def _calibrate(run_id: str, engine: Engine, context: Context) -> Run:
         if added:
             parts.append(
                 table(
-                    sampling.STAGE,
+                    Stage.POSTERIOR,
                     {"source": "added", "origin": "posterior"},
                     added.sets,
                     added.outputs,
                 )
             )
-        parts.append(table(sampling.STAGE, {"source": "draw"}, posterior.sets, posterior.outputs))
+        parts.append(table(Stage.POSTERIOR, {"source": "draw"}, posterior.sets, posterior.outputs))
     return Run(
         id=run_id,
         study=plan.study,

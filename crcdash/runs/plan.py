@@ -11,7 +11,7 @@ from crcdash.errors import InputError
 from crcdash.runs.issued_batches import issued_batches
 from crcdash.search.aim import Aim
 from crcdash.simulators.protocol import model_of
-from crcdash.simulators.simulator import ModelInstance
+from crcdash.simulators.simulator import ExactSimulator, ModelInstance
 from crcdash.study.goals import Goals, Output
 from crcdash.study.grouping import group_names
 from crcdash.study.parameters import Box, default_box
@@ -33,6 +33,10 @@ class Plan:
     @property
     def free_names(self) -> list[str]:
         return [name for name, bound in self.study.bounds.items() if isinstance(bound, tuple)]
+
+    @property
+    def uses_exact_engine(self) -> bool:
+        return isinstance(self.simulator, ExactSimulator) and self.study.settings.engine == "exact"
 
     @cached_property
     def design_bounds(self) -> Box:

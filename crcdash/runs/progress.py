@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from enum import Enum
 
 Preview = dict[str, list[list[float]]]
 
@@ -10,8 +11,26 @@ Preview = dict[str, list[list[float]]]
 _TRUST_IN_ESTIMATES = 4.0
 
 
+class Stage(Enum):
+    """The stages of any work, each with the words that users see."""
+
+    SIMULATING = "Simulating"
+    TIMING = "Timing the model"
+    DESIGNS = "Simulating designs"
+    TRAINING = "Fitting surrogates"
+    SEARCH = "Searching"
+    REFINING = "Refining surrogates"
+    SECOND_SEARCH = "Searching again"
+    FRONT = "Simulating the front"
+    VERIFYING = "Verifying fits"
+    POSTERIOR = "Drawing the posterior"
+    SENSITIVITY = "Measuring sensitivity"
+
+
 @dataclass(frozen=True)
 class Progress:
+    """As it is shown."""
+
     stage: str
     fraction: float = 0.0
     seconds_left: float | None = None
@@ -28,7 +47,7 @@ ProgressSink = Callable[[Progress], None]
 class Tracker:
     """Turns each stage's estimated processor seconds into a fraction done and a time left."""
 
-    def __init__(self, sink: ProgressSink, estimates: Mapping[str, float], workers: int) -> None:
+    def __init__(self, sink: ProgressSink, estimates: Mapping[Stage, float], workers: int) -> None:
         self.preview: Preview = {}
         self._note = ""
         self.seconds_by_stage: dict[str, float] = {}
@@ -39,13 +58,13 @@ class Tracker:
         self._stage = next(iter(estimates))
         self._started = self._stage_started = time.monotonic()
 
-    def begin(self, stage: str) -> None:
+    def begin(self, stage: Stage) -> None:
         if stage != self._stage:
             self._left[self._stage] = 0.0
             self._stage, self._stage_started = stage, time.monotonic()
         self.advance(0.0)
 
-    def revise(self, estimates: Mapping[str, float], note: str) -> None:
+    def revise(self, estimates: Mapping[Stage, float], note: str) -> None:
         """Start the count again from better estimates, with a word to the user."""
         self._left, self._done, self._started, self._note = (
             dict(estimates),
@@ -57,7 +76,7 @@ class Tracker:
     def advance(self, seconds: float) -> None:
         """Count work done, in the estimates' seconds, and tell the sink."""
         now = time.monotonic()
-        self.seconds_by_stage[self._stage] = now - self._stage_started
+        self.seconds_by_stage[self._stage.value] = now - self._stage_started
         self._done += seconds
         self._left[self._stage] = max(self._left.get(self._stage, 0.0) - seconds, 0.0)
         left = sum(self._left.values())
@@ -65,8 +84,5 @@ class Tracker:
             self._done + _TRUST_IN_ESTIMATES * self._workers
         )
         fraction = self._done / (self._done + left) if self._done else 0.0
-        self._sink(
-            Progress(
-                self._stage, fraction, left * pace, tuple(self._left), self.preview, self._note
-            )
-        )
+        now_in, stages = self._stage.value, tuple(stage.value for stage in self._left)
+        self._sink(Progress(now_in, fraction, left * pace, stages, self.preview, self._note))

@@ -1,8 +1,10 @@
 """Whose turn it is. Long and short runs wait apart, and within each lane people take turns."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from crcdash.runs.progress import Stage
 
 LONG_SECONDS = 300
 """A run that is expected to take more processor time than this is long."""
@@ -46,3 +48,8 @@ def next_to_start(tickets: Sequence[Ticket], served: Sequence[str] = ()) -> str 
         if order.get(t.id) == 1 and running[t.is_long] < RUNS_AT_ONCE[t.is_long]
     )
     return next(due, None)
+
+
+def is_long_run(estimates: Mapping[Stage, float]) -> bool:
+    """A model that has never been timed may be slow, so it counts as long."""
+    return sum(estimates.values()) > LONG_SECONDS or estimates.get(Stage.TIMING) == 0

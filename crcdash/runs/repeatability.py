@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crcdash.arrays import Flags, Floats
-from crcdash.simulators.own.calls import TIMED_OUT, Outcome
+from crcdash.simulators.own.calls import Outcome
 
 # Noise alone passes this ratio about once in 250 tries with four sets, and 14,000 with eight.
 _MAX_NOISE_RATIO = 5
@@ -24,7 +24,7 @@ class Simulated(NamedTuple):
 
 def is_repeatable(outcome: Outcome) -> bool:
     """Whether it owes nothing to how busy the machine was."""
-    return outcome.is_final and not outcome.failure.startswith(TIMED_OUT)
+    return outcome.is_final and not outcome.time_limit
 
 
 def has_values(rows: Floats) -> Flags:

@@ -15,7 +15,7 @@ _FIRST_RADIUS = 0.6
 _SHORT_OF_LEEWAY = 0.15
 _WORTHWHILE_GAIN = 0.03
 _MOST_IDLE_STEPS = 3
-_STEERING, _JUDGING = 1, 2
+_STEERING, _JUDGING, _LEEWAY = 1, 2, 3
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,8 @@ class Corrected:
 
 def correct(probe: Probe, aim: Aim, starts: Floats, seed: Sequence[int] = ()) -> Corrected:
     """Each start is stepped until it meets the aim, stops gaining, or runs out of steps."""
-    genes, leeway = starts.copy(), probe.leeway(starts)[:, None] * aim.loose
+    leeways = probe.leeway(len(starts), np.random.default_rng([*seed, _LEEWAY]))
+    genes, leeway = starts.copy(), leeways[:, None] * aim.loose
     first = probe.read(genes, None, aim, [*seed, _STEERING, 0])
     outputs, is_precise, simulations = first.outputs, first.is_precise, first.simulations
     near_enough = np.maximum(probe.share_aimed_at, leeway + _SHORT_OF_LEEWAY)

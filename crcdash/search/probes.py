@@ -38,7 +38,7 @@ class Probe(Protocol):
     def learns_slopes(self) -> bool:
         """Whether each step can be trusted to show how wrong the slopes were."""
 
-    def leeway(self, starts: Floats) -> Floats:
+    def leeway(self, starts: int, rng: np.random.Generator) -> Floats:
         """(starts,): the share of a loose target's limits within which each is left alone."""
 
     @property
@@ -79,9 +79,9 @@ class SmoothProbe:
     smallest_step = 0.01
     learns_slopes = False
 
-    def leeway(self, starts: Floats) -> Floats:
-        # Its own for each start, or all fits would end on one shell. It is as good as random.
-        return 0.1 + 0.6 * (997 * starts.sum(axis=1) % 1)
+    def leeway(self, starts: int, rng: np.random.Generator) -> Floats:
+        # Its own for each start, or all fits would end on one shell.
+        return rng.uniform(0.1, 0.7, starts)
 
     def most_simulations(self, genes: int) -> int:
         return 1 + self.most_steps * (genes + 1)
@@ -121,8 +121,8 @@ class SampledProbe:
     def smallest_step(self) -> float:
         return 1e-6 if self.learns_slopes else 0.01
 
-    def leeway(self, starts: Floats) -> Floats:
-        return np.full(len(starts), 0.7 if self.repeats == 1 else 0.4)
+    def leeway(self, starts: int, rng: np.random.Generator) -> Floats:
+        return np.full(starts, 0.7 if self.repeats == 1 else 0.4)
 
     def most_simulations(self, genes: int) -> int:
         return 1 + (self.most_steps + 1) * self.repeats

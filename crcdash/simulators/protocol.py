@@ -55,7 +55,7 @@ class Model(ABC):
     A subclass gives `title`, `parameters`, `outputs` and `instance`. The rest has defaults.
 
     Attributes:
-        title: What sentences call it, such as "the colorectal model".
+        title: What sentences call it, such as "the measles model".
         parameters: In the order in which its simulator takes them.
         outputs: By the name that targets use.
         quantity: What its outputs measure, if they are all of one kind.
@@ -133,7 +133,7 @@ class Model(ABC):
         return study, instance
 
     def target_problems(self, study: Study) -> dict[str, str]:
-        """What is wrong with a study's targets, by place, such as `targets.crc`."""
+        """What is wrong with a study's targets, by place, such as `targets.deaths`."""
         targets = study.used_targets
         own = {f"targets.{t.key}": self.target_problem(t, targets) for t in targets}
         return checks.target_problems(study) | {k: problem for k, problem in own.items() if problem}

@@ -9,22 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 
 from crcdash.arrays import Floats, Streams
+from crcdash.cost import Cost
 from crcdash.fingerprint import code_version
 from crcdash.study.parameters import Box, Parameter
-
-
-@dataclass(frozen=True)
-class Cost:
-    """What it takes to evaluate parameter sets.
-
-    Attributes:
-        seconds_per_set: A guess, for progress estimates alone.
-        sets_per_chunk: How many go to a worker at once. Seeds, cache keys and rounding follow
-            the chunks, so this never comes from a timing.
-    """
-
-    seconds_per_set: float = 1e-3
-    sets_per_chunk: int = 200
 
 
 @dataclass(frozen=True)

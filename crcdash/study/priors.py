@@ -105,6 +105,7 @@ class Prior(Checked):
             return low + (high - low) * shares
         from scipy.special import log_ndtr, ndtri_exp
 
+        # SciPy's `truncnorm` takes ten times as long, and the sampler calls this at every move.
         # In logs, and mirrored into the lower tail, for bounds that are far from the mean.
         side = -1 if low + high > 2 * self.mean else 1
         at_low, at_high = log_ndtr(side * (np.array([low, high]) - self.mean) / self.sd)

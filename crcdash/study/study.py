@@ -66,7 +66,7 @@ class Study(Checked):
         targets: A mapping of output to value, a DataFrame, a list of rows, or a table's path.
         model: A function `simulate(params, seed)`, a mapping with the fields of a study file's
             `[model]`, or the name of an installed model. The default is the bundled one. A model
-            may take further fields, as that one takes `life_table`.
+            may take further fields of its own.
         criterion: "sse", "poisson", "both" of those, or "chi-square".
         bounds: `(lower, upper)` for a parameter, or one number to fix it.
         preset: "quick" or "paper".

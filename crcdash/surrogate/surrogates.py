@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from crcdash.arrays import Flags, Floats
+from crcdash.cost import Cost
 from crcdash.fingerprint import fingerprint
 from crcdash.study.parameters import Box
 from crcdash.surrogate.gaussian_process import GaussianProcess
@@ -12,6 +13,7 @@ from crcdash.surrogate.gaussian_process import GaussianProcess
 SECONDS_A_PAIR = 2.6e-9
 """The rough cost of one query against one training point."""
 
+_PAIRS_PER_CHUNK, _PAIRS_OF_OVERHEAD = 200_000_000, 1_000
 _TOO_RISKY = 0.3
 
 
@@ -31,8 +33,14 @@ class Surrogates:
         return fingerprint([gp.to_arrays() for gp in (*self.processes, self.failure) if gp])
 
     @property
-    def seconds_a_set(self) -> float:
-        return SECONDS_A_PAIR * len(self.training_inputs) * len(self.processes)
+    def pairs_per_set(self) -> int:
+        """The correlations that one prediction takes."""
+        return len(self.training_inputs) * len(self.processes)
+
+    @property
+    def cost(self) -> Cost:
+        pairs = self.pairs_per_set + _PAIRS_OF_OVERHEAD
+        return Cost(SECONDS_A_PAIR * pairs, max(_PAIRS_PER_CHUNK // pairs, 1))
 
     def predict(self, sets: Floats) -> Floats:
         """Predicted outputs (sets, outputs) for parameter sets (sets, parameters)."""

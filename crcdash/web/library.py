@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from crcdash.errors import InputError
-from crcdash.runs.pipeline import is_long_run
+from crcdash.runs.estimates import estimate_seconds
 from crcdash.runs.plan import plan_study
+from crcdash.runs.queue import is_long_run
 from crcdash.runs.run import Run
 from crcdash.runs.run_file import read_run
 from crcdash.runs.store import Entry, RunStore
@@ -72,7 +73,7 @@ class Library:
         if not self.allows(study):
             raise InputError({"model": "is not offered here; serve it with --study"})
         plan = plan_study(study.changed(sensitivity=True))  # so that its view opens at once
-        is_long = is_long_run(plan, self.store.cache)
+        is_long = is_long_run(estimate_seconds(plan, self.store.cache))
         run_id = self.store.add(plan.study, None, visitor().name, is_long)
         _log(run_id, f"was queued as a {'long' if is_long else 'short'} run")
         return run_id

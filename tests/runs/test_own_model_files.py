@@ -18,7 +18,7 @@ from crcdash.runs.laboratory import UnsoundResultsError
 from crcdash.runs.ledger import Ledger
 from crcdash.runs.model_versions import ModelVersions
 from crcdash.runs.plan import plan_study
-from crcdash.runs.progress import Tracker
+from crcdash.runs.progress import Stage, Tracker
 from crcdash.runs.repeatability import is_cured_alone
 from crcdash.runs.stages.training import train_surrogates
 from crcdash.runs.workers import thread_workers
@@ -65,10 +65,10 @@ def script_in(folder, body, *words):
 
 @contextmanager
 def engine_of(study):
-    engine = ProgramEngine(plan := plan_study(study), plan.simulator)
     cache = ArrayCache(Path(os.environ["CRCDASH_HOME"], "cache"))
     with thread_workers(2) as workers:
-        engine.context = Context(workers, Tracker(lambda _: None, {"": 1}, 2), cache, cache)
+        context = Context(workers, Tracker(lambda _: None, {Stage.TIMING: 1}, 2), cache, cache)
+        engine = ProgramEngine(plan := plan_study(study), context, plan.simulator)
         try:
             yield engine
         finally:

@@ -6,10 +6,13 @@ import pandas as pd
 import pytest
 
 import crcdash
+from crcdash.cost import Cost
 from crcdash.errors import RunCancelledError, RunFailedError
 from crcdash.runs.cache import ArrayCache
-from crcdash.runs.pipeline import estimate_seconds, is_trained, run_pipeline
+from crcdash.runs.estimates import estimate_seconds, is_trained
+from crcdash.runs.pipeline import run_pipeline
 from crcdash.runs.plan import plan_study
+from crcdash.runs.progress import Stage
 from crcdash.runs.stages import searching
 from crcdash.runs.workers import thread_workers
 from crcdash.study.criteria import misfit
@@ -98,7 +101,7 @@ def test_what_reuses_the_cache(result, finished_home, change, reused):
 def test_an_age_band_reuses_the_simulations_but_not_the_surrogates(result, finished_home):
     study = small_study(targets=[{"name": "crc", "value": 1, "age_from": 60, "age_to": 64}])
     estimates = estimate_seconds(plan_study(study), ArrayCache(finished_home / "cache"))
-    assert estimates["Simulating designs"] == 0 < estimates["Fitting surrogates"]
+    assert estimates[Stage.DESIGNS] == 0 < estimates[Stage.TRAINING]
 
 
 def test_damaged_cache_entries_are_made_again(result, finished_home, tmp_path):
@@ -157,5 +160,16 @@ def test_targets_by_sex_and_age_are_read_from_their_own_bands(tmp_path):
 def test_too_few_survivors_is_a_clear_failure(tmp_path):
     targets = [{"name": "crc", "value": 1, "age_from": 99, "age_to": 99}]
     study = small_study({"cohort": 100, "training_sets": 50}, targets=targets)
-    with pytest.raises(RunFailedError, match="larger cohort"):
+    with pytest.raises(RunFailedError, match="Make each simulation larger"):
         run(study, tmp_path)
+
+
+def test_a_progress_estimate_changes_no_number(monkeypatch, tmp_path):
+    study = small_study({"engine": "micro", "fits": 2, "budget": 1000}, sensitivity=True)
+    usual, make = crcdash.calibrate(study, progress=False), Cost.__init__
+    monkeypatch.setenv("CRCDASH_HOME", str(tmp_path / "another home"))
+    monkeypatch.setattr(Cost, "__init__", lambda cost, seconds, sets: make(cost, 1.0, sets))
+    monkeypatch.setattr(searching, "SECONDS_A_PAIR", 1e-3)
+    slow = crcdash.calibrate(study, progress=False)
+    assert slow.sets.equals(usual.sets)
+    assert slow.sobol.equals(usual.sobol)

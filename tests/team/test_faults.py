@@ -19,6 +19,7 @@ from crcdash.runs.backup import back_up
 from crcdash.runs.database import _MIGRATIONS
 from crcdash.runs.execution import execute
 from crcdash.runs.ledger import LEDGER_FILE, Ledger
+from crcdash.runs.progress import Stage
 from crcdash.runs.run_file import read_run
 from crcdash.runs.stages import cohorts, searching, training
 from crcdash.runs.store import RunStore
@@ -143,7 +144,7 @@ def test_a_cancel_stops_a_fit_part_way(store, monkeypatch):
     began = []
 
     def cancel_once_fitting(progress):
-        if progress.stage == training.STAGE:
+        if progress.stage == Stage.TRAINING.value:
             began.append(time.monotonic())
             if len(began) > 1:
                 raise RunCancelledError

@@ -2,14 +2,15 @@ import pytest
 
 from crcdash import InputError, Study
 from crcdash.runs import store as store_module
-from crcdash.runs.pipeline import is_long_run
+from crcdash.runs.estimates import estimate_seconds
 from crcdash.runs.plan import plan_study
+from crcdash.runs.queue import is_long_run
 
 
 def test_a_quick_run_does_not_wait_for_paper_studies(store):
     def add(name, preset):
         plan = plan_study(Study(preset=preset))
-        return store.add(plan.study, None, name, is_long_run(plan, store.cache))
+        return store.add(plan.study, None, name, is_long_run(estimate_seconds(plan, store.cache)))
 
     first, second, quick = add("ada", "paper"), add("ben", "paper"), add("cy", "quick")
     assert [store.claim(owner) for owner in "abc"] == [first, quick, None]

@@ -9,6 +9,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from distributed import Client, KilledWorker, get_worker
@@ -42,9 +43,9 @@ class Dispatcher(Executor):
         self._waiting: deque[_Task] = deque()
         self._running: dict[Future[Any], tuple[_Task, str]] = {}
 
-    def submit(self, fn: Callable[..., Any], /, *_: Any, **__: Any) -> Future[Any]:
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
         with self._lock:
-            self._waiting.append(task := _Task(fn))
+            self._waiting.append(task := _Task(partial(fn, *args, **kwargs)))
             self._dispatch()
         return task.result
 

@@ -2,17 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from crcdash.arrays import Floats
-from crcdash.runs import insight
-from crcdash.runs.cache import ArrayCache
+from crcdash.arrays import Floats, Streams, row_streams
 from crcdash.runs.context import Context
 from crcdash.runs.plan import Plan
-from crcdash.runs.stages import corrector
+from crcdash.runs.progress import Stage
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.runs.stages.sampling import Posterior
 from crcdash.runs.stages.searching import Replication
@@ -22,29 +20,19 @@ from crcdash.search.correction import correct
 from crcdash.search.probes import SmoothProbe
 from crcdash.search.space import Space
 
-CHECKING = "Simulating the front"
-
 # Streams of the search seed. Searches use the first few, for their criteria.
 ADDED_SETS, FRONT_RUNS, PILOT_RUNS, STARTS, CORRECTIONS, NEXT_BATCH, POSTERIOR_RUNS = range(
     100, 107
 )
+LEEWAY = 107
+
+_USUAL_STEPS = 5
 
 
 @dataclass
 class Engine(ABC):
     plan: Plan
-    context: Context = field(init=False)
-    """Set before anything but the estimates is asked for."""
-
-    @abstractmethod
-    def estimates(self, cache: ArrayCache) -> dict[str, float]:
-        """Rough processor seconds for each stage, in order, leaving out what the cache holds."""
-
-    def all_estimates(self, cache: ArrayCache) -> dict[str, float]:
-        last = (
-            {insight.STAGE: insight.SECONDS_FOR_SOBOL} if self.plan.study.wants_sensitivity else {}
-        )
-        return self.estimates(cache) | last
+    context: Context
 
     @abstractmethod
     def designs(self) -> dict[str, SimulatedDesign]:
@@ -79,15 +67,16 @@ class Engine(ABC):
         return []
 
     def on_surrogates(
-        self, space: Space, aim: Aim, starts: Floats, stage: str = corrector.STAGE
+        self, space: Space, aim: Aim, starts: Floats, stage: Stage = Stage.VERIFYING
     ) -> Floats:
         """The starts, moved until the surrogates put them on the targets."""
-        seconds = 5 * starts.shape[1] * space.surrogates.seconds_a_set + 2e-4
-        return self.context.map(stage, partial(_corrected, space, aim), seconds, starts)
+        cost = space.surrogates.cost.times(_USUAL_STEPS * starts.shape[1])
+        streams = row_streams([self.plan.study.seed, LEEWAY], len(starts))
+        return self.context.map(stage, partial(_corrected, space, aim), cost, starts, streams)
 
     def unsimulated(self, sets: int) -> Floats:
         return np.full((sets, len(self.plan.outputs)), np.nan)
 
 
-def _corrected(space: Space, aim: Aim, starts: Floats) -> Floats:
-    return correct(SmoothProbe(space.predict), aim, starts).genes
+def _corrected(space: Space, aim: Aim, starts: Floats, streams: Streams) -> Floats:
+    return correct(SmoothProbe(space.predict), aim, starts, [int(streams[0])]).genes

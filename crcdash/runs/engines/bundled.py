@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 
 from crcdash.arrays import Floats, Streams
-from crcdash.runs.cache import ArrayCache
-from crcdash.runs.engines.base import CHECKING
+from crcdash.cost import Cost
 from crcdash.runs.engines.correcting import CorrectingEngine
 from crcdash.runs.engines.sampled import SampledEngine
-from crcdash.runs.stages import corrector, designs, sampling, searching, training
+from crcdash.runs.progress import Stage
+from crcdash.runs.stages import corrector, designs, sampling
 from crcdash.runs.stages.cohorts import CohortDesign, simulate_cohorts
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.runs.stages.sampling import Posterior
@@ -31,19 +31,9 @@ def _of_genes(
 class _Bundled(CorrectingEngine):
     model: Simulator
 
-    @cached_property
-    def _designs(self) -> dict[str, CohortDesign]:
-        return {role: CohortDesign(self.plan, self.model, role) for role in designs.ROLES}
-
-    def estimates(self, cache: ArrayCache) -> dict[str, float]:
-        keys, points = self._designs["training"].output_keys, self.plan.study.settings.training_sets
-        return {
-            designs.STAGE: sum(design.seconds_left(cache) for design in self._designs.values()),
-            training.STAGE: training.seconds_left(self.plan, points, cache, keys),
-        } | self.later_estimates()
-
     def designs(self) -> dict[str, SimulatedDesign]:
-        return simulate_cohorts(self.context, self._designs)
+        parts = {role: CohortDesign(self.plan, self.model, role) for role in designs.ROLES}
+        return simulate_cohorts(self.context, parts)
 
 
 @dataclass
@@ -52,31 +42,19 @@ class ExactEngine(_Bundled):
 
     name = "exact"
     patience = 100
-    simulations_a_fit = 100
     first_round = 5_000
 
     @property
-    def seconds_a_check(self) -> float:
-        return self.model.exact_cost.seconds_per_set
+    def cost(self) -> Cost:
+        return self.model.exact_cost
 
     @property
     def evaluate(self) -> Callable[[Floats], Floats]:
         """Of genes."""
         return partial(_of_genes, self.model.expected, self.plan.bounds)
 
-    def later_estimates(self) -> dict[str, float]:
-        settings = self.plan.study.settings
-        points = settings.population * settings.replications * len(self.plan.study.criteria)
-        return {
-            searching.STAGE: searching.seconds_left(self.plan, settings.training_sets),
-            CHECKING: points * self.seconds_a_check,
-            corrector.STAGE: self.seconds_to_verify,
-        } | sampling.seconds_left(self.plan, settings.training_sets, self.seconds_a_check)
-
     def simulate_front(self, replications: Sequence[Replication]) -> Floats:
-        return self.context.map(
-            CHECKING, self.evaluate, self.seconds_a_check, front_genes(replications)
-        )
+        return self.context.map(Stage.FRONT, self.evaluate, self.cost, front_genes(replications))
 
     def probe(self, space: Space, starts: Floats) -> Probe:
         return SmoothProbe(self.evaluate)
@@ -84,9 +62,8 @@ class ExactEngine(_Bundled):
     def posterior(
         self, space: Space, designs: Mapping[str, SimulatedDesign], verified: Verified
     ) -> tuple[Posterior, Verified, SimulatedDesign | None]:
-        exact = self.model.expected, self.seconds_a_check
-        draws = sampling.draw(self.context, self.plan, space.surrogates, exact=exact)
-        outputs = self.context.map(sampling.STAGE, *exact, draws.sets)
+        draws = sampling.draw(self.context, self.plan, space.surrogates, exact=self.model)
+        outputs = self.context.map(Stage.POSTERIOR, self.model.expected, self.cost, draws.sets)
         return (
             sampling.posterior_of(self.plan, draws, outputs, space.surrogates, None, 0),
             verified,
@@ -96,18 +73,13 @@ class ExactEngine(_Bundled):
 
 class MicroEngine(_Bundled, SampledEngine):
     name = "micro"
-    posterior_simulations = 2_400
 
     @property
-    def seconds_a_check(self) -> float:
-        return self.model.cost.seconds_per_set
+    def cost(self) -> Cost:
+        return self.model.cost
 
-    @property
-    def extra_runs(self) -> tuple[int, int]:
-        return min(400, self.budget.most // 10), min(100, self.budget.most // 10)
-
-    def simulate(self, stage: str, sets: Floats, streams: Streams) -> Floats:
-        return self.context.map(stage, self.model.simulate, self.seconds_a_check, sets, streams)
+    def simulate(self, stage: Stage, sets: Floats, streams: Streams) -> Floats:
+        return self.context.map(stage, self.model.simulate, self.cost, sets, streams)
 
     def simulate_within_correction(self) -> corrector.Simulate:
         return partial(_of_genes, self.model.simulate, self.plan.bounds)

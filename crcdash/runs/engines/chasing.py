@@ -8,6 +8,7 @@ from crcdash.arrays import Floats
 from crcdash.runs.context import Context
 from crcdash.runs.engines import learning
 from crcdash.runs.plan import Plan
+from crcdash.runs.progress import Stage
 from crcdash.runs.stages import sampling
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.runs.stages.sampling import Posterior
@@ -61,7 +62,7 @@ def chased_posterior(
         misses = np.split(new.outputs - space.surrogates.predict(new.sets), repeats)
         if np.isfinite(misses[0] + misses[-1])[:, plan.goals.fitted].all(axis=1).sum() >= 3:
             covariance = error_covariance(plan.goals, misses[0], misses[-1])
-        space = learning.taught(context, sampling.STAGE, space, outputs, new)
+        space = learning.taught(context, Stage.POSTERIOR, space, outputs, new)
         outputs = np.vstack([outputs, new.outputs])
 
     draws = sampling.draw(context, plan, space.surrogates, covariance)

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from crcdash.arrays import Floats
+from crcdash.cost import Cost
+from crcdash.runs.allocation import Allocation, allocation_of
 from crcdash.runs.engines.base import CORRECTIONS, STARTS, Engine
 from crcdash.runs.stages.corrector import Budget, Corrector
 from crcdash.runs.stages.diagnosing import diagnose
@@ -28,19 +30,13 @@ class CorrectingEngine(Engine):
     name: ClassVar[EngineName]
     patience: ClassVar[int]
     """So many starts in a row with no new fit end the stage."""
-    simulations_a_fit: ClassVar[int]
     first_round: ClassVar[int]
     """The most starts to try before any has given a fit. Rounds then grow with the fits."""
-    corrects_on_workers: ClassVar[bool] = True
 
     @property
     @abstractmethod
-    def seconds_a_check(self) -> float:
-        """The rough cost of one simulation."""
-
-    @abstractmethod
-    def later_estimates(self) -> dict[str, float]:
-        """For the stages after training."""
+    def cost(self) -> Cost | None:
+        """Of a simulation, where whole corrections can be sent to the workers."""
 
     @abstractmethod
     def probe(self, space: Space, starts: Floats) -> Probe:
@@ -51,34 +47,21 @@ class CorrectingEngine(Engine):
         return starts
 
     @cached_property
-    def budget(self) -> Budget:
-        return Budget(self.plan.study.settings.simulation_budget)
+    def allocation(self) -> Allocation:
+        return allocation_of(self.plan)
 
-    @property
-    def seconds_to_verify(self) -> float:
-        simulations = self.plan.study.settings.fits * self.simulations_a_fit
-        return min(simulations, self.budget.left) * self.seconds_a_check
+    @cached_property
+    def budget(self) -> Budget:
+        return Budget(self.allocation.budget)
 
     def verify(
         self, space: Space, replications: Sequence[Replication], front: Floats, first_id: int
     ) -> Verified:
-        plan, budget, wanted, seed = (
-            self.plan,
-            self.budget,
-            self.plan.study.settings.fits,
-            self.plan.study.seed,
-        )
+        plan, budget = self.plan, self.budget
+        wanted, seed = plan.study.settings.fits, plan.study.seed
         starts, origins = choose_starts(space, plan.aim, replications, wanted, [seed, STARTS])
         probe = self.probe(space, starts)
-        corrector = Corrector(
-            self.context,
-            space,
-            probe,
-            self.seconds_a_check,
-            budget,
-            (seed, CORRECTIONS),
-            self.corrects_on_workers,
-        )
+        corrector = Corrector(self.context, space, probe, self.cost, budget, (seed, CORRECTIONS))
         expected_errors = np.broadcast_to(probe.deviations, len(plan.outputs)) / math.sqrt(
             probe.repeats
         )

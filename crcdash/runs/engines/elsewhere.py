@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from crcdash.analysis.rounding import is_between_steps, rounding_step
-from crcdash.arrays import Flags, Floats, Ints
+from crcdash.arrays import Floats
 from crcdash.runs.batches import batch_table
-from crcdash.runs.cache import ArrayCache
-from crcdash.runs.engines.base import CHECKING, NEXT_BATCH, STARTS, Engine
+from crcdash.runs.engines.base import NEXT_BATCH, STARTS, Engine
 from crcdash.runs.engines.chasing import held_out_covariance
 from crcdash.runs.engines.sampled import repeats_needed
-from crcdash.runs.stages import corrector, designs, sampling, searching, training
+from crcdash.runs.stages import sampling
 from crcdash.runs.stages.designs import SimulatedDesign
+from crcdash.runs.stages.pooled_runs import PooledRuns, designs_from, pooled
 from crcdash.runs.stages.sampling import Posterior
 from crcdash.runs.stages.searching import Replication, front_genes
 from crcdash.runs.stages.starts import choose_starts, nearest_first
@@ -25,45 +25,9 @@ from crcdash.search.diversity import distinct
 from crcdash.search.space import Space
 from crcdash.simulators.own.run_tables import RunTables
 
-MOST_TRAINING_SETS, _MOST_ADDED_SETS, _MOST_TEST_SETS = 5_000, 2_000, 1_000
-_SHARE_HELD_OUT = 0.2
 _STARTS_A_SET = 2
 _DRAWS_A_BATCH = 50
 _ROUNDING_OF_BOUNDS = 1e-5
-
-
-@dataclass(frozen=True)
-class _Pooled:
-    """A row for each different set."""
-
-    sets: Floats
-    means: Floats
-    runs: Ints
-    was_asked_for: Flags
-    deviations: Floats | None
-    """Of one run, pooled over the sets that were repeated, if any were."""
-
-
-def _pooled(model: RunTables, fitted: Flags) -> _Pooled:
-    outputs = np.where(
-        np.isnan(model.outputs[:, fitted]).any(axis=1, keepdims=True), np.nan, model.outputs
-    )
-    # A batch may ask for a set that was run before. Those runs chose it, so they are kept apart.
-    rows, which = np.unique(
-        np.column_stack([model.sets, model.batches > 0]), axis=0, return_inverse=True
-    )
-    sets, asked = rows[:, :-1], rows[:, -1] > 0
-    by_set = pd.DataFrame(outputs).groupby(which)
-    runs = by_set.count().to_numpy()[:, fitted].min(axis=1)
-    # Noise near the targets is what verdicts depend on.
-    repeated = (runs > 1) & (asked if (asked & (runs > 1)).any() else True)
-    variances = by_set.var().to_numpy()[repeated]
-    deviations = (
-        np.sqrt(np.average(np.nan_to_num(variances), 0, runs[repeated] - 1))
-        if len(variances)
-        else None
-    )
-    return _Pooled(sets, by_set.mean().to_numpy(), runs, asked, deviations)
 
 
 @dataclass
@@ -71,27 +35,8 @@ class ElsewhereEngine(Engine):
     model: RunTables
 
     @cached_property
-    def _runs(self) -> _Pooled:
-        return _pooled(self.model, self.plan.goals.fitted)
-
-    @cached_property
-    def _designs(self) -> dict[str, SimulatedDesign]:
-        runs = self._runs
-        order = np.random.default_rng(self.plan.study.settings.design_seed).permutation(
-            len(runs.sets)
-        )
-        asked, others = order[runs.was_asked_for[order]], order[~runs.was_asked_for[order]]
-        if len(others) < len(order) / 10:
-            asked, others = order[:0], order
-        held_out = min(max(int(_SHARE_HELD_OUT * len(others)), 1), _MOST_TEST_SETS)
-        rows = {
-            "training": others[held_out:][:MOST_TRAINING_SETS],
-            "test": others[:held_out],
-            "added": asked[:_MOST_ADDED_SETS],
-        }
-        return {
-            role: SimulatedDesign(runs.sets[r], runs.means[r]) for role, r in rows.items() if len(r)
-        }
+    def _runs(self) -> PooledRuns:
+        return pooled(self.model, self.plan.goals.fitted)
 
     @property
     def failures(self) -> list[tuple[Floats, str]]:
@@ -104,21 +49,8 @@ class ElsewhereEngine(Engine):
             for row in np.flatnonzero(lacking.any(axis=1))
         ]
 
-    def estimates(self, cache: ArrayCache) -> dict[str, float]:
-        learnt = SimulatedDesign.to_learn_from(self._designs)
-        search = searching.seconds_left(self.plan, len(learnt.sets))
-        return {
-            designs.STAGE: 0.0,
-            training.STAGE: training.seconds_left(
-                self.plan, len(learnt.sets), cache, learnt.output_keys
-            ),
-            searching.STAGE: search,
-            CHECKING: 0.0,
-            corrector.STAGE: search / 3,
-        } | sampling.seconds_left(self.plan, len(learnt.sets))
-
     def designs(self) -> dict[str, SimulatedDesign]:
-        return self._designs
+        return designs_from(self.plan, self._runs)
 
     def simulate_front(self, replications: Sequence[Replication]) -> Floats:
         return self.unsimulated(len(front_genes(replications)))

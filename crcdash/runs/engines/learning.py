@@ -9,18 +9,17 @@ import numpy as np
 from crcdash.arrays import Floats
 from crcdash.runs.context import Context
 from crcdash.runs.jobs import Chunk, single
+from crcdash.runs.progress import Stage
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.runs.stages.training import seconds_to_condition, with_failures
 from crcdash.search.space import Space
 from crcdash.surrogate.fit import conditioned, latent_deviation
 from crcdash.surrogate.surrogates import Surrogates
 
-STAGE = "Refining surrogates"
-
 
 def for_each_output(
     context: Context,
-    stage: str,
+    stage: Stage,
     work: Callable,
     surrogates: Surrogates,
     outputs: Floats,
@@ -38,12 +37,14 @@ def for_each_output(
 def least_sure(context: Context, space: Space, outputs: Floats, genes: Floats, most: int) -> Floats:
     """`outputs` are those that the surrogates were trained on."""
     queries = space.surrogates.box.to_unit(space.bounds.from_free(genes))
-    doubts = for_each_output(context, STAGE, latent_deviation, space.surrogates, outputs, queries)
+    doubts = for_each_output(
+        context, Stage.REFINING, latent_deviation, space.surrogates, outputs, queries
+    )
     return genes[np.argsort(-np.linalg.norm(doubts, axis=0), kind="stable")[:most]]
 
 
 def taught(
-    context: Context, stage: str, space: Space, outputs: Floats, added: SimulatedDesign
+    context: Context, stage: Stage, space: Space, outputs: Floats, added: SimulatedDesign
 ) -> Space:
     """The surrogates, conditioned on the added simulations too."""
     old, outputs = space.surrogates, np.vstack([outputs, added.outputs])

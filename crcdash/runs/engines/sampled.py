@@ -9,10 +9,11 @@ from crcdash.analysis.fronts import evenly_thinned
 from crcdash.arrays import Floats, Streams, row_streams
 from crcdash.errors import RunFailedError
 from crcdash.runs.engines import learning
-from crcdash.runs.engines.base import ADDED_SETS, CHECKING, FRONT_RUNS, PILOT_RUNS, POSTERIOR_RUNS
+from crcdash.runs.engines.base import ADDED_SETS, FRONT_RUNS, PILOT_RUNS, POSTERIOR_RUNS
 from crcdash.runs.engines.chasing import chased_posterior
 from crcdash.runs.engines.correcting import CorrectingEngine
-from crcdash.runs.stages import corrector, sampling, searching, training
+from crcdash.runs.progress import Stage
+from crcdash.runs.stages import corrector
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.runs.stages.sampling import Posterior
 from crcdash.runs.stages.searching import Replication, front_genes
@@ -42,44 +43,17 @@ def repeats_needed(aim: Aim, deviations: Floats) -> int:
 
 class SampledEngine(CorrectingEngine):
     patience = 20
-    simulations_a_fit = 20
     first_round = 16
 
     @abstractmethod
-    def simulate(self, stage: str, sets: Floats, streams: Streams) -> Floats:
+    def simulate(self, stage: Stage, sets: Floats, streams: Streams) -> Floats:
         """One run of each set, on the workers."""
 
     @abstractmethod
     def simulate_within_correction(self) -> "corrector.Simulate":
         """What a correction calls to simulate genes."""
 
-    @property
-    @abstractmethod
-    def extra_runs(self) -> tuple[int, int]:
-        """How many simulations go to refining the surrogates, and to checking the front."""
-
-    @property
-    @abstractmethod
-    def posterior_simulations(self) -> int: ...
-
-    def later_estimates(self) -> dict[str, float]:
-        added, on_front = self.extra_runs
-        points = self.plan.study.settings.training_sets
-        conditioning = 2 * len(self.plan.outputs) * training.seconds_to_condition(points)
-        return {
-            searching.STAGE: searching.seconds_left(self.plan, points),
-            learning.STAGE: added * self.seconds_a_check + conditioning,
-            searching.AGAIN: searching.seconds_left(self.plan, points),
-            CHECKING: on_front * self.seconds_a_check,
-            corrector.STAGE: self.seconds_to_verify,
-        } | {
-            stage: 2 * seconds
-            + 2 * conditioning
-            + self.posterior_simulations * self.seconds_a_check
-            for stage, seconds in sampling.seconds_left(self.plan, points + added).items()
-        }
-
-    def sample(self, stage: str, genes: Floats, stream: int) -> Floats:
+    def sample(self, stage: Stage, genes: Floats, stream: int) -> Floats:
         """One run of each set, paid for from the budget."""
         self.budget.spent += len(genes)
         streams = row_streams([self.plan.study.seed, stream], len(genes))
@@ -90,38 +64,38 @@ class SampledEngine(CorrectingEngine):
     ) -> tuple[Space, SimulatedDesign]:
         """Simulate sets on the front, and sets that the surrogates put on the targets but are
         least sure of."""
-        plan, total = self.plan, self.extra_runs[0]
+        plan, total = self.plan, self.allocation.refining
         on_front, _ = diverse_front(replications, plan.aim, total // 2)
         wanted = total - len(on_front)
         considered = _CANDIDATES_A_CHOICE * wanted
         design = nearest_of_design(
             space, plan.aim, 3 * considered, [plan.study.seed, ADDED_SETS, 1]
         )
-        candidates = self.on_surrogates(space, plan.aim, design[:considered], learning.STAGE)
+        candidates = self.on_surrogates(space, plan.aim, design[:considered], Stage.REFINING)
         doubtful = learning.least_sure(self.context, space, training.outputs, candidates, wanted)
         genes = np.vstack([on_front, doubtful])
         added = SimulatedDesign(
-            plan.bounds.from_free(genes), self.sample(learning.STAGE, genes, ADDED_SETS)
+            plan.bounds.from_free(genes), self.sample(Stage.REFINING, genes, ADDED_SETS)
         )
-        return learning.taught(self.context, learning.STAGE, space, training.outputs, added), added
+        return learning.taught(self.context, Stage.REFINING, space, training.outputs, added), added
 
     def simulate_front(self, replications: Sequence[Replication]) -> Floats:
         points = [len(replication.search.front_genes) for replication in replications]
         criteria = np.repeat([replication.criterion for replication in replications], points)
         # Evenly spaced, so that they stand for each whole front.
-        share = max(self.extra_runs[1] // len(self.plan.study.criteria), 1)
+        share = max(self.allocation.front // len(self.plan.study.criteria), 1)
         rows = np.concatenate(
             [evenly_thinned(np.flatnonzero(criteria == c), share) for c in self.plan.study.criteria]
         )
         outputs = self.unsimulated(len(criteria))
-        outputs[rows] = self.sample(CHECKING, front_genes(replications)[rows], FRONT_RUNS)
+        outputs[rows] = self.sample(Stage.FRONT, front_genes(replications)[rows], FRONT_RUNS)
         return outputs
 
     def probe(self, space: Space, starts: Floats) -> Probe:
         """Measure the noise near the targets, and repeat runs enough to see through it."""
         count = int(np.clip(self.budget.left // (10 * _PILOT_REPEATS), 2, _PILOT_SETS))
         pilots = self.approach(space, starts[:count])
-        seen = self.sample(corrector.STAGE, pilots.repeat(_PILOT_REPEATS, axis=0), PILOT_RUNS)
+        seen = self.sample(Stage.VERIFYING, pilots.repeat(_PILOT_REPEATS, axis=0), PILOT_RUNS)
         runs = np.ma.masked_invalid(seen.reshape(len(pilots), _PILOT_REPEATS, -1))
         # From their largest, so that equal runs have a variance of exactly 0.
         variances = (runs - runs.max(axis=1, keepdims=True)).var(axis=1, ddof=1)
@@ -146,7 +120,7 @@ class SampledEngine(CorrectingEngine):
     ) -> tuple[Posterior, Verified, SimulatedDesign | None]:
         def simulate(sets: Floats, number: int) -> Floats:
             streams = row_streams([self.plan.study.seed, POSTERIOR_RUNS, number], len(sets))
-            return self.simulate(sampling.STAGE, sets, streams)
+            return self.simulate(Stage.POSTERIOR, sets, streams)
 
         known, is_noisy = SimulatedDesign.to_learn_from(designs), verified.record.repeats > 1
         posterior, added = chased_posterior(
@@ -156,7 +130,7 @@ class SampledEngine(CorrectingEngine):
             known,
             designs["test"],
             simulate,
-            self.posterior_simulations,
+            self.allocation.posterior,
             is_noisy,
         )
         return posterior, verified, added

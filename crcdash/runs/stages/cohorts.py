@@ -10,9 +10,10 @@ from crcdash.arrays import Arrays, Floats, Streams
 from crcdash.fingerprint import fingerprint
 from crcdash.runs.cache import ArrayCache
 from crcdash.runs.context import Context, kept_in
-from crcdash.runs.jobs import Chunk, row_slices, single
+from crcdash.runs.jobs import Chunk, single
 from crcdash.runs.plan import Plan
-from crcdash.runs.stages.designs import STAGE, SimulatedDesign, design_of
+from crcdash.runs.progress import Stage
+from crcdash.runs.stages.designs import SimulatedDesign, design_of
 from crcdash.simulators.simulator import Experiment, Simulator
 
 
@@ -34,7 +35,7 @@ class CohortDesign:
                     partial(_simulate, experiment, sets[rows], streams[rows]),
                     experiment.cost.seconds_per_set * len(streams[rows]),
                 )
-                for rows in row_slices(len(sets), experiment.cost.seconds_per_set)
+                for rows in experiment.cost.chunks(len(sets))
             }
             for experiment in self.model.experiments
             for identity in [experiment.identity]
@@ -63,7 +64,7 @@ def simulate_cohorts(
 ) -> dict[str, SimulatedDesign]:
     chunks = {key: chunk for design in designs.values() for key, chunk in design.all_chunks.items()}
     jobs = (kept_in(context.cache, key, single(chunk)) for key, chunk in chunks.items())
-    done = dict(zip(chunks, context.run(STAGE, jobs), strict=True))
+    done = dict(zip(chunks, context.run(Stage.DESIGNS, jobs), strict=True))
     simulated = {}
     for role, design in designs.items():
         results = [np.concatenate([done[key]["results"] for key in keys]) for keys in design.chunks]

@@ -1,5 +1,6 @@
 """Corrections carried out on the workers, against a budget of simulations."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -8,15 +9,16 @@ import numpy as np
 
 import crcdash.search
 from crcdash.arrays import Arrays, Floats, Streams
+from crcdash.cost import Cost
 from crcdash.fingerprint import code_version, fingerprint
 from crcdash.runs.context import Context, kept_in
-from crcdash.runs.jobs import Chunk, row_slices, single
+from crcdash.runs.jobs import Chunk, single
+from crcdash.runs.progress import Stage
 from crcdash.search.aim import Aim
 from crcdash.search.correction import Corrected, correct
 from crcdash.search.probes import Probe
 from crcdash.search.space import Space
 
-STAGE = "Verifying fits"
 Simulate = Callable[[Floats, Streams], Floats]
 
 # A start seldom needs all of its steps.
@@ -38,11 +40,11 @@ class Corrector:
     context: Context
     space: Space
     probe: Probe
-    seconds_a_simulation: float
+    cost: Cost | None
+    """Of a simulation. With None the steps are worked out here, and the probe sends each
+    simulation to the workers."""
     budget: Budget
     seed: tuple[int, ...]
-    on_workers: bool
-    """Otherwise the steps are worked out here, and the probe sends each simulation to them."""
 
     @property
     def _most_a_start(self) -> int:
@@ -55,20 +57,20 @@ class Corrector:
 
     def correct(self, tasks: list[tuple[Aim, Floats]]) -> list[Corrected]:
         """Correct each aim's starts, all side by side."""
-        if not self.on_workers:
+        if self.cost is None:
             return [self._correct_here(aim, starts) for aim, starts in tasks]
-        seconds = _USUAL_SHARE_OF_MOST * self._most_a_start * self.seconds_a_simulation
+        cost = self.cost.times(math.ceil(_USUAL_SHARE_OF_MOST * self._most_a_start))
         jobs, owners = [], []
         for number, (aim, starts) in enumerate(tasks):
-            for rows in row_slices(len(starts), seconds):
+            for rows in cost.chunks(len(starts)):
                 # What has been spent differs from one call to the next, and so do their streams.
                 seed = [*self.seed, self.budget.spent, number, rows.start]
                 key = fingerprint(seed, vars(aim), starts[rows], code_version(crcdash.search))
                 work = partial(_correct, self.probe, aim, starts[rows], seed)
-                chunk = Chunk(work, seconds * len(starts[rows]))
+                chunk = Chunk(work, cost.seconds_per_set * len(starts[rows]))
                 jobs.append(kept_in(self.context.checkpoints, key, single(chunk)))
                 owners.append(number)
-        parts = [Corrected(**arrays) for arrays in self.context.run(STAGE, jobs)]
+        parts = [Corrected(**arrays) for arrays in self.context.run(Stage.VERIFYING, jobs)]
         self.budget.spent += int(sum(part.simulations.sum() for part in parts))
         return [
             Corrected.joined([parts[index] for index in np.flatnonzero(np.equal(owners, number))])

@@ -11,7 +11,6 @@ from crcdash.fingerprint import fingerprint
 from crcdash.runs.plan import Plan
 from crcdash.surrogate.design import latin_hypercube
 
-STAGE = "Simulating designs"
 ROLES = ("training", "test")
 _MOST_TIMES_OUTSIDE = 10
 

@@ -1,6 +1,5 @@
 """Independent runs of the posterior's sampler, side by side."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,15 +8,16 @@ import numpy as np
 import crcdash.search
 from crcdash.arrays import Arrays, Floats
 from crcdash.fingerprint import code_version, fingerprint
-from crcdash.runs.context import Context
-from crcdash.runs.jobs import CHUNK_SECONDS, Chunk, Job
+from crcdash.runs.context import Context, resumable
+from crcdash.runs.jobs import CHUNK_SECONDS, Job
 from crcdash.runs.plan import Plan
 from crcdash.runs.posterior_record import PosteriorRecord
+from crcdash.runs.progress import Stage
 from crcdash.search.likelihood import Likelihood, whitening
 from crcdash.search.smc import Sampler
+from crcdash.simulators.simulator import ExactSimulator
 from crcdash.surrogate.surrogates import SECONDS_A_PAIR, Surrogates
 
-STAGE = "Drawing the posterior"
 RUNS = 6
 
 _STREAM = 200
@@ -53,13 +53,9 @@ def _seconds_a_particle(plan: Plan, training_sets: int, exact_seconds: float) ->
     )
 
 
-def seconds_left(plan: Plan, training_sets: int, exact_seconds: float = 0.0) -> dict[str, float]:
-    seconds = (
-        _USUAL_MOVES
-        * plan.study.settings.draws
-        * _seconds_a_particle(plan, training_sets, exact_seconds)
-    )
-    return {STAGE: seconds} if plan.study.posterior else {}
+def seconds_left(plan: Plan, training_sets: int, exact_seconds: float = 0.0) -> float:
+    moves = _USUAL_MOVES * plan.study.settings.draws
+    return moves * _seconds_a_particle(plan, training_sets, exact_seconds)
 
 
 def draw(
@@ -67,36 +63,40 @@ def draw(
     plan: Plan,
     surrogates: Surrogates,
     covariance: Floats | float = 0.0,
-    exact: tuple[Callable[[Floats], Floats], float] | None = None,
+    exact: ExactSimulator | None = None,
     runs: int = RUNS,
 ) -> Draws:
-    """`covariance` is that of the surrogates' errors, and `exact` an engine with its cost a set."""
+    """`covariance` is that of the surrogates' errors."""
     matrix = whitening(plan.goals, covariance)
-    likelihood = Likelihood(plan.prior, plan.goals.targets, matrix, surrogates, exact and exact[0])
+    likelihood = Likelihood(
+        plan.prior, plan.goals.targets, matrix, surrogates, exact.expected if exact else None
+    )
     count = -(-plan.study.settings.draws // RUNS)
     seconds = count * _seconds_a_particle(
-        plan, len(surrogates.training_inputs), exact[1] if exact else 0
+        plan, len(surrogates.training_inputs), exact.exact_cost.seconds_per_set if exact else 0
     )
     steps = max(int(CHUNK_SECONDS / (seconds + 1e-3)), 1)
 
     def job(number: int) -> Job[Sampler]:
         seed = (plan.study.seed, _STREAM, len(surrogates.training_inputs), number)
         key = fingerprint(seed, matrix, code_version(crcdash.search), surrogates.digest)
-        state = context.checkpoints.get(key)
-        while state is None or not Sampler.from_arrays(state).is_finished:
-            state = yield Chunk(
-                partial(_advance, likelihood, count, seed, state, steps), steps * seconds
-            )
-            context.checkpoints.put(key, state)
+        advance = partial(_advance, likelihood, count, seed, steps)
+        state = yield from resumable(
+            context.checkpoints, key, advance, steps * seconds, _is_finished
+        )
         return Sampler.from_arrays(state)
 
-    samplers = context.run(STAGE, map(job, range(runs)))
+    samplers = context.run(Stage.POSTERIOR, map(job, range(runs)))
     by_run = np.array([likelihood.sets(sampler.particles.scores) for sampler in samplers])
     return Draws(by_run, all(sampler.temper == 1 for sampler in samplers))
 
 
+def _is_finished(state: Arrays) -> bool:
+    return Sampler.from_arrays(state).is_finished
+
+
 def _advance(
-    likelihood: Likelihood, count: int, seed: tuple[int, ...], state: Arrays | None, steps: int
+    likelihood: Likelihood, count: int, seed: tuple[int, ...], steps: int, state: Arrays | None
 ) -> Arrays:
     if state is None:
         sampler = Sampler.from_prior(likelihood, count, len(likelihood.prior.priors), seed)

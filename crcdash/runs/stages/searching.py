@@ -10,9 +10,10 @@ import crcdash.search
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.arrays import Arrays, Floats
 from crcdash.fingerprint import code_version, fingerprint
-from crcdash.runs.context import Context
-from crcdash.runs.jobs import CHUNK_SECONDS, Chunk, Job
+from crcdash.runs.context import Context, resumable
+from crcdash.runs.jobs import CHUNK_SECONDS, Job
 from crcdash.runs.plan import Plan
+from crcdash.runs.progress import Stage
 from crcdash.search.nsga2 import Search, first_generation, next_generation
 from crcdash.search.problem import CalibrationProblem
 from crcdash.search.space import Space
@@ -20,7 +21,6 @@ from crcdash.study.criteria import CRITERIA, Criterion
 from crcdash.study.settings import Settings
 from crcdash.surrogate.surrogates import SECONDS_A_PAIR
 
-STAGE, AGAIN = "Searching", "Searching again"
 _PREVIEW_POINTS = 400
 _SNAPSHOTS = 20
 _MEMBERS_A_SNAPSHOT = 60
@@ -59,7 +59,7 @@ def seconds_left(plan: Plan, training_sets: int) -> float:
     return searches * settings.generations * seconds_a_generation(plan, training_sets)
 
 
-def search_fronts(context: Context, stage: str, plan: Plan, space: Space) -> list[Replication]:
+def search_fronts(context: Context, stage: Stage, plan: Plan, space: Space) -> list[Replication]:
     numbers = range(1, plan.study.settings.replications + 1)
     fronts_so_far: dict[str, dict[int, Floats]] = {name: {} for name in plan.study.criteria}
 
@@ -69,14 +69,19 @@ def search_fronts(context: Context, stage: str, plan: Plan, space: Space) -> lis
         problem = CalibrationProblem(space, plan.goals, criterion)
         seed = (plan.study.seed, CRITERIA.index(criterion), number)
         key = fingerprint(seed, code_version(crcdash.search), space.surrogates.digest)
-        state = context.checkpoints.get(key)
-        while state is None or not _search_in(state).is_finished(settings.generations):
-            work = partial(_advance, problem, settings, seed, state, steps)
-            state = yield Chunk(work, steps * cost)
-            context.checkpoints.put(key, state)
+
+        def is_finished(state: Arrays) -> bool:
+            return _search_in(state).is_finished(settings.generations)
+
+        def preview(state: Arrays) -> None:
             fronts = fronts_so_far[criterion]
             fronts[number] = evenly_thinned(state["front_outputs"], _PREVIEW_POINTS // len(numbers))
             context.tracker.preview[criterion] = np.vstack(list(fronts.values())).tolist()
+
+        advance = partial(_advance, problem, settings, seed, steps)
+        state = yield from resumable(
+            context.checkpoints, key, advance, steps * cost, is_finished, preview
+        )
         search = _search_in(state)
         sets = space.bounds.from_free(search.front_genes)
         return Replication(criterion, number, sets, search, state["history"])
@@ -92,8 +97,8 @@ def _advance(
     problem: CalibrationProblem,
     settings: Settings,
     seed: tuple[int, ...],
-    state: Arrays | None,
     steps: int,
+    state: Arrays | None,
 ) -> Arrays:
     if state is None:
         genes = problem.space.design_genes(settings.population, np.random.default_rng([*seed, 0]))

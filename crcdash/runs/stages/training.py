@@ -16,6 +16,7 @@ from crcdash.runs.cache import ArrayCache
 from crcdash.runs.context import Context, kept_in
 from crcdash.runs.jobs import Chunk, Job, single
 from crcdash.runs.plan import Plan
+from crcdash.runs.progress import Stage
 from crcdash.runs.stages.designs import SimulatedDesign
 from crcdash.study.settings import Settings
 from crcdash.surrogate.covariance import Correlation
@@ -32,7 +33,6 @@ from crcdash.surrogate.tuning import (
     validation_rmse,
 )
 
-STAGE = "Fitting surrogates"
 _TRIAL = np.dtype(
     [
         ("kernel", "U20"),
@@ -103,7 +103,7 @@ def train_surrogates(
         jobs.append(
             kept_in(context.cache, key, _train(inputs, outputs, counted, plan.study.settings))
         )
-    trained = context.run(STAGE, jobs)
+    trained = context.run(Stage.TRAINING, jobs)
     trials = [
         pd.DataFrame(arrays["trials"]).assign(target=output.key)
         for output, arrays in zip(plan.outputs, trained, strict=True)
@@ -111,12 +111,12 @@ def train_surrogates(
     processes = tuple(map(GaussianProcess.from_arrays, trained))
     surrogates = Surrogates(plan.design_bounds, inputs, processes)
     if not is_counted:
-        surrogates = with_failures(context, STAGE, surrogates, simulated.outputs)
+        surrogates = with_failures(context, Stage.TRAINING, surrogates, simulated.outputs)
     return surrogates, pd.concat(trials, ignore_index=True)
 
 
 def with_failures(
-    context: Context, stage: str, surrogates: Surrogates, outputs: Floats
+    context: Context, stage: Stage, surrogates: Surrogates, outputs: Floats
 ) -> Surrogates:
     """With a process that has learnt where simulations fail, if any of the training sets did."""
     failed = np.isnan(outputs).all(axis=1)

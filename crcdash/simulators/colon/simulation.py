@@ -8,7 +8,7 @@ import pandas as pd
 from crcdash.arrays import Floats, Streams, row_streams
 from crcdash.errors import InputError
 from crcdash.runs.jobs import by_rows, run_jobs
-from crcdash.runs.progress import ProgressSink, Tracker
+from crcdash.runs.progress import ProgressSink, Stage, Tracker
 from crcdash.runs.workers import thread_workers
 from crcdash.simulators.colon.life_table import LifeTable
 from crcdash.simulators.colon.parameters import OPTIONAL_PARAMETERS, PARAMETERS
@@ -18,8 +18,6 @@ from crcdash.simulators.colon.targets import OUTPUTS, Subgroup
 from crcdash.study.fields import AnyCase, Seed
 from crcdash.study.parameter_sets import SetsSource, read_parameter_sets
 from crcdash.study.settings import EngineName
-
-_STAGE = "Simulating"
 
 
 class Simulation(Subgroup):
@@ -37,14 +35,14 @@ class Simulation(Subgroup):
 def simulate_table(source: SetsSource, simulation: Simulation, sink: ProgressSink) -> pd.DataFrame:
     """The table's columns, followed by each set's prevalences."""
     frame, sets = read_parameter_sets(source, PARAMETERS, list(OUTPUTS), OPTIONAL_PARAMETERS)
-    cost = EXACT_COST.seconds_per_set
+    cost = EXACT_COST
     if simulation.engine == "micro":
-        cost = BirthCohort(simulation, simulation.cohort).cost.seconds_per_set
+        cost = BirthCohort(simulation, simulation.cohort).cost
         if len(sets) * simulation.cohort > MOST_PEOPLE:
             raise InputError({"cohort": f"cohort × sets must be at most {MOST_PEOPLE:,}"})
     streams = row_streams([simulation.seed], len(sets))
     with thread_workers() as workers:
-        tracker = Tracker(sink, {_STAGE: cost * len(sets)}, workers.count)
+        tracker = Tracker(sink, {Stage.SIMULATING: cost.seconds_per_set * len(sets)}, workers.count)
         outputs = np.vstack(
             run_jobs(by_rows(simulation.prevalence, cost, sets, streams), workers, tracker)
         )

@@ -7,13 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from crcdash.arrays import Floats, Streams
+from crcdash.cost import Cost
 from crcdash.fingerprint import code_version
 from crcdash.simulators import colon
 from crcdash.simulators.colon import factors
 from crcdash.simulators.colon.life_table import LifeTable
 from crcdash.simulators.colon.parameters import ALL_PARAMETERS, completed
 from crcdash.simulators.colon.targets import OUTPUTS, ColorectalTarget, Subgroup
-from crcdash.simulators.simulator import Cost, ExactSimulator
+from crcdash.simulators.simulator import ExactSimulator
 from crcdash.study.parameters import Box, Parameter
 
 EXACT_COST = Cost(1.2e-4, 4_000)
@@ -28,11 +29,6 @@ def prevalence(counts: np.ndarray) -> Floats:
     by_state = counts.sum(axis=1)
     with np.errstate(invalid="ignore"):
         return 100 * by_state[:, 1:] / by_state.sum(axis=1, keepdims=True)
-
-
-def _together(costs: Sequence[Cost]) -> Cost:
-    seconds = sum(cost.seconds_per_set for cost in costs)
-    return Cost(seconds, max(costs[0].sets_per_chunk // len(costs), 1))
 
 
 @dataclass(frozen=True)
@@ -91,11 +87,11 @@ class ColonSimulator(ExactSimulator):
 
     @property
     def exact_cost(self) -> Cost:
-        return _together([EXACT_COST for _ in self.experiments])
+        return EXACT_COST.times(len(self.experiments))
 
     @property
     def cost(self) -> Cost:
-        return _together([cohort.cost for cohort in self.experiments])
+        return self.experiments[0].cost.times(len(self.experiments))
 
     def simulate(self, sets: Floats, streams: Streams) -> Floats:
         return self.outputs([cohort.simulate(sets, streams) for cohort in self.experiments])

@@ -15,8 +15,6 @@ from crcdash.simulators.own.answers import as_numbers, printed_outputs
 from crcdash.simulators.own.processes import Process, python_command
 from crcdash.simulators.own.slots import MAX_ANSWER_BYTES, Slot
 
-TIMED_OUT = "Stopped at the time limit"
-
 _LEAST_SECONDS_TO_LOAD = 120.0
 _MAX_PRINTED_BYTES = 20_000
 _MAX_SHARE_SCANNING = 0.02
@@ -43,6 +41,8 @@ class Outcome:
     seconds: float = 0.0
     is_final: bool = True
     """False if the process was killed from outside, so that another try might do better."""
+    time_limit: float | None = None
+    """The limit at which it was stopped, if it was."""
     trace: Trace | None = None
 
 
@@ -50,8 +50,8 @@ class _CannotStartError(Exception):
     pass
 
 
-def timed_out(limit: float) -> str:
-    return f"{TIMED_OUT} of {limit:g} s"
+def _timed_out(limit: float, seconds: float) -> Outcome:
+    return Outcome({}, f"Stopped at the time limit of {limit:g} s", seconds, time_limit=limit)
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Caller:
         errors = slot.stderr.take(_MAX_PRINTED_BYTES).decode(errors="replace")
         trace.printed = "\n".join(filter(None, (answer[-_MAX_PRINTED_BYTES:].rstrip(), errors)))
         if deadline.has_expired:
-            return Outcome({}, timed_out(self.time_limit), seconds)
+            return _timed_out(self.time_limit, seconds)
         if status:
             said = " ".join(errors[-400:].split()[-60:])
             return Outcome({}, f"Exit status {status}: {said}".rstrip(": "), seconds, status > 0)
@@ -110,8 +110,10 @@ class Caller:
         seconds = time.perf_counter() - started
         if answer is None or expired:
             slot.end_host()
+            if expired:
+                return _timed_out(self.time_limit, seconds)
             crashed = f"The model's process died with status {process.returncode}"
-            return Outcome({}, timed_out(self.time_limit) if expired else crashed, seconds, expired)
+            return Outcome({}, crashed, seconds, is_final=False)
         return Outcome(as_numbers(answer.get("outputs", {})), answer.get("error", ""), seconds)
 
     def _start_host(self, slot: Slot, trace: Trace) -> Process:
@@ -123,7 +125,8 @@ class Caller:
         answer, expired = _ask(slot, process, source, limit, trace)
         if answer != {}:
             slot.end_host()
-            why = timed_out(limit) if expired else (answer or {}).get("error", "its process died")
+            why = (answer or {}).get("error", "Its process died")
+            why = _timed_out(limit, limit).failure if expired else why
             raise _CannotStartError(f"The model cannot be loaded. {why}")
         return process
 

@@ -20,7 +20,7 @@ class ExternalStudy(Study):
     @field_validator("settings", mode="before")
     @classmethod
     def _without_cohort(cls, settings: Any) -> Any:
-        """Runs and study files that 0.2 stored give every model the colorectal one's cohort."""
+        """Runs and study files that 0.2 stored have a cohort, which means nothing here."""
         if not isinstance(settings, dict):
             return settings
         return {name: value for name, value in settings.items() if name != "cohort"}

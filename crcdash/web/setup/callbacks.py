@@ -6,9 +6,9 @@ from typing import Any
 from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
 from crcdash.errors import InputError
-from crcdash.runs.engines.program import TIMING
-from crcdash.runs.pipeline import estimate_seconds, is_trained
+from crcdash.runs.estimates import estimate_seconds, is_trained
 from crcdash.runs.plan import Plan
+from crcdash.runs.progress import Stage
 from crcdash.runs.workers import local_worker_count
 from crcdash.simulators.own.study import has_tables_of_runs
 from crcdash.study.fields import as_number
@@ -130,11 +130,13 @@ def _sizes(study: Study) -> str:
 def _readiness(plan: Plan, library: Library) -> html.P:
     estimates = estimate_seconds(plan, library.store.cache)
     time = duration(sum(estimates.values()) / local_worker_count() + 1)
-    if TIMING in estimates:
+    if Stage.TIMING in estimates:
         budget = html.B(f"At most {plan.study.settings.simulation_budget:,} simulations.")
-        if not estimates[TIMING]:
+        if not estimates[Stage.TIMING]:
             return html.P([budget, " A few are timed first, to give an estimate."])
-        return html.P([budget, f" One took {estimates[TIMING]:.2g}\u00a0s: up to about {time}."])
+        return html.P(
+            [budget, f" One took {estimates[Stage.TIMING]:.2g}\u00a0s: up to about {time}."]
+        )
     if is_trained(estimates):
         return html.P([html.B("Surrogates are cached."), f" About {time}."], className="ready")
     return html.P([html.B("Surrogates are not cached yet."), f" With training, about {time}."])
