@@ -45,7 +45,7 @@ requirements: .venv/.dev
 	-npm install --silent --no-save --no-audit --prefix .venv axe-core@4
 
 # numba notices a change to a compiled function's own file, but not to what it takes from others.
-.venv/.compiled: crcdash/vectormath.py $(wildcard crcdash/simulators/colon/*.py) | .venv/.installed
+.venv/.compiled: crcdash/vectormath.py $(wildcard crcdash/models/colorectal/*.py) | .venv/.installed
 	find crcdash -name '*.nb[ic]' -delete
-	$(BIN)/python -c "from crcdash.runs.warm_up import warm_up; warm_up()"
+	$(BIN)/python -c "from crcdash.calibration.warm_up import warm_up; warm_up()"
 	touch $@

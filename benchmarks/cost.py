@@ -17,12 +17,12 @@ import crcdash
 from benchmarks.harness import Row, empty_home
 from crcdash import Calibration, Study
 from crcdash.arrays import Floats, row_streams
-from crcdash.search.diversity import distinct
-from crcdash.simulators.colon.parameters import PARAMETERS
-from crcdash.simulators.colon.simulator import ColonSimulator
-from crcdash.simulators.colon.targets import DEFAULT_TARGETS
-from crcdash.simulators.simulator import ModelInstance
-from tests import models
+from crcdash.models.colorectal.parameters import PARAMETERS
+from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.targets import DEFAULT_TARGETS
+from crcdash.models.simulator import ModelInstance
+from crcdash.optimize.diversity import distinct
+from tests import own_models
 
 _WANTED = 50
 _MOST = 3_500
@@ -94,7 +94,7 @@ def _cost(method: Callable[[_Judge, int], None], run: Calibration) -> tuple[int,
 
 def _ours(seed: int) -> Calibration:
     study = Study(
-        model=models.colon,
+        model=own_models.colon,
         bounds={p.name: p.default_bounds for p in PARAMETERS},
         targets=[
             {

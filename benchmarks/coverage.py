@@ -8,7 +8,7 @@ import numpy as np
 import crcdash
 from benchmarks.harness import Row, empty_home
 from crcdash import Study
-from tests import models, posteriors
+from tests import own_models, posteriors
 
 _TRUTHS = 100
 _BOUNDS = {"start": (50, 150), "rate": (0.05, 0.5)}
@@ -33,7 +33,7 @@ def _is_covered(seed: int) -> np.ndarray:
         "budget": 600,
     }
     study = Study(
-        model=models.decay,
+        model=own_models.decay,
         bounds=_BOUNDS,
         targets=targets,
         posterior=True,

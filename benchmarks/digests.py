@@ -15,7 +15,7 @@ import pandas as pd
 import crcdash
 from crcdash import Calibration, Study
 from crcdash.fingerprint import fingerprint
-from tests import models
+from tests import own_models
 from tests.studies import OWN, small_study
 
 _COMMAND = """import json, sys
@@ -29,13 +29,13 @@ def _studies(folder: Path) -> dict[str, Study]:
     counts = [{"name": n, "value": v, "se": 3} for n, v in (("ill_1", 82), ("ill_3", 55))]
     decay = {"bounds": {"start": (50, 200), "rate": (0.05, 0.5)}, "targets": counts}
     runs = crcdash.design(Study(model={"tables": []}, **decay))
-    outputs = [models.decay(row, row["seed"]) for row in runs.to_dict("records")]
+    outputs = [own_models.decay(row, row["seed"]) for row in runs.to_dict("records")]
     runs.join(pd.DataFrame(outputs)[["ill_1", "ill_3"]]).to_csv(folder / "runs.csv", index=False)
     drawn = {"posterior": True, "settings": OWN | {"draws": 300}}
     return {
         "exact": small_study({"draws": 300}, criterion="both", targets=registry, posterior=True),
         "micro": small_study({"engine": "micro", "fits": 5, "budget": 1000}, targets=registry),
-        "function": Study(model=models.decay, **decay, **drawn),
+        "function": Study(model=own_models.decay, **decay, **drawn),
         "command": Study(
             model={"command": [sys.executable, "-S", "-c", _COMMAND], "folder": folder},
             bounds={"a": (0, 1), "b": (0, 1)},

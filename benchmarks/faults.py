@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import crcdash
 from benchmarks.harness import Row, empty_home
 from crcdash import Study
-from crcdash.runs.progress import Stage
-from crcdash.runs.run_file import read_run
-from crcdash.runs.store import RunStore
+from crcdash.calibration.run_file import read_run
+from crcdash.compute.progress import Stage
+from crcdash.service.store import RunStore
 from tests import posteriors
 from tests.studies import small_study
 from tests.team.instance import Instance, assert_same_result, family, kill, wait_until

@@ -9,11 +9,11 @@ from scipy.spatial.distance import pdist
 import crcdash
 from benchmarks.harness import Row, design, empty_home, timed
 from crcdash import Calibration, Study
-from crcdash.analysis.misses import worst_misses
+from crcdash.analysis.errors import worst_misses
 from crcdash.arrays import Floats
-from crcdash.simulators.colon import factors
-from crcdash.simulators.colon.parameters import PARAMETERS
-from crcdash.simulators.colon.targets import OUTPUTS
+from crcdash.models.colorectal import factors
+from crcdash.models.colorectal.parameters import PARAMETERS
+from crcdash.models.colorectal.targets import OUTPUTS
 
 
 def _exactly(sets: pd.DataFrame) -> Floats:

@@ -19,12 +19,12 @@ import psutil
 
 from crcdash import Study
 from crcdash.arrays import Floats
-from crcdash.runs.plan import plan_study
-from crcdash.simulators.colon.parameters import PARAMETERS
-from crcdash.simulators.colon.simulator import ColonSimulator
-from crcdash.simulators.colon.targets import OUTPUTS
+from crcdash.calibration.plan import plan_study
+from crcdash.models.colorectal.parameters import PARAMETERS
+from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.targets import OUTPUTS
 from crcdash.study.targets import Target
-from crcdash.surrogate.design import latin_hypercube
+from crcdash.surrogates.design import latin_hypercube
 
 Value = TypeVar("Value")
 CRCDASH = [sys.executable, "-m", "crcdash"]

@@ -19,7 +19,7 @@ from playwright.sync_api import Page, Request, sync_playwright
 import crcdash
 from benchmarks.harness import Row, empty_home, timed
 from crcdash import Study
-from crcdash.runs.store import RunStore
+from crcdash.service.store import RunStore
 from tests.studies import small_study
 from tests.team.instance import family, wait_until
 from tests.web.server import Server

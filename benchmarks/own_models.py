@@ -19,7 +19,7 @@ from benchmarks.harness import (
     timed,
     whole_process,
 )
-from tests import models
+from tests import own_models
 
 _SICK_SICKER = Path(__file__).parents[1] / "examples" / "sick-sicker"
 
@@ -57,13 +57,13 @@ def _thirty_targets(hidden: np.ndarray) -> Row:
 
 
 def _signed_function() -> Row:
-    targets = models.signed(models.SIGNED_TRUTH, 0)
+    targets = own_models.signed(own_models.SIGNED_TRUTH, 0)
     seconds, run = timed(
         lambda: crcdash.calibrate(
-            models.signed, bounds=models.SIGNED_BOUNDS, targets=targets, progress=False
+            own_models.signed, bounds=own_models.SIGNED_BOUNDS, targets=targets, progress=False
         )
     )
-    again = pd.DataFrame([models.signed(fit, 0) for fit in run.fits.to_dict("records")])
+    again = pd.DataFrame([own_models.signed(fit, 0) for fit in run.fits.to_dict("records")])
     worst = (again / pd.Series(targets) - 1).abs().max(axis=None)
     failed = int(np.isnan(run.worst_misses(run.designs)).sum())
     return Row(

@@ -10,7 +10,7 @@ from playwright.sync_api import Page, Request, sync_playwright
 
 from benchmarks.harness import Row, empty_home, timed
 from crcdash import Calibration, calibrate
-from crcdash.simulators.colon.model import CONFLICTING
+from crcdash.models.colorectal.model import CONFLICTING
 from tests.web.server import Server
 
 _REDRAW = """async ([graphs, search]) => {

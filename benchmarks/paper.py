@@ -15,10 +15,10 @@ from benchmarks.harness import Row, empty_home, timed, whole_process
 from benchmarks.page import open_run, view_rows
 from crcdash import Calibration
 from crcdash.arrays import Floats
-from crcdash.runs.plan import plan_study
-from crcdash.search.nsga2 import first_generation, next_generation
-from crcdash.search.problem import CalibrationProblem
-from crcdash.search.space import Space
+from crcdash.calibration.plan import plan_study
+from crcdash.optimize.nsga2 import first_generation, next_generation
+from crcdash.optimize.problem import CalibrationProblem
+from crcdash.optimize.space import Space
 from tests.stock import stock_mean
 from tests.web.server import Server
 

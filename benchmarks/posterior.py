@@ -12,12 +12,12 @@ import crcdash
 from benchmarks.harness import Row, empty_home, thirty_targets, timed
 from crcdash import Calibration, Study
 from crcdash.analysis import identifiability
-from crcdash.analysis.agreement import effective_size
 from crcdash.arrays import Floats
-from crcdash.runs.insight import insight_of
-from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
-from crcdash.simulators.colon.simulator import ColonSimulator
-from crcdash.simulators.colon.targets import DEFAULT_TARGETS
+from crcdash.calibration.uncertainty import insight_of
+from crcdash.inference.diagnostics import effective_size
+from crcdash.models.colorectal.parameters import DEFAULTS, PARAMETERS
+from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.targets import DEFAULT_TARGETS
 from tests import posteriors
 
 _MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, 100)

@@ -12,11 +12,11 @@ import pandas as pd
 from scipy.special import expit
 
 from benchmarks.harness import Row, empty_home, timed, whole_process
-from crcdash.riskcheck.experiment import over_seeds
-from crcdash.riskcheck.ranked import Ranked
-from crcdash.riskcheck.statistics import statistics_of
-from crcdash.tables import write_table
-from tests.riskcheck.cohorts import (
+from crcdash.io.tables import write_table
+from crcdash.risk.experiment import over_seeds
+from crcdash.risk.ranked import Ranked
+from crcdash.risk.statistics import statistics_of
+from tests.risk.cohorts import (
     assessed,
     calibrated,
     p_values,
@@ -24,7 +24,7 @@ from tests.riskcheck.cohorts import (
     raises_alarm,
     two_subgroups,
 )
-from tests.riskcheck.recorded import SAMPLES, differences, recorded_cases
+from tests.risk.recorded import SAMPLES, differences, recorded_cases
 
 NULL_SAMPLES, NULL_PEOPLE, POWER_SAMPLES = 1_000, 1_000, 100
 REPEATS = {1_000: 21, 100_000: 3, 1_000_000: 1}

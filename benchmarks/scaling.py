@@ -11,9 +11,9 @@ import psutil
 import crcdash
 from benchmarks.harness import Row, empty_home, timed
 from crcdash import Study
-from crcdash.runs.jobs import Chunk, run_jobs, single
-from crcdash.runs.progress import Stage, Tracker
-from crcdash.runs.workers import dask_workers
+from crcdash.compute.jobs import Chunk, run_jobs, single
+from crcdash.compute.progress import Stage, Tracker
+from crcdash.compute.workers import dask_workers
 from tests.team.instance import Instance
 
 _WORKERS = 32

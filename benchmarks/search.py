@@ -10,7 +10,7 @@ from pymoo.problems import get_problem
 
 from benchmarks.harness import Row, timed
 from crcdash.arrays import Floats
-from crcdash.search.nsga2 import first_generation, next_generation
+from crcdash.optimize.nsga2 import first_generation, next_generation
 
 _GENERATIONS = 100
 _DTLZ2 = get_problem("dtlz2", n_var=19)

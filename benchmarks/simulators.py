@@ -7,9 +7,9 @@ import numpy as np
 
 from benchmarks.harness import Row, design, timed
 from crcdash.arrays import row_streams
-from crcdash.simulators.colon.parameters import DEFAULTS
-from crcdash.simulators.colon.simulator import BirthCohort
-from crcdash.simulators.colon.targets import Subgroup
+from crcdash.models.colorectal.parameters import DEFAULTS
+from crcdash.models.colorectal.simulator import BirthCohort
+from crcdash.models.colorectal.targets import Subgroup
 
 
 def _fill_uniforms() -> None:

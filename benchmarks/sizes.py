@@ -23,8 +23,8 @@ from benchmarks.harness import (
 )
 from benchmarks.page import open_run, view_changes
 from crcdash import Study
-from crcdash.runs.warm_up import warm_up
-from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.calibration.warm_up import warm_up
+from crcdash.models.colorectal.parameters import PARAMETERS
 from tests.web.server import Server
 
 _MODEL = """

@@ -15,14 +15,14 @@ from sklearn.gaussian_process.kernels import (
 from benchmarks.harness import Row, design, timed
 from crcdash import Study
 from crcdash.arrays import Floats, row_streams
-from crcdash.simulators.colon.parameters import PARAMETERS
-from crcdash.simulators.colon.simulator import ColonSimulator
-from crcdash.simulators.colon.targets import DEFAULT_TARGETS
-from crcdash.surrogate import regressor
-from crcdash.surrogate.covariance import Correlation
-from crcdash.surrogate.fit import Form, fit_process
-from crcdash.surrogate.gaussian_process import GaussianProcess
-from crcdash.surrogate.transforms import PercentLogit
+from crcdash.models.colorectal.parameters import PARAMETERS
+from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.targets import DEFAULT_TARGETS
+from crcdash.surrogates import regressor
+from crcdash.surrogates.covariance import Correlation
+from crcdash.surrogates.fit import Form, fit_process
+from crcdash.surrogates.gaussian_process import GaussianProcess
+from crcdash.surrogates.transforms import PercentLogit
 from tests.stock import stock_mean
 
 _CANCER = 2

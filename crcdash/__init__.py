@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from crcdash.api import calibrate, design, load_run, simulate
-    from crcdash.assessment import Assessment, assess
     from crcdash.errors import InputError, InputWarning
     from crcdash.results import Calibration
+    from crcdash.risk.assessment import Assessment, assess
     from crcdash.study.study import Study
 
 __all__ = [
@@ -24,8 +24,8 @@ __all__ = [
 ]
 
 _MODULES = {
-    "assess": "assessment",
-    "Assessment": "assessment",
+    "assess": "risk.assessment",
+    "Assessment": "risk.assessment",
     "Calibration": "results",
     "InputError": "errors",
     "InputWarning": "errors",

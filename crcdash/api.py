@@ -7,25 +7,25 @@ from typing import Any
 
 import pandas as pd
 
+from crcdash.calibration.batches import first_design
+from crcdash.calibration.plan import plan_study, read_plan
+from crcdash.calibration.run_file import RUN_FILE, read_run
+from crcdash.compute.jobs import WorkersLostError
+from crcdash.compute.workers import workers_for
 from crcdash.errors import InputError, RunFailedError
-from crcdash.exports import check_output_folder, export_run
+from crcdash.io.tables import mention
+from crcdash.models.colorectal.life_table import read_life_table
+from crcdash.models.colorectal.simulation import Simulation, simulate_table
+from crcdash.models.colorectal.targets import age_band
+from crcdash.models.external.tables.runs import RunTables
 from crcdash.progress_bar import progress_bar
+from crcdash.reporting.exports import check_output_folder, export_run
 from crcdash.results import Calibration
-from crcdash.runs.batches import first_design
-from crcdash.runs.execution import execute, new_owner
-from crcdash.runs.jobs import WorkersLostError
-from crcdash.runs.plan import plan_study, read_plan
-from crcdash.runs.run_file import RUN_FILE, read_run
-from crcdash.runs.store import RunStore
-from crcdash.runs.workers import workers_for
-from crcdash.simulators.colon.life_table import read_life_table
-from crcdash.simulators.colon.simulation import Simulation, simulate_table
-from crcdash.simulators.colon.targets import age_band
-from crcdash.simulators.own.run_tables import RunTables
+from crcdash.service.execution import execute, new_owner
+from crcdash.service.store import RunStore
 from crcdash.study.fields import plain_errors
 from crcdash.study.parameter_sets import SetsSource
 from crcdash.study.study import Study
-from crcdash.tables import mention
 
 AnyPath = str | PathLike[str]
 

@@ -39,7 +39,7 @@ def product_version() -> str:
     files = sorted(
         f.relative_to(root).as_posix()
         for f in root.rglob("*.py")
-        if f.relative_to(root).parts[0] not in ("web", "cli", "figures")
+        if f.relative_to(root).parts[0] not in ("web", "cli", "reporting")
     )
     return (
         "crcdash-" + fingerprint([(root / file).read_text(encoding="utf-8") for file in files])[:16]

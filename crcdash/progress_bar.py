@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TaskProgressColumn, TextColumn
 from rich.progress import Progress as Display
 
-from crcdash.runs.progress import Progress, ProgressSink
+from crcdash.compute.progress import Progress, ProgressSink
 from crcdash.wording import time_left
 
 

@@ -9,29 +9,29 @@ from typing import Any, Self, TypeAlias, cast
 import pandas as pd
 
 from crcdash.analysis.selection import Selection
+from crcdash.calibration.run import VALUES, Run
+from crcdash.calibration.uncertainty import insight_of
 from crcdash.errors import InputError
-from crcdash.exports import check_output_folder, export_run
-from crcdash.figures.comparison import criteria_distances
-from crcdash.figures.convergence import convergence
-from crcdash.figures.failures import failure_map
-from crcdash.figures.fits import compromises, fit_spread
-from crcdash.figures.front import FrontView, axis_choices, kinds_of
-from crcdash.figures.groups import Group, groups_of
-from crcdash.figures.histograms import parameter_histograms
-from crcdash.figures.insight_tables import identifiability_in_words
-from crcdash.figures.local_figure import LocalFigure
-from crcdash.figures.model_views import model_figure
-from crcdash.figures.pairs import correlation_map, pair_scatter
-from crcdash.figures.parallel import parallel_coordinates
-from crcdash.figures.posterior import marginals, predictions
-from crcdash.figures.sensitivity import ORDERS, Order, effect_curve, sensitivity_map
-from crcdash.figures.surrogate_check import TARGETS_A_PAGE, surrogate_check
-from crcdash.runs.cautions import target_checks
-from crcdash.runs.insight import insight_of
-from crcdash.runs.posterior_verdict import posterior_check
-from crcdash.runs.run import VALUES, Run
-from crcdash.runs.selected import POOLS, SOURCES, Pool, Selected, summary_pool
-from crcdash.runs.summary import summarise
+from crcdash.reporting.cautions import target_checks
+from crcdash.reporting.exports import check_output_folder, export_run
+from crcdash.reporting.figures.comparison import criteria_distances
+from crcdash.reporting.figures.convergence import convergence
+from crcdash.reporting.figures.failures import failure_map
+from crcdash.reporting.figures.fits import compromises, fit_spread
+from crcdash.reporting.figures.front import FrontView, axis_choices, kinds_of
+from crcdash.reporting.figures.groups import Group, groups_of
+from crcdash.reporting.figures.histograms import parameter_histograms
+from crcdash.reporting.figures.local_figure import LocalFigure
+from crcdash.reporting.figures.model_views import model_figure
+from crcdash.reporting.figures.pairs import correlation_map, pair_scatter
+from crcdash.reporting.figures.parallel import parallel_coordinates
+from crcdash.reporting.figures.posterior import marginals, predictions
+from crcdash.reporting.figures.sensitivity import ORDERS, Order, effect_curve, sensitivity_map
+from crcdash.reporting.figures.surrogate_check import TARGETS_A_PAGE, surrogate_check
+from crcdash.reporting.posterior_verdict import posterior_check
+from crcdash.reporting.selected import POOLS, SOURCES, Pool, Selected, summary_pool
+from crcdash.reporting.summary import summarise
+from crcdash.reporting.uncertainty_tables import identifiability_in_words
 from crcdash.study.criteria import Criterion
 from crcdash.study.fields import suggestion
 from crcdash.wording import listed

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import settings
 
 import crcdash
-from crcdash.runs.store import RunStore
-from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.models.colorectal.parameters import PARAMETERS
+from crcdash.service.store import RunStore
 from tests.studies import small_study
 
 pytest_plugins = ["tests.browsers"]

@@ -5,16 +5,16 @@ import math
 import numpy as np
 
 from crcdash import Study
-from tests import models
+from tests import own_models
 
 LIGHT = {"population": 20, "generations": 2, "replications": 1, "fits": 1}
 
 _VALUES, _ERRORS = np.array([1.0, -0.5, 1.2, 0.8]), np.array([0.2, 0.1, 0.5, 0.3])
-_WEIGHTED = np.array(models.SLOPES) / _ERRORS[:, None]
+_WEIGHTED = np.array(own_models.SLOPES) / _ERRORS[:, None]
 LINEAR_COVARIANCE = np.linalg.inv(_WEIGHTED.T @ _WEIGHTED + np.eye(3) / 0.5**2)
 LINEAR_MEAN = LINEAR_COVARIANCE @ (_WEIGHTED.T @ (_VALUES / _ERRORS) + 0.3 / 0.5**2)
 LINEAR = Study(
-    model=models.linear,
+    model=own_models.linear,
     priors={
         name: {"distribution": "normal", "mean": 0.3, "sd": 0.5, "min": -3, "max": 3}
         for name in "abc"
@@ -28,7 +28,7 @@ LINEAR = Study(
 )
 
 TWO_MODES = Study(
-    model=models.two_modes,
+    model=own_models.two_modes,
     bounds={"a": (-1.5, 1.5), "b": (-2, 2)},
     targets=[{"name": "y", "value": 1, "se": 0.1}, {"name": "z", "value": 0, "se": 0.1}],
     posterior=True,
@@ -36,7 +36,7 @@ TWO_MODES = Study(
 )
 
 ISHIGAMI = Study(
-    model=models.ishigami,
+    model=own_models.ishigami,
     bounds=dict.fromkeys("abc", (-math.pi, math.pi)),
     targets={"y": 3},
     settings=LIGHT | {"training_sets": 400},

@@ -1,5 +1,5 @@
 from crcdash import Study
-from crcdash.simulators.colon.targets import ColorectalTargetReader
+from crcdash.models.colorectal.targets import ColorectalTargetReader
 from crcdash.study.target_tables import TargetReader
 
 OWN_READER = TargetReader()

@@ -18,7 +18,7 @@ def test_a_wheel_serves_the_dashboard_with_its_assets_from_elsewhere(tmp_path, h
     subprocess.run(build, cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-    assert (tmp_path / "site/crcdash/figures/report.html.jinja").exists()
+    assert (tmp_path / "site/crcdash/reporting/report.html.jinja").exists()
     (tmp_path / "site/crcdash/assets/logo.svg").write_text("from the wheel")
     with Server(home, cwd=tmp_path / "site") as server:
         page = urlopen(server.url).read().decode()

@@ -78,8 +78,8 @@ def simulate(
     ] = None,
 ) -> None:
     """Run the colorectal model, and write each set's prevalences in percent."""
-    from crcdash.output_folder import OutputFolder
-    from crcdash.tables import to_csv, write_table
+    from crcdash.io.output_folder import OutputFolder
+    from crcdash.io.tables import to_csv, write_table
 
     with plain_failures():
         inputs = [path for path in (params, *(life_table or ())) if path]

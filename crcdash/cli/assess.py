@@ -10,11 +10,11 @@ from typer import Argument, Option
 import crcdash
 from crcdash.cli.failures import plain_failures
 from crcdash.errors import InputError
-from crcdash.numerals import parse_number
+from crcdash.io.numerals import parse_number
 
 if TYPE_CHECKING:
-    from crcdash.figures.tables import TextTable
-    from crcdash.riskcheck.check import Check
+    from crcdash.reporting.tables import TextTable
+    from crcdash.risk.check import Check
 
 # Output that is piped on Windows cannot hold these.
 _PLAIN_SIGNS = str.maketrans({"−": "-", "▲": "*", "χ": "X", "∞": "inf"})
@@ -86,8 +86,8 @@ def _share(text: str) -> float:
 
 
 def _paragraphs(check: "Check", threshold: float | None) -> Iterator[str]:
-    from crcdash.figures.risk import overall, recalibrating, text_tables
-    from crcdash.riskcheck.verdict import verdict_of
+    from crcdash.risk.figures import overall, recalibrating, text_tables
+    from crcdash.risk.verdict import verdict_of
 
     for name, model in check.models.items():
         verdict = verdict_of(model)

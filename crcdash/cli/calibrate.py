@@ -68,7 +68,7 @@ def design(
     out: Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")],
 ) -> None:
     """Write the first sets to simulate, for a model that runs elsewhere."""
-    from crcdash.tables import check_output_file, write_table
+    from crcdash.io.tables import check_output_file, write_table
 
     with plain_failures():
         check_output_file(out)
@@ -81,8 +81,8 @@ def design(
 
 
 def _print_outcome(result: "Calibration") -> None:
-    from crcdash.runs.posterior_verdict import posterior_verdict
-    from crcdash.runs.verdict import verdict_of
+    from crcdash.reporting.posterior_verdict import posterior_verdict
+    from crcdash.reporting.verdict import verdict_of
     from crcdash.study.criteria import CRITERION_LABELS
 
     for criterion in result.study.criteria:

@@ -11,7 +11,7 @@ from crcdash.errors import RunFailedError
 from crcdash.wording import counted
 
 if TYPE_CHECKING:
-    from crcdash.runs.accounts import Accounts
+    from crcdash.service.accounts import Accounts
 
 users = typer.Typer(
     help="Manage the accounts of a server that needs a login.", no_args_is_help=True
@@ -24,7 +24,7 @@ _ROLES = "admin|member|guest"
 
 def certificates(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     """Make a cluster's TLS certificate and key, unless the folder has them."""
-    from crcdash.runs.cluster.certificates import make_certificates
+    from crcdash.compute.cluster.certificates import make_certificates
 
     with plain_failures():
         typer.echo(
@@ -38,7 +38,7 @@ def scheduler(
     port: Annotated[int, Option(metavar="P", min=0, max=65535)] = 8786,
 ) -> None:
     """Start a Dask scheduler, with the certificate in CRCDASH_TLS."""
-    from crcdash.runs.cluster.nodes import run_scheduler
+    from crcdash.compute.cluster.nodes import run_scheduler
 
     with plain_failures():
         run_scheduler(host, port, lambda address: typer.echo(f"The scheduler is at {address}"))
@@ -52,8 +52,8 @@ def worker(
     name: Annotated[str | None, Option(metavar="N", help="Default: the machine's.")] = None,
 ) -> None:
     """Lend this machine's cores to a scheduler, with the certificate in CRCDASH_TLS."""
-    from crcdash.runs.cluster.nodes import run_workers
-    from crcdash.runs.workers import local_worker_count
+    from crcdash.compute.cluster.nodes import run_workers
+    from crcdash.compute.workers import local_worker_count
 
     with plain_failures():
         run_workers(
@@ -66,9 +66,9 @@ def worker(
 
 def backup(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
     """Save every run and account to one file. The server may keep running."""
-    from crcdash.runs.backup import back_up
-    from crcdash.runs.store import RunStore
-    from crcdash.tables import check_output_file
+    from crcdash.io.tables import check_output_file
+    from crcdash.service.backup import back_up
+    from crcdash.service.store import RunStore
 
     with plain_failures():
         check_output_file(file)
@@ -81,8 +81,8 @@ def backup(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
 
 def restore(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
     """Put a backup into a new CRCDASH_HOME."""
-    from crcdash.runs import backup
-    from crcdash.runs.home import home_folder
+    from crcdash.compute.home import home_folder
+    from crcdash.service import backup
 
     with plain_failures():
         typer.echo(
@@ -91,7 +91,7 @@ def restore(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
 
 
 def _accounts() -> "Accounts":
-    from crcdash.runs.store import RunStore
+    from crcdash.service.store import RunStore
 
     return RunStore().accounts
 

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from crcdash.errors import InputError
-from crcdash.numerals import parse_number
+from crcdash.io.numerals import parse_number
 
 
 class Checked(BaseModel):

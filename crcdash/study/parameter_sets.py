@@ -12,10 +12,10 @@ import pandas as pd
 
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
-from crcdash.headers import Columns, check_distinct_headers, column_name
+from crcdash.io.headers import Columns, check_distinct_headers, column_name
+from crcdash.io.tables import Table, mention, read_table
 from crcdash.study.fields import suggestion
 from crcdash.study.parameters import Parameter
-from crcdash.tables import Table, mention, read_table
 
 SetsSource: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Mapping
 
 from crcdash.errors import InputError
-from crcdash.headers import column_name
+from crcdash.io.headers import column_name
 from crcdash.study.fields import suggestion
 from crcdash.study.priors import Prior
 from crcdash.study.study import Study

@@ -4,11 +4,11 @@ import math
 from dataclasses import dataclass
 
 from crcdash.errors import InputError, placed_in
-from crcdash.headers import Columns, column_name
-from crcdash.numerals import is_missing
+from crcdash.io.headers import Columns, column_name
+from crcdash.io.numerals import is_missing
+from crcdash.io.tables import Table, TableSource, mention, read_table
 from crcdash.study.fields import plain_errors
 from crcdash.study.priors import Prior
-from crcdash.tables import Table, TableSource, mention, read_table
 
 COLUMNS = Columns(
     name="parameter_name parameter param parm par term variable",

@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
-from crcdash.headers import column_name
+from crcdash.io.headers import column_name
 from crcdash.study.fields import Checked, Number
 from crcdash.study.parameters import Box, Parameter
 

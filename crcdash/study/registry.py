@@ -13,8 +13,8 @@ EXTERNAL_MODEL = "external"
 
 _GROUP = "crcdash.models"
 _BUILT_IN = {
-    DEFAULT_MODEL: "crcdash.simulators.colon.model:ColorectalModel",
-    EXTERNAL_MODEL: "crcdash.simulators.own.external:ExternalModel",
+    DEFAULT_MODEL: "crcdash.models.colorectal.model:ColorectalModel",
+    EXTERNAL_MODEL: "crcdash.models.external.model:ExternalModel",
 }
 
 

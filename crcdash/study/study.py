@@ -13,6 +13,7 @@ import tomli_w
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from crcdash.errors import InputError, placed_in
+from crcdash.io.tables import read_bytes
 from crcdash.study.criteria import CRITERIA, Criterion, CriterionChoice
 from crcdash.study.fields import AnyCase, Checked, Seed, as_number, plain_errors
 from crcdash.study.parameters import Box, Parameter
@@ -22,7 +23,6 @@ from crcdash.study.registry import DEFAULT_MODEL, load_model, name_of
 from crcdash.study.settings import PRESETS, PresetName, Settings
 from crcdash.study.target_tables import TargetReader
 from crcdash.study.targets import MOST_TARGETS, Target
-from crcdash.tables import read_bytes
 
 
 def is_range(bound: Any) -> bool:

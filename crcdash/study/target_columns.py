@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from crcdash.errors import InputError
-from crcdash.headers import Columns, column_name, unit_of
+from crcdash.io.headers import Columns, column_name, unit_of
+from crcdash.io.tables import Table
 from crcdash.study.targets import HARD_LIMITS
-from crcdash.tables import Table
 
 UNCERTAINTY = ("se", "lb", "ub", *HARD_LIMITS)
 NUMBERS = ("value", *UNCERTAINTY)

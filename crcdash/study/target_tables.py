@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import pandas as pd
 
 from crcdash.errors import InputError, placed_in
-from crcdash.headers import column_name
-from crcdash.numerals import LABELS_TOO, is_missing, parse_number
+from crcdash.io.headers import column_name
+from crcdash.io.numerals import LABELS_TOO, is_missing, parse_number
+from crcdash.io.tables import Table, TableSource, mention, read_table
 from crcdash.study.fields import plain_errors
 from crcdash.study.target_columns import (
     COLUMNS,
@@ -18,7 +19,6 @@ from crcdash.study.target_columns import (
     target_headers,
 )
 from crcdash.study.targets import MOST_TARGETS, Target
-from crcdash.tables import Table, TableSource, mention, read_table
 from crcdash.wording import listed
 
 

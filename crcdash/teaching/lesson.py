@@ -6,24 +6,24 @@ from functools import cache
 
 import numpy as np
 
-from crcdash.analysis.misses import relative_misses
+from crcdash.analysis.errors import relative_misses
 from crcdash.arrays import Floats
-from crcdash.runs.plan import plan_study
-from crcdash.search.convergence import miss_hypervolume
-from crcdash.search.correction import correct
-from crcdash.search.nsga2 import Search, first_generation, next_generation
-from crcdash.search.probes import SmoothProbe
-from crcdash.simulators.colon.model import CONFLICTING
-from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
-from crcdash.simulators.colon.simulator import ColonSimulator
-from crcdash.simulators.colon.targets import DEFAULT_TARGETS
+from crcdash.calibration.plan import plan_study
+from crcdash.models.colorectal.model import CONFLICTING
+from crcdash.models.colorectal.parameters import DEFAULTS, PARAMETERS
+from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.targets import DEFAULT_TARGETS
+from crcdash.optimize.convergence import miss_hypervolume
+from crcdash.optimize.correction import correct
+from crcdash.optimize.evaluators import SmoothProbe
+from crcdash.optimize.nsga2 import Search, first_generation, next_generation
 from crcdash.study.criteria import misfit
 from crcdash.study.study import Study
-from crcdash.surrogate.covariance import Correlation
-from crcdash.surrogate.design import latin_hypercube
-from crcdash.surrogate.fit import Form, conditioned, fit_process, latent_deviation
-from crcdash.surrogate.gaussian_process import GaussianProcess
-from crcdash.surrogate.transforms import PercentLogit
+from crcdash.surrogates.covariance import Correlation
+from crcdash.surrogates.design import latin_hypercube
+from crcdash.surrogates.fit import Form, conditioned, fit_process, latent_deviation
+from crcdash.surrogates.gaussian_process import GaussianProcess
+from crcdash.surrogates.transforms import PercentLogit
 
 _MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=0)
 _DEFAULT, CONFLICT = plan_study(Study()), plan_study(CONFLICTING)

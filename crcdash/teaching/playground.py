@@ -3,10 +3,10 @@
 import numpy as np
 
 from crcdash.arrays import Floats, Ints, row_streams
-from crcdash.simulators.colon.parameters import PARAMETERS
-from crcdash.simulators.colon.rates import OLDEST_AGE
-from crcdash.simulators.colon.simulator import BirthCohort, ColonSimulator, prevalence
-from crcdash.simulators.colon.targets import DEFAULT_TARGETS, Subgroup
+from crcdash.models.colorectal.parameters import PARAMETERS
+from crcdash.models.colorectal.rates import OLDEST_AGE
+from crcdash.models.colorectal.simulator import BirthCohort, ColonSimulator, prevalence
+from crcdash.models.colorectal.targets import DEFAULT_TARGETS, Subgroup
 
 MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=1)
 TARGETS = np.array([target.value for target in DEFAULT_TARGETS])

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from dash import Dash
 
-from crcdash.runs.store import RunStore
+from crcdash.service.store import RunStore
 from crcdash.study.study import Study
 from crcdash.web import downloads, progress_panel, router, run_heading, shell
 from crcdash.web.access import guard
 from crcdash.web.assess import page as assess
-from crcdash.web.library import Library
 from crcdash.web.login import When, require_login
+from crcdash.web.run_service import Library
 from crcdash.web.setup import callbacks as setup_callbacks
 from crcdash.web.views import parameters
 

@@ -9,19 +9,19 @@ import pandas as pd
 from dash import Dash
 from flask import Response, abort, request
 
+from crcdash.calibration.run_file import dump_run
+from crcdash.calibration.uncertainty import insight_of
 from crcdash.errors import InputError
-from crcdash.exports import text_files
-from crcdash.runs.archive import LARGEST_ARCHIVE_BYTES, import_run
-from crcdash.runs.cautions import target_checks
-from crcdash.runs.insight import insight_of
-from crcdash.runs.run_file import dump_run
-from crcdash.tables import to_csv
+from crcdash.io.tables import to_csv
+from crcdash.reporting.cautions import target_checks
+from crcdash.reporting.exports import text_files
+from crcdash.service.archive import LARGEST_ARCHIVE_BYTES, import_run
 from crcdash.web.address import Address
-from crcdash.web.library import Library
 from crcdash.web.login import visitor
+from crcdash.web.page import Visit
 from crcdash.web.pages.compare import differences
+from crcdash.web.run_service import Library
 from crcdash.web.views.choose import chosen_sets, pinned_sets
-from crcdash.web.visit import Visit
 
 ARCHIVE = "run.npz"
 

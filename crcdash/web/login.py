@@ -14,7 +14,7 @@ from typing import Literal
 from flask import Flask, Response, g, has_request_context, request
 from werkzeug.security import check_password_hash, generate_password_hash
 
-from crcdash.runs.accounts import ANYBODY, FIRST_ACCOUNT, Account, Accounts
+from crcdash.service.accounts import ANYBODY, FIRST_ACCOUNT, Account, Accounts
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
-from crcdash.figures.dark import darkened
-from crcdash.figures.space import preview_figure
-from crcdash.runs.plan import goals_of
-from crcdash.runs.progress import Progress
-from crcdash.web.library import Library
+from crcdash.calibration.plan import goals_of
+from crcdash.compute.progress import Progress
+from crcdash.reporting.figures.dark import darkened
+from crcdash.reporting.figures.space import preview_figure
+from crcdash.web.run_service import Library
 from crcdash.web.widgets import aria, card, graph
 from crcdash.wording import time_left
 

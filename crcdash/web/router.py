@@ -19,13 +19,13 @@ from dash import (
 )
 
 from crcdash.errors import InputError
-from crcdash.figures.dark import darkened
+from crcdash.reporting.figures.dark import darkened
 from crcdash.study.study import Study
 from crcdash.web.address import Address, address_of
 from crcdash.web.assess import page as assess
-from crcdash.web.library import Library
+from crcdash.web.page import Event, Page, Visit
 from crcdash.web.pages import compare, lesson, playground, run, runs
-from crcdash.web.visit import Event, Page, Visit
+from crcdash.web.run_service import Library
 from crcdash.web.widgets import message
 
 _PAGES = {

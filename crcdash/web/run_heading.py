@@ -7,18 +7,18 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, html, no_update, set_props
 
 from crcdash.errors import InputError
-from crcdash.exports import RUN_AGAIN
-from crcdash.runs.store import LONGEST_NOTE, Entry
-from crcdash.simulators.own.study import has_tables_of_runs
-from crcdash.simulators.protocol import model_of
+from crcdash.models.external.study import has_tables_of_runs
+from crcdash.models.protocol import model_of
+from crcdash.reporting.exports import RUN_AGAIN
+from crcdash.service.store import LONGEST_NOTE, Entry
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.study.study import Study
 from crcdash.web.address import address_of
-from crcdash.web.library import Library
 from crcdash.web.login import visitor
+from crcdash.web.page import Visit
+from crcdash.web.run_service import Library
 from crcdash.web.setup.layout import study_form
 from crcdash.web.views import posterior_request
-from crcdash.web.visit import Visit
 from crcdash.web.widgets import download, muted, page_heading, status_badge
 
 _EXPORTS = {

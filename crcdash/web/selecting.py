@@ -8,8 +8,8 @@ import numpy as np
 
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.analysis.selection import Range, Region, Selection
-from crcdash.runs.run import Run
-from crcdash.runs.selected import POOLS, Pool, Selected
+from crcdash.calibration.run import Run
+from crcdash.reporting.selected import POOLS, Pool, Selected
 from crcdash.web.address import Address, finite_numbers
 
 RULES = ("criterion", "replication", "ranges", "region", "ids")

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from waitress import create_server
 
+from crcdash.calibration.plan import read_plan
+from crcdash.compute.workers import dask_workers
 from crcdash.errors import InputError
-from crcdash.runs.archive import LARGEST_ARCHIVE_BYTES
-from crcdash.runs.coordinator import Coordinator
-from crcdash.runs.plan import read_plan
-from crcdash.runs.store import RunStore
-from crcdash.runs.workers import dask_workers
+from crcdash.service.archive import LARGEST_ARCHIVE_BYTES
+from crcdash.service.coordinator import Coordinator
+from crcdash.service.store import RunStore
 from crcdash.study.study import Study
 from crcdash.web.app import create_app
 from crcdash.web.login import When, announce_first_password

@@ -7,10 +7,10 @@ import dash_mantine_components as dmc
 from dash import ClientsideFunction, Dash, Input, Output, State, dcc, html, no_update
 
 from crcdash.fingerprint import fingerprint
-from crcdash.runs.store import Entry
+from crcdash.service.store import Entry
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.web.address import Address, address_of
-from crcdash.web.library import Library
+from crcdash.web.run_service import Library
 from crcdash.web.setup.layout import setup_page
 from crcdash.web.widgets import aria, link, start_button, status_badge
 

@@ -6,10 +6,10 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 
-from crcdash.figures.style import GRAPH_CONFIG, figure
-from crcdash.runs.cautions import cautions_of
-from crcdash.runs.run import Run
-from crcdash.runs.store import Entry
+from crcdash.calibration.run import Run
+from crcdash.reporting.cautions import cautions_of
+from crcdash.reporting.figures.style import GRAPH_CONFIG, figure
+from crcdash.service.store import Entry
 from crcdash.web.address import Address
 from crcdash.web.glossary import explained
 from crcdash.web.login import visitor

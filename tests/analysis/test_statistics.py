@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from moocore import is_nondominated
 
 from crcdash.analysis.bands import band_of
+from crcdash.analysis.errors import closeness, worst_misses
 from crcdash.analysis.fronts import evenly_thinned, frontier
-from crcdash.analysis.misses import closeness, worst_misses
 
 
 @given(st.integers(1, 200))

@@ -13,14 +13,14 @@ from typer.testing import CliRunner
 
 import crcdash
 from crcdash import InputError, InputWarning, Study
+from crcdash.calibration.plan import plan_study
 from crcdash.cli import app
-from crcdash.runs.plan import plan_study
-from crcdash.simulators.colon.life_table import read_life_table
-from crcdash.simulators.colon.targets import ColorectalTarget
+from crcdash.io.tables import Upload
+from crcdash.models.colorectal.life_table import read_life_table
+from crcdash.models.colorectal.targets import ColorectalTarget
 from crcdash.study.prior_tables import read_priors
 from crcdash.study.priors import Prior
-from crcdash.tables import Upload
-from tests import models
+from tests import own_models
 from tests.studies import read_targets
 
 FILES = Path(__file__).parent / "files"
@@ -258,7 +258,7 @@ def test_bounds_as_arrays_give_the_same_design():
 
 
 def own_study(**fields):
-    return Study(model=models.linear, targets={"y0": 1}, **fields)
+    return Study(model=own_models.linear, targets={"y0": 1}, **fields)
 
 
 def test_a_run_keeps_to_a_priors_ends():

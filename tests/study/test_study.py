@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import mean_poisson_deviance
 
 from crcdash import InputError, Study
-from crcdash.runs.plan import plan_study
+from crcdash.calibration.plan import plan_study
 from crcdash.study.criteria import misfit
 from crcdash.study.parameters import Box
 

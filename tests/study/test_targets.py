@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from crcdash import InputError, Study
-from crcdash.runs.plan import goals_of, plan_study
+from crcdash.calibration.plan import goals_of, plan_study
+from crcdash.io.tables import Upload, to_csv
 from crcdash.study.grouping import group_names
 from crcdash.study.target_tables import row_of
 from crcdash.study.targets import Target, widening
-from crcdash.tables import Upload, to_csv
 from tests.studies import OWN_READER, read_targets
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "samples"

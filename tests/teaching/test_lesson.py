@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from crcdash.simulators.colon.parameters import DEFAULTS
+from crcdash.models.colorectal.parameters import DEFAULTS
 from crcdash.teaching import lesson
 from crcdash.teaching.playground import GONE, MODEL, lives, repeated_runs
 

@@ -10,9 +10,9 @@ from contextlib import suppress
 import pandas as pd
 import psutil
 
-from crcdash.runs.cluster.certificates import make_certificates
-from crcdash.runs.run_file import read_run
-from crcdash.runs.store import RunStore
+from crcdash.calibration.run_file import read_run
+from crcdash.compute.cluster.certificates import make_certificates
+from crcdash.service.store import RunStore
 from tests.web.server import Server
 
 CRCDASH = [sys.executable, "-m", "crcdash"]

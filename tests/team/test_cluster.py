@@ -14,7 +14,7 @@ import yaml
 
 import crcdash
 from crcdash import Study
-from crcdash.runs.run_file import read_run
+from crcdash.calibration.run_file import read_run
 from tests.studies import small_study
 from tests.team.instance import Instance, assert_same_result, family, kill
 
@@ -57,7 +57,7 @@ def test_calibrate_uses_the_cluster_and_a_worker_of_another_version_is_refused_b
     instance, undisturbed, tmp_path, monkeypatch
 ):
     shutil.copytree(ROOT / "crcdash", tmp_path / "crcdash")
-    rates = tmp_path / "crcdash/simulators/colon/rates.py"
+    rates = tmp_path / "crcdash/models/colorectal/rates.py"
     rates.write_text(rates.read_text().replace("_RECTAL_SHARE = 0.09", "_RECTAL_SHARE = 0.5"))
     instance.start(
         "odd", ["worker", instance.address, "--count", "1", "--name", "odd"], cwd=tmp_path

@@ -12,19 +12,20 @@ from contextlib import closing
 import pytest
 
 import crcdash
+from crcdash.calibration.run_file import read_run
+from crcdash.calibration.stages import experiments as cohorts
+from crcdash.calibration.stages import searching, training
+from crcdash.compute import cache
+from crcdash.compute.progress import Stage
+from crcdash.compute.workers import thread_workers
 from crcdash.errors import RunCancelledError, RunFailedError
-from crcdash.runs import cache
-from crcdash.runs import store as store_module
-from crcdash.runs.backup import back_up
-from crcdash.runs.database import _MIGRATIONS
-from crcdash.runs.execution import execute
-from crcdash.runs.ledger import LEDGER_FILE, Ledger
-from crcdash.runs.progress import Stage
-from crcdash.runs.run_file import read_run
-from crcdash.runs.stages import cohorts, searching, training
-from crcdash.runs.store import RunStore
-from crcdash.runs.workers import thread_workers
-from crcdash.simulators.own.calls import Outcome
+from crcdash.models.external.processes.calls import Outcome
+from crcdash.models.external.running.cache import LEDGER_FILE, Ledger
+from crcdash.service import store as store_module
+from crcdash.service.backup import back_up
+from crcdash.service.database import _MIGRATIONS
+from crcdash.service.execution import execute
+from crcdash.service.store import RunStore
 from tests.studies import small_study
 from tests.team.instance import CRCDASH, assert_same_result, family, is_alive, wait_until
 from tests.web.server import Server

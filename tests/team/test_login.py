@@ -11,14 +11,14 @@ from typer.testing import CliRunner
 
 from crcdash import Study
 from crcdash.cli import app
-from crcdash.runs.archive import import_run
-from crcdash.runs.cluster.certificates import make_certificates
+from crcdash.compute.cluster.certificates import make_certificates
+from crcdash.service.archive import import_run
 from crcdash.web import login
 from crcdash.web.address import address_of
 from crcdash.web.app import create_app
-from crcdash.web.library import Library
+from crcdash.web.page import Visit
 from crcdash.web.pages import run, runs
-from crcdash.web.visit import Visit
+from crcdash.web.run_service import Library
 from tests.team.instance import free_port, wait_until
 from tests.web.actions import downloaded, traces, upload
 from tests.web.server import Server

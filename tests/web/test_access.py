@@ -1,6 +1,6 @@
 import pytest
 
-from crcdash.runs.store import RunStore
+from crcdash.service.store import RunStore
 from crcdash.web.app import create_app
 
 

@@ -10,13 +10,14 @@ from playwright.sync_api import expect
 from waitress import create_server
 
 import crcdash
-from crcdash.riskcheck import experiment
-from crcdash.riskcheck.example import example_patients
-from crcdash.runs.store import RunStore
+from crcdash.risk import experiment
+from crcdash.risk.example import example_patients
+from crcdash.service.store import RunStore
 from crcdash.web.app import create_app
-from crcdash.web.assess import paper, vault
-from crcdash.web.assess.sitting import EXAMPLE
-from tests.riskcheck.cohorts import FILES
+from crcdash.web.assess import paper
+from crcdash.web.assess import upload_store as vault
+from crcdash.web.assess.session import EXAMPLE
+from tests.risk.cohorts import FILES
 from tests.web.actions import downloaded, tab, traces
 from tests.web.test_accessibility import AXE, serious_findings
 

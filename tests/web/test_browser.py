@@ -6,9 +6,9 @@ from playwright.sync_api import expect
 
 import crcdash
 from crcdash.analysis.fronts import evenly_thinned
-from crcdash.figures.front import MOST_DRAWN
-from crcdash.runs.store import RunStore
-from crcdash.simulators.colon.model import CONFLICTING
+from crcdash.models.colorectal.model import CONFLICTING
+from crcdash.reporting.figures.front import MOST_DRAWN
+from crcdash.service.store import RunStore
 from tests.studies import SMALL, small_study
 from tests.web.actions import go, run_id, tab, traces, type_in
 from tests.web.server import Server

@@ -7,7 +7,7 @@ import pytest
 import tomli_w
 from playwright.sync_api import expect
 
-from tests import models, posteriors
+from tests import own_models, posteriors
 from tests.studies import OWN
 from tests.web.actions import downloaded, inside, run_id, tab, traces, type_in, upload
 from tests.web.server import Server
@@ -91,9 +91,9 @@ def own_server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("offered")
     study = {
         "name": "Signed",
-        "model": {"function": f"{models.__file__}:signed"},
-        "bounds": models.SIGNED_BOUNDS,
-        "targets": models.signed(models.SIGNED_TRUTH, 0),
+        "model": {"function": f"{own_models.__file__}:signed"},
+        "bounds": own_models.SIGNED_BOUNDS,
+        "targets": own_models.signed(own_models.SIGNED_TRUTH, 0),
         "settings": OWN | {"training_sets": 60, "draws": 300},
     }
     (folder / "signed.toml").write_text(tomli_w.dumps(study))
@@ -132,7 +132,7 @@ def test_an_offered_model_is_run_and_then_given_a_posterior(page, own_server):
 
 def test_tables_go_from_a_first_design_to_verified_fits(page, own_server):
     def results_of(batch):
-        outputs = pd.DataFrame([models.linear(row, 0) for row in batch.to_dict("records")])
+        outputs = pd.DataFrame([own_models.linear(row, 0) for row in batch.to_dict("records")])
         return outputs.rename(columns={"y0": HOSTILE}).assign(run=batch["run"]).to_csv(index=False)
 
     page.goto(own_server.url)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import crcdash
-from crcdash.runs.store import RunStore
+from crcdash.service.store import RunStore
 from tests.studies import small_study
 from tests.web.actions import downloaded, drag, go, inside, run_id, tab, traces, type_in
 

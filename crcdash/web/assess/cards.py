@@ -5,10 +5,10 @@ from typing import Any
 
 from dash import html
 
-from crcdash.figures.risk.section import Section
-from crcdash.riskcheck.verdict import Verdict
+from crcdash.risk.figures.section import Section
+from crcdash.risk.verdict import Verdict
 from crcdash.web.glossary import explained
-from crcdash.web.visit import Content
+from crcdash.web.page import Content
 from crcdash.web.widgets import aria, graph, muted, slot, table
 
 

@@ -8,14 +8,14 @@ import pandas as pd
 from dash import html
 
 from crcdash.errors import InputError
-from crcdash.riskcheck.cautions import cautions_about_rows
-from crcdash.riskcheck.cohort import Cohort
-from crcdash.riskcheck.columns import cell_text, label_key
-from crcdash.riskcheck.phrases import people, rate
-from crcdash.riskcheck.suggesting import possible_outcomes
+from crcdash.risk.cautions import cautions_about_rows
+from crcdash.risk.cohort import Cohort
+from crcdash.risk.columns import cell_text, label_key
+from crcdash.risk.phrases import people, rate
+from crcdash.risk.suggesting import possible_outcomes
 from crcdash.web.address import Address
-from crcdash.web.assess.sitting import ROLES, SINGLE_ROLES, Sitting
-from crcdash.web.visit import Content
+from crcdash.web.assess.session import ROLES, SINGLE_ROLES, Sitting
+from crcdash.web.page import Content
 from crcdash.web.widgets import aria, card, link, muted, slot, switch, table
 
 _PREVIEW_ROWS = 4

@@ -5,12 +5,12 @@ from typing import Any
 from dash import Dash, html
 
 from crcdash.errors import InputError
-from crcdash.tables import LARGEST_RECORDS_BYTES
+from crcdash.io.tables import LARGEST_RECORDS_BYTES
 from crcdash.web.assess import columns, paper, results, transfers
-from crcdash.web.assess.sitting import EXAMPLE, Sitting
-from crcdash.web.assess.vault import IDLE_SECONDS
-from crcdash.web.library import Library
-from crcdash.web.visit import Content, Page, Visit
+from crcdash.web.assess.session import EXAMPLE, Sitting
+from crcdash.web.assess.upload_store import IDLE_SECONDS
+from crcdash.web.page import Content, Page, Visit
+from crcdash.web.run_service import Library
 from crcdash.web.widgets import aria, card, link, message, muted, page_heading, slot
 from crcdash.wording import counted
 

@@ -4,12 +4,12 @@ from typing import Any
 
 from dash import Dash, Input, Output, html
 
-from crcdash.figures.dark import darkened
-from crcdash.figures.risk.paper import experiment_sections, reading, seeds_section
-from crcdash.riskcheck.experiment import SEEDS, Experiment, over_seeds, run_experiment
+from crcdash.reporting.figures.dark import darkened
+from crcdash.risk.experiment import SEEDS, Experiment, over_seeds, run_experiment
+from crcdash.risk.figures.paper import experiment_sections, reading, seeds_section
 from crcdash.web.address import Address, address_of
 from crcdash.web.assess.cards import cards, filled
-from crcdash.web.visit import Content, Event
+from crcdash.web.page import Content, Event
 from crcdash.web.widgets import card, graph, link, page_heading, slot
 
 ADDRESS = address_of(page="assess", view="paper")

@@ -7,17 +7,17 @@ from typing import Any
 
 from dash import html
 
-from crcdash.figures.risk.by_features import feature_sections
-from crcdash.figures.risk.cluster_map import map_axes
-from crcdash.figures.risk.comparing import model_sections, population_sections
-from crcdash.figures.risk.overall import overall_sections
-from crcdash.figures.risk.recalibrating import method_sections, methods_section, usual_method
-from crcdash.figures.risk.section import Section
-from crcdash.riskcheck.corrections import METHOD_LABELS
-from crcdash.riskcheck.verdict import verdict_of
+from crcdash.risk.corrections import METHOD_LABELS
+from crcdash.risk.figures.by_features import feature_sections
+from crcdash.risk.figures.cluster_map import map_axes
+from crcdash.risk.figures.comparing import model_sections, population_sections
+from crcdash.risk.figures.overall import overall_sections
+from crcdash.risk.figures.recalibrating import method_sections, methods_section, usual_method
+from crcdash.risk.figures.section import Section
+from crcdash.risk.verdict import verdict_of
 from crcdash.web.assess.cards import banner, cards, filled
-from crcdash.web.assess.sitting import Sitting
-from crcdash.web.visit import Content
+from crcdash.web.assess.session import Sitting
+from crcdash.web.page import Content
 from crcdash.web.widgets import link, message, search_box, select, slot, switch
 
 

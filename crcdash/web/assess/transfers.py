@@ -13,11 +13,11 @@ from flask import Flask, Response, abort, jsonify, request
 from werkzeug.wsgi import wrap_file
 
 from crcdash.errors import InputError
-from crcdash.figures.risk.files import FILES, Export
-from crcdash.tables import LARGEST_RECORDS_BYTES, Upload, read_records
+from crcdash.io.tables import LARGEST_RECORDS_BYTES, Upload, read_records
+from crcdash.risk.figures.files import FILES, Export
 from crcdash.web.address import Address
-from crcdash.web.assess.sitting import COOKIE, Sitting, first_address, owner, vault
-from crcdash.web.assess.vault import BYTES_A_CELL, Held, Vault
+from crcdash.web.assess.session import COOKIE, Sitting, first_address, owner, vault
+from crcdash.web.assess.upload_store import BYTES_A_CELL, Held, Vault
 
 PART_BYTES = 500_000
 MOST_COLUMNS = 400

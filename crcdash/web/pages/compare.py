@@ -7,18 +7,18 @@ from typing import Any
 import pandas as pd
 from dash import html
 
+from crcdash.calibration.run import Run
 from crcdash.errors import InputError
-from crcdash.figures.front import MOST_DRAWN
-from crcdash.figures.histograms import parameter_histograms
-from crcdash.figures.overlay import fronts_overlaid, run_groups, shared_objectives
-from crcdash.figures.style import RUN_COLOURS
-from crcdash.runs.run import Run
-from crcdash.runs.verdict import headline_of, limits_in_words
-from crcdash.simulators.views import View
+from crcdash.models.views import View
+from crcdash.reporting.figures.front import MOST_DRAWN
+from crcdash.reporting.figures.histograms import parameter_histograms
+from crcdash.reporting.figures.overlay import fronts_overlaid, run_groups, shared_objectives
+from crcdash.reporting.figures.style import RUN_COLOURS
+from crcdash.reporting.verdict import headline_of, limits_in_words
 from crcdash.study.parameters import Box, Parameter
 from crcdash.web.address import address_of
+from crcdash.web.page import Content, Page, Visit
 from crcdash.web.views import of_model
-from crcdash.web.visit import Content, Page, Visit
 from crcdash.web.widgets import card, download, graph, link, muted, page_heading, table
 
 MOST_RUNS = len(RUN_COLOURS)

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from crcdash.analysis.misses import worst_misses
-from crcdash.figures import lesson as figures
-from crcdash.figures.playground import prevalence_curves
-from crcdash.figures.style import Spec
-from crcdash.simulators.colon.parameters import PARAMETERS
+from crcdash.analysis.errors import worst_misses
+from crcdash.models.colorectal.parameters import PARAMETERS
+from crcdash.reporting.figures.style import Spec
 from crcdash.teaching import lesson
+from crcdash.teaching import lesson_figures as figures
 from crcdash.teaching.playground import TARGETS
+from crcdash.teaching.playground_figures import prevalence_curves
 from crcdash.web.address import Address, address_of
 from crcdash.web.glossary import explained
+from crcdash.web.page import Content, Event, Page, Visit
 from crcdash.web.pages.playground import distances, parameter_slider, values_at
-from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import aria, graph, link, page_heading, slider, slot, start_button, switch
 from crcdash.wording import percent
 

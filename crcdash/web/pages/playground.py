@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from crcdash.analysis.misses import relative_misses
+from crcdash.analysis.errors import relative_misses
 from crcdash.arrays import Floats
-from crcdash.figures.playground import noise_by_cohort, prevalence_curves, timelines
-from crcdash.figures.style import Spec
-from crcdash.simulators.colon import factors
-from crcdash.simulators.colon.parameters import DEFAULTS, PARAMETERS
-from crcdash.simulators.colon.targets import OUTPUTS
+from crcdash.models.colorectal import factors
+from crcdash.models.colorectal.parameters import DEFAULTS, PARAMETERS
+from crcdash.models.colorectal.targets import OUTPUTS
+from crcdash.reporting.figures.style import Spec
 from crcdash.study.parameters import Parameter
 from crcdash.teaching.playground import MODEL, TARGETS, lives, repeated_runs
+from crcdash.teaching.playground_figures import noise_by_cohort, prevalence_curves, timelines
 from crcdash.web.address import Address, address_of
-from crcdash.web.visit import Content, Page, Visit
+from crcdash.web.page import Content, Page, Visit
 from crcdash.web.widgets import aria, card, graph, link, page_heading, slider, slot, start_button
 from crcdash.wording import percent
 

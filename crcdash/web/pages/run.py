@@ -4,11 +4,12 @@ from typing import Any
 
 from dash import html
 
+from crcdash.calibration.run import Run
 from crcdash.errors import InputError
-from crcdash.runs.run import Run
 from crcdash.web import progress_panel, run_heading
 from crcdash.web.address import Address
 from crcdash.web.login import visitor
+from crcdash.web.page import Content, Event, Page, Visit
 from crcdash.web.views import (
     choose,
     failures,
@@ -24,7 +25,6 @@ from crcdash.web.views import (
     surrogates,
     targets,
 )
-from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import aria, link, message, slot, start_button
 
 _VIEWS = {

@@ -5,9 +5,9 @@ from typing import Any
 from dash import html
 
 from crcdash.web.address import address_of
+from crcdash.web.page import Content, Page, Visit
 from crcdash.web.pages.compare import MOST_RUNS
 from crcdash.web.shell import about
-from crcdash.web.visit import Content, Page, Visit
 from crcdash.web.widgets import (
     aria,
     link,

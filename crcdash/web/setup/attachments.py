@@ -7,11 +7,11 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, ctx, html, no_update
 
 from crcdash.errors import InputError
-from crcdash.simulators.attachments import Attachment, Contents
+from crcdash.io.tables import Upload, read_table
+from crcdash.models.attachments import Attachment, Contents
 from crcdash.study import prior_tables
 from crcdash.study.priors import Prior
 from crcdash.study.registry import load_model, model_names
-from crcdash.tables import Upload, read_table
 from crcdash.web.setup.controls import kept, small_button, upload_button
 from crcdash.web.setup.form import each
 from crcdash.web.widgets import aria, card, muted, table

@@ -5,17 +5,18 @@ from typing import Any
 
 from dash import ALL, Dash, Input, Output, State, ctx, html, no_update
 
+from crcdash.calibration.estimates import estimate_seconds, is_trained
+from crcdash.calibration.plan import Plan
+from crcdash.compute.progress import Stage
+from crcdash.compute.workers import local_worker_count
 from crcdash.errors import InputError
-from crcdash.runs.estimates import estimate_seconds, is_trained
-from crcdash.runs.plan import Plan
-from crcdash.runs.progress import Stage
-from crcdash.runs.workers import local_worker_count
-from crcdash.simulators.own.study import has_tables_of_runs
+from crcdash.models.external.study import has_tables_of_runs
 from crcdash.study.fields import as_number
 from crcdash.study.study import Study
 from crcdash.web.address import address_of
-from crcdash.web.library import Library
-from crcdash.web.setup import attachments, bounds, elsewhere, reading, targets
+from crcdash.web.run_service import Library
+from crcdash.web.setup import attachments, bounds, reading, targets
+from crcdash.web.setup import offline as elsewhere
 from crcdash.web.setup.form import Form, controls, each
 from crcdash.web.setup.layout import ELSEWHERE, setting_labels, study_form
 from crcdash.wording import counted, duration

@@ -7,13 +7,13 @@ from typing import Any
 
 from dash import ALL, Input, State
 
+from crcdash.calibration.plan import Plan, plan_study
 from crcdash.errors import InputError
-from crcdash.runs.plan import Plan, plan_study
-from crcdash.simulators.protocol import Model
+from crcdash.models.protocol import Model
 from crcdash.study.registry import EXTERNAL_MODEL, load_model
 from crcdash.study.study import Study
 from crcdash.study.target_tables import fields_from
-from crcdash.web.library import Library, installed_name
+from crcdash.web.run_service import Library, installed_name
 
 Rows = list[dict[str, str]]
 

@@ -5,17 +5,17 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import html
 
-from crcdash.simulators.own.external import bounded_parameters
-from crcdash.simulators.own.study import has_tables_of_runs
-from crcdash.simulators.protocol import model_of
+from crcdash.models.external.model import bounded_parameters
+from crcdash.models.external.study import has_tables_of_runs
+from crcdash.models.protocol import model_of
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.study.settings import KERNEL_LABELS, PRESETS, Settings
 from crcdash.study.study import Study
-from crcdash.web.library import Library
+from crcdash.web.run_service import Library
 from crcdash.web.setup.attachments import PRIORS, attachment_card
 from crcdash.web.setup.bounds import parameter_rows
 from crcdash.web.setup.controls import choice, kept, small_button, text
-from crcdash.web.setup.elsewhere import no_parameters, tables_card
+from crcdash.web.setup.offline import no_parameters, tables_card
 from crcdash.web.setup.targets import targets_card
 from crcdash.web.widgets import card, page_heading
 

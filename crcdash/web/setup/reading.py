@@ -8,10 +8,10 @@ from dash import Dash
 from flask import abort, request
 
 from crcdash.errors import InputError
-from crcdash.simulators.attachments import Attachment
+from crcdash.io.tables import LARGEST_FILE_BYTES, Upload
+from crcdash.models.attachments import Attachment
 from crcdash.study.registry import load_model
-from crcdash.tables import LARGEST_FILE_BYTES, Upload
-from crcdash.web.library import Library
+from crcdash.web.run_service import Library
 from crcdash.web.setup.attachments import every_attachment
 from crcdash.web.setup.targets import read_upload
 

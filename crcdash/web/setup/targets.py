@@ -8,15 +8,15 @@ from dash import Dash, Input, Output, State, ctx, html, no_update
 from flask import Response, abort
 from pydantic.fields import FieldInfo
 
+from crcdash.calibration.plan import goals_of
 from crcdash.errors import InputError
-from crcdash.runs.plan import goals_of
-from crcdash.simulators.protocol import Model, model_of
+from crcdash.io.tables import Upload, to_csv
+from crcdash.models.protocol import Model, model_of
 from crcdash.study.registry import load_model, model_names
 from crcdash.study.study import Study
 from crcdash.study.target_tables import TargetReader, row_of
 from crcdash.study.targets import MOST_TARGETS, Target, widening
-from crcdash.tables import Upload, to_csv
-from crcdash.web.library import Library
+from crcdash.web.run_service import Library
 from crcdash.web.setup.controls import kept, small_button, text, upload_button
 from crcdash.web.setup.form import Form, Rows, controls, each, model_referred_to
 from crcdash.web.widgets import card, muted

@@ -7,14 +7,14 @@ import pandas as pd
 from dash import html
 
 from crcdash.analysis.choosing import reach_of_weights
-from crcdash.figures.front import FrontView
-from crcdash.figures.style import on_webgl
-from crcdash.figures.tables import set_columns, sets_table
+from crcdash.reporting.figures.front import FrontView
+from crcdash.reporting.figures.style import on_webgl
+from crcdash.reporting.tables import set_columns, sets_table
 from crcdash.web.address import Address
+from crcdash.web.page import Content, Event, Page, Visit
 from crcdash.web.selecting import region_text
 from crcdash.web.views.front import axis_scale, chosen_axes, measure_switch
 from crcdash.web.views.set_details import pin
-from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import card, download, graph, muted, slider, slot, table
 from crcdash.wording import counted
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from dash import html
 
-from crcdash.figures.failures import failure_map
-from crcdash.figures.tables import failure_reasons
-from crcdash.web.visit import Page, Visit
+from crcdash.reporting.figures.failures import failure_map
+from crcdash.reporting.tables import failure_reasons
+from crcdash.web.page import Page, Visit
 from crcdash.web.widgets import card, download, graph, table
 
 

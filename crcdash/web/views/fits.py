@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from crcdash.figures import fits
-from crcdash.figures.tables import sets_table
-from crcdash.runs.verdict import verdict_of
+from crcdash.reporting.figures import fits
+from crcdash.reporting.tables import sets_table
+from crcdash.reporting.verdict import verdict_of
+from crcdash.web.page import Content, Page, Visit
 from crcdash.web.views.sets_table import paged_sets
-from crcdash.web.visit import Content, Page, Visit
 from crcdash.web.widgets import card, download, findings, graph, slot, table
 
 

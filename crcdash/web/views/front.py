@@ -5,17 +5,17 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from crcdash.analysis.misses import closeness
-from crcdash.figures.front import MOST_DRAWN, FrontView, axis_choices, kinds_of
-from crcdash.figures.style import on_webgl
-from crcdash.runs.run import VALUES, Run
-from crcdash.runs.verdict import headline_of
-from crcdash.search.survival import MOST_FOR_CROWDING
+from crcdash.analysis.errors import closeness
+from crcdash.calibration.run import VALUES, Run
+from crcdash.optimize.survival import MOST_FOR_CROWDING
+from crcdash.reporting.figures.front import MOST_DRAWN, FrontView, axis_choices, kinds_of
+from crcdash.reporting.figures.style import on_webgl
+from crcdash.reporting.verdict import headline_of
 from crcdash.web.address import Address
+from crcdash.web.page import Content, Event, Page, Visit
 from crcdash.web.selecting import region_text
 from crcdash.web.views.set_details import set_details
 from crcdash.web.views.sets_table import paged_sets
-from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import card, graph, link, muted, select, slot, start_button, switch, table
 from crcdash.wording import counted, percent
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from crcdash.figures.groups import Group, groups_of
-from crcdash.figures.model_views import model_figure, thinning_of
-from crcdash.simulators.views import View
+from crcdash.models.views import View
+from crcdash.reporting.figures.groups import Group, groups_of
+from crcdash.reporting.figures.model_views import model_figure, thinning_of
 from crcdash.study.study import Study
-from crcdash.web.visit import Content, Page, Visit
+from crcdash.web.page import Content, Page, Visit
 from crcdash.web.widgets import card, graph, slot
 
 

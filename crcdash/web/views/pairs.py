@@ -5,12 +5,12 @@ from typing import Any
 
 from dash import html
 
-from crcdash.figures.pairs import MOST_DRAWN, correlation_map, pair_scatter
-from crcdash.figures.style import plain
+from crcdash.reporting.figures.pairs import MOST_DRAWN, correlation_map, pair_scatter
+from crcdash.reporting.figures.style import plain
 from crcdash.study.parameters import Parameter
 from crcdash.web.address import Address
+from crcdash.web.page import Content, Event, Page, Visit
 from crcdash.web.selecting import region_text
-from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import card, download, graph, message, select, slot
 
 

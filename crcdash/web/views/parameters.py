@@ -7,14 +7,14 @@ import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, html, no_update
 
 from crcdash.analysis.selection import Range
-from crcdash.figures.groups import groups_of
-from crcdash.figures.histograms import parameter_histograms
-from crcdash.figures.parallel import MOST_DRAWN, parallel_axes, parallel_coordinates
-from crcdash.numerals import parse_number
+from crcdash.io.numerals import parse_number
+from crcdash.reporting.figures.groups import groups_of
+from crcdash.reporting.figures.histograms import parameter_histograms
+from crcdash.reporting.figures.parallel import MOST_DRAWN, parallel_axes, parallel_coordinates
 from crcdash.web.address import Address
-from crcdash.web.library import Library
+from crcdash.web.page import Content, Event, Page, Visit
+from crcdash.web.run_service import Library
 from crcdash.web.selecting import ranges_text
-from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import aria, card, graph, slot
 
 

@@ -4,14 +4,14 @@ from typing import Any
 
 from dash import html
 
-from crcdash.figures import insight_tables
-from crcdash.figures.pairs import correlation_map, pair_scatter
-from crcdash.figures.posterior import closest_pair, marginals, predictions
-from crcdash.runs.posterior_verdict import DIFFERENCE, posterior_verdict
-from crcdash.runs.selected import Selected
+from crcdash.reporting import uncertainty_tables as insight_tables
+from crcdash.reporting.figures.pairs import correlation_map, pair_scatter
+from crcdash.reporting.figures.posterior import closest_pair, marginals, predictions
+from crcdash.reporting.posterior_verdict import DIFFERENCE, posterior_verdict
+from crcdash.reporting.selected import Selected
 from crcdash.web.address import Address
+from crcdash.web.page import Content, Event, Page, Visit
 from crcdash.web.views import pairs, posterior_request
-from crcdash.web.visit import Content, Event, Page, Visit
 from crcdash.web.widgets import card, download, findings, graph, link, muted, table
 
 

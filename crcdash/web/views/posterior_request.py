@@ -6,12 +6,12 @@ import dash_mantine_components as dmc
 from dash import ALL, Dash, Input, Output, State, html, no_update
 
 from crcdash.errors import InputError
-from crcdash.numerals import parse_number
-from crcdash.runs.posterior_verdict import DIFFERENCE
+from crcdash.io.numerals import parse_number
+from crcdash.reporting.posterior_verdict import DIFFERENCE
 from crcdash.study.targets import Target
 from crcdash.web.address import address_of
-from crcdash.web.library import Library
-from crcdash.web.visit import Visit
+from crcdash.web.page import Visit
+from crcdash.web.run_service import Library
 from crcdash.web.widgets import card, muted
 
 

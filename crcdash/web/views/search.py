@@ -5,12 +5,12 @@ from typing import Any
 from dash import html
 
 from crcdash.analysis.comparison import smallest_p
-from crcdash.figures.comparison import criteria_distances
-from crcdash.figures.convergence import convergence
-from crcdash.runs.run import Run
-from crcdash.search.convergence import STALL_GAIN, STALL_GENERATIONS
+from crcdash.calibration.run import Run
+from crcdash.optimize.convergence import STALL_GAIN, STALL_GENERATIONS
+from crcdash.reporting.figures.comparison import criteria_distances
+from crcdash.reporting.figures.convergence import convergence
 from crcdash.study.criteria import CRITERION_LABELS
-from crcdash.web.visit import Content, Page, Visit
+from crcdash.web.page import Content, Page, Visit
 from crcdash.web.widgets import card, download, graph, table
 from crcdash.wording import decimals, p_value
 

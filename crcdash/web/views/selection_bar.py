@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import html
 
-from crcdash.runs.selected import pools_of
+from crcdash.reporting.selected import pools_of
 from crcdash.study.criteria import CRITERION_LABELS
+from crcdash.web.page import Content, Visit
 from crcdash.web.selecting import RULES, ranges_text
-from crcdash.web.visit import Content, Visit
 from crcdash.web.widgets import aria, download, link, select, slot, switch
 
 

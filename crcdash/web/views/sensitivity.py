@@ -4,11 +4,11 @@ from typing import Any
 
 from dash import html
 
-from crcdash.figures import insight_tables
-from crcdash.figures.sensitivity import ORDERS, effect_curve, sensitivity_map
-from crcdash.runs.insight import insight_of
+from crcdash.calibration.uncertainty import insight_of
+from crcdash.reporting import uncertainty_tables as insight_tables
+from crcdash.reporting.figures.sensitivity import ORDERS, effect_curve, sensitivity_map
 from crcdash.web.address import Address
-from crcdash.web.visit import Content, Event, Page, Visit
+from crcdash.web.page import Content, Event, Page, Visit
 from crcdash.web.widgets import (
     card,
     download,

@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import html
 
-from crcdash.analysis.misses import relative_misses
-from crcdash.runs.run import VALUES, Run
+from crcdash.analysis.errors import relative_misses
+from crcdash.calibration.run import VALUES, Run
 from crcdash.study.criteria import CRITERION_LABELS
-from crcdash.web.visit import Visit
+from crcdash.web.page import Visit
 from crcdash.web.widgets import aria, link, table
 from crcdash.wording import percent, significant
 

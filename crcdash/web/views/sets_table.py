@@ -4,10 +4,10 @@ from typing import Any
 
 from dash import html
 
-from crcdash.figures.tables import set_columns, sets_table, with_worst_miss
-from crcdash.runs.run import VALUES, Values
+from crcdash.calibration.run import VALUES, Values
+from crcdash.reporting.tables import set_columns, sets_table, with_worst_miss
+from crcdash.web.page import Visit
 from crcdash.web.views.set_details import origin_of
-from crcdash.web.visit import Visit
 from crcdash.web.widgets import aria, link, muted, table
 
 _ROWS = 10

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from crcdash.figures import tables
-from crcdash.figures.methods import designs_in_words
-from crcdash.figures.surrogate_check import MOST_DRAWN, TARGETS_A_PAGE, surrogate_check
-from crcdash.runs.run import Run
-from crcdash.surrogate.validation import NEAR
-from crcdash.web.visit import Page, Visit
+from crcdash.calibration.run import Run
+from crcdash.reporting import tables
+from crcdash.reporting.figures.surrogate_check import MOST_DRAWN, TARGETS_A_PAGE, surrogate_check
+from crcdash.reporting.methods import designs_in_words
+from crcdash.surrogates.validation import NEAR
+from crcdash.web.page import Page, Visit
 from crcdash.web.widgets import card, cautions, download, graph, select, table
 
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from crcdash.figures.tables import targets_table
-from crcdash.runs.verdict import limits_explained
-from crcdash.web.visit import Page, Visit
+from crcdash.reporting.tables import targets_table
+from crcdash.reporting.verdict import limits_explained
+from crcdash.web.page import Page, Visit
 from crcdash.web.widgets import card, cautions, download, table
 
 

@@ -1,0 +1,1 @@
+"""The pipeline with its stages and back ends, and the run that it gives."""

@@ -1,0 +1,1 @@
+"""Jobs, threads and Dask, the cache, progress and cancelling."""

@@ -1,1 +1,0 @@
-"""Figures, text tables and the report of a check of risk predictions."""

@@ -1,0 +1,1 @@
+"""Likelihoods, the posterior's sampler and its diagnostics."""

@@ -1,0 +1,104 @@
+"""Tempered sequential Monte Carlo, as a value that can be stored and carried on from.
+
+The likelihood is raised to a power that climbs from 0 to 1. At each rung the particles are
+weighted, resampled, and then moved until they have forgotten where they were.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+
+from crcdash.arrays import Arrays, Floats
+from crcdash.errors import RunFailedError
+from crcdash.inference.moves import Density, Particles, difference_move, guided_move
+
+_SHARE_KEPT = 0.5
+_MOST_RUNGS = 200
+_ACCEPTANCE = 0.35
+_DIFFERENCE_MOVE_EVERY = 8
+# The correlation with a rung's start at which moving stops, and the most moves: below 1, and at 1.
+_FORGOTTEN, _FORGOTTEN_AT_END = 0.7, 0.3
+_MOST_MOVES, _MOST_MOVES_AT_END = 25, 150
+_FEWEST_MOVES, _FEWEST_MOVES_AT_END = 3, 12
+
+
+@dataclass(frozen=True)
+class Sampler:
+    particles: Particles
+    resampled: Floats
+    """The scores when this rung began."""
+    temper: float = 0.0
+    time: float = 0.5
+    rung: int = 0
+    moves: int = 0
+    """On this rung."""
+
+    @classmethod
+    def from_prior(cls, density: Density, count: int, scores: int, seed: Sequence[int]) -> Self:
+        drawn = np.random.default_rng([*seed, 0, 0]).standard_normal((count, scores))
+        return cls(Particles.at(density, drawn), drawn)
+
+    def to_arrays(self) -> Arrays:
+        return vars(self.particles) | {
+            f.name: np.asarray(getattr(self, f.name)) for f in fields(self)[1:]
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> Self:
+        particles = Particles(*(arrays[field.name] for field in fields(Particles)))
+        return cls(
+            particles, arrays["resampled"], *(arrays[f.name].item() for f in fields(cls)[2:])
+        )
+
+    @property
+    def is_finished(self) -> bool:
+        return self._has_mixed and (self.temper == 1 or self.rung == _MOST_RUNGS)
+
+    @property
+    def _has_mixed(self) -> bool:
+        fewest, most, forgotten = (
+            (_FEWEST_MOVES, _MOST_MOVES, _FORGOTTEN)
+            if self.temper < 1
+            else (_FEWEST_MOVES_AT_END, _MOST_MOVES_AT_END, _FORGOTTEN_AT_END)
+        )
+        then, now = (
+            scores - scores.mean(axis=0) for scores in (self.resampled, self.particles.scores)
+        )
+        spreads = np.linalg.norm(then, axis=0) * np.linalg.norm(now, axis=0)
+        memory = np.quantile((then * now).sum(axis=0) / np.maximum(spreads, 1e-300), 0.75)
+        return not self.rung or self.moves >= most or (self.moves >= fewest and memory < forgotten)
+
+    def stepped(self, density: Density, seed: Sequence[int]) -> Self:
+        """Each move has its own stream, so a run can be cut into chunks anywhere."""
+        now = (
+            self._on_next_rung(np.random.default_rng([*seed, self.rung + 1, 0]))
+            if self._has_mixed
+            else self
+        )
+        rng, time = np.random.default_rng([*seed, now.rung, now.moves + 1]), now.time
+        if now.moves % _DIFFERENCE_MOVE_EVERY == 2:
+            particles, _ = difference_move(density, now.particles, now.temper, rng)
+        else:
+            particles, taken = guided_move(density, now.particles, now.temper, time, rng)
+            time = min(time * np.exp(3 * (taken - _ACCEPTANCE) / np.sqrt(1 + now.moves)), 10.0)
+        return replace(now, particles=particles, time=float(time), moves=now.moves + 1)
+
+    def _on_next_rung(self, rng: np.random.Generator) -> Self:
+        values = self.particles.log_likelihoods
+        if np.isinf(values).all():
+            raise RunFailedError(
+                "The model is expected to fail wherever the priors lie. Change them."
+            )
+        rises = (1 - self.temper) * np.geomspace(1, 1e-30, 1_500)
+        weights = np.exp(rises[:, None] * (values - values.max()))
+        kept = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)
+        step = int(np.argmax(kept >= _SHARE_KEPT * np.isfinite(values).sum()))
+        # Systematic resampling.
+        shares = np.cumsum(weights[step])
+        rows = np.searchsorted(
+            shares / shares[-1], (rng.random() + np.arange(len(values))) / len(values), "right"
+        )
+        particles, temper = self.particles[rows], self.temper + rises[step] if step else 1.0
+        return type(self)(particles, particles.scores, temper, self.time, self.rung + 1)

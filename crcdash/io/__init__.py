@@ -1,0 +1,1 @@
+"""Tables, workbooks and numbers: the one reader and writer."""

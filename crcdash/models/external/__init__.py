@@ -1,0 +1,1 @@
+"""A user's own function, command or tables of runs."""

@@ -1,0 +1,152 @@
+"""A user's function, command or tables, as a model whose study declares its parameters."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from crcdash.errors import InputError
+from crcdash.io.headers import column_name, without_unit
+from crcdash.models import checks
+from crcdash.models.external.program import program_from
+from crcdash.models.external.study import ExternalStudy
+from crcdash.models.external.tables.runs import (
+    RunTables,
+    open_tables,
+    possible_parameters,
+    read_runs,
+    table_notes,
+)
+from crcdash.models.protocol import EarlierBatches, Model
+from crcdash.models.simulator import ModelInstance
+from crcdash.study.parameters import Parameter, own_parameter
+from crcdash.study.prior_bounds import with_bounds_of_priors, within_priors
+from crcdash.study.study import Study
+from crcdash.study.targets import Target
+from crcdash.wording import listed
+
+MOST_PARAMETERS = 200
+FEWEST_RUNS = 25
+FEWEST_CHECKS = 60
+"""What a budget must leave once the designs are simulated."""
+
+# The tables of results have columns of their own under these names.
+_TAKEN_NAMES = (
+    "id",
+    "source",
+    "criterion",
+    "replication",
+    "origin",
+    "reason",
+    "run",
+    "converged",
+    "seed",
+)
+_TAKEN_PREFIXES = ("predicted_", "simulated_", "objective_")
+
+
+class ExternalModel(Model):
+    title = "your model"
+    study_type = ExternalStudy
+
+    def prepare(self, study: Study, earlier_batches: EarlierBatches) -> tuple[Study, ModelInstance]:
+        if not study.targets:
+            raise InputError({"targets": "are missing; your own model needs a table of them"})
+        checks.refuse(self.target_problems(study))
+        study = with_bounds_of_priors(study)
+        if study.model.tables is None:
+            study = within_priors(study, {})
+            instance = self.instance(study, bounded_parameters(study))
+        else:
+            instance = _from_tables(study, earlier_batches)
+        checks.refuse(checks.unknown_bounds(study, instance.parameters))
+        study = checks.completed(study, instance.parameters)
+        study = within_priors(with_bounds_of_priors(study), {})
+        checks.refuse(checks.nothing_free(study, instance.parameters))
+        return study, instance
+
+    def instance(self, study: Study, parameters: tuple[Parameter, ...]) -> ModelInstance:
+        sizes = study.settings
+        least = sizes.training_sets + sizes.test_sets + FEWEST_CHECKS * (1 + study.posterior)
+        if least > sizes.simulation_budget:
+            problem = f"must be at least {least:,}, for the designs and a few checks"
+            raise InputError({"settings.budget": f"{problem}; or make them smaller"})
+        return program_from(study.model, ModelInstance(parameters, study.used_targets))
+
+    def target_problem(self, target: Target, targets: Sequence[Target]) -> str | None:
+        if target.unit:
+            return "is a percentage; write the number just as your model gives it, as 0.2 or 20"
+        if target.value == 0 and target.rule == "tolerance":
+            return "is 0, so a tolerance in percent means nothing; give se, or limits"
+        return None
+
+    def describe(self, study: Study) -> str:
+        return study.model.in_words
+
+    def cite(self, study: Study) -> str:
+        return f"a model ({study.model.in_words})"
+
+
+def bounded_parameters(study: Study) -> tuple[Parameter, ...]:
+    """The parameters of a user's model, as its bounds name them."""
+    if not study.bounds:
+        raise InputError({"bounds": "are missing; give [lower, upper] for each parameter"})
+    checks.refuse(_name_problems(list(study.bounds)))
+    return tuple(
+        own_parameter(name, *checks.ends_of(bound)) for name, bound in study.bounds.items()
+    )
+
+
+def _from_tables(study: Study, earlier_batches: EarlierBatches) -> RunTables:
+    source = study.model
+    if not source.tables:
+        raise InputError({"model.tables": "there are none yet; simulate a first design and add it"})
+    tables = open_tables([source.path(name) for name in source.tables])
+    keys = [target.key for target in study.used_targets]
+    possible, is_certain = possible_parameters(tables, [t.key for t in study.targets or ()])
+    names = list(source.parameters or (possible if is_certain else study.bounds))
+    if not names:
+        problem = (
+            f"is needed, as parameters share a table with outputs; choose from {listed(possible)}"
+        )
+        raise InputError(
+            {"model.parameters": problem if possible else "no column of numbers is left for them"}
+        )
+    spelling = {column_name(name): name for name in study.bounds}
+    names = [
+        spelling.get(column_name(name)) or spelling.get(column_name(without_unit(name)), name)
+        for name in names
+    ]
+    checks.refuse(_name_problems(names))
+    sets, outputs, batches = read_runs(tables, names, keys, earlier_batches(names))
+    if (usable := len(np.unique(sets[np.isfinite(outputs).all(axis=1)], axis=0))) < FEWEST_RUNS:
+        problem = (
+            f"hold {usable} different sets with every output; at least {FEWEST_RUNS} are needed"
+        )
+        raise InputError({"model.tables": problem})
+    parameters = []
+    for name, values in zip(names, sets.T, strict=True):
+        ends = np.append(values, study.bounds.get(name, ()))
+        if np.ptp(values) == 0 < np.ptp(ends):
+            problem = (
+                f"is {values[0]:g} in every run, so nothing is known of other values; fix it there"
+            )
+            raise InputError({f"bounds.{name}": problem})
+        parameters.append(own_parameter(name, float(ends.min()), float(ends.max())))
+    notes = table_notes(tables, [*names, *keys])
+    return RunTables(tuple(parameters), study.used_targets, sets, outputs, batches, notes)
+
+
+def _name_problems(names: Sequence[str]) -> checks.Problems:
+    if len(names) > MOST_PARAMETERS:
+        return {"bounds": f"there are more than the limit of {MOST_PARAMETERS} parameters"}
+    counts = Counter(map(column_name, names))
+    return {
+        f"bounds.{name}": "is named twice; keep one"
+        for name in names
+        if counts[column_name(name)] > 1
+    } | {
+        f"bounds.{name}": "cannot be a parameter's name, as results use it; choose another"
+        for name in names
+        if name in _TAKEN_NAMES or name.startswith(_TAKEN_PREFIXES) or not 0 < len(name) <= 100
+    }

@@ -1,0 +1,1 @@
+"""Running one simulation of a user's model in a subprocess."""

@@ -1,0 +1,1 @@
+"""Running many simulations of a user's model, through a cache that it cannot outdate."""

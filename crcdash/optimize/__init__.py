@@ -1,0 +1,1 @@
+"""NSGA-II and NSGA-III, and Newton correction onto the targets."""

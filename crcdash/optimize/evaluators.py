@@ -1,0 +1,158 @@
+"""Asking a model about a set: freely, or by simulations that are dear and may be noisy."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import pandas as pd
+
+from crcdash.arrays import Flags, Floats, Streams, row_streams
+from crcdash.optimize.acceptance import Aim
+
+_DIFFERENCE = 1e-4
+# Within this many standard deviations of the targets, one run can no longer show the way.
+_NEAR_IN_DEVIATIONS = 5
+
+
+@dataclass(frozen=True)
+class Reading:
+    outputs: Floats
+    """(sets, targets), a mean where runs were repeated."""
+    variances: Floats
+    """(sets, targets): of one run, where that was measured, and otherwise NaN."""
+    is_precise: Flags
+    simulations: int
+
+
+class Probe(Protocol):
+    """Sets are given as genes: the free parameters, in the unit cube of the bounds."""
+
+    @property
+    def most_steps(self) -> int: ...
+
+    @property
+    def smallest_step(self) -> float: ...
+
+    @property
+    def learns_slopes(self) -> bool:
+        """Whether each step can be trusted to show how wrong the slopes were."""
+
+    def leeway(self, starts: int, rng: np.random.Generator) -> Floats:
+        """(starts,): the share of a loose target's limits within which each is left alone."""
+
+    @property
+    def share_aimed_at(self) -> float:
+        """Steps go on until the outputs are within this share of their limits."""
+
+    @property
+    def repeats(self) -> int:
+        """The runs behind a precise reading."""
+
+    @property
+    def deviations(self) -> Floats | float:
+        """The standard deviation of one run's outputs."""
+
+    def most_simulations(self, genes: int) -> int:
+        """The most that correcting and judging one start can cost."""
+
+    def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
+        """Simulate sets that were stepped to from sets with the outputs `before`."""
+
+    def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
+        """The residuals' Jacobians (sets, targets, genes), and the simulations that they took."""
+
+    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
+        """The outputs on which a verdict may rest, for sets that were steered to `outputs`."""
+
+
+@dataclass(frozen=True)
+class SmoothProbe:
+    """An exact engine or a surrogate."""
+
+    evaluate: Callable[[Floats], Floats]
+    most_steps = 20
+    # Newton steps close in from one side, so stopping at the limits would bias every fit.
+    share_aimed_at = 0.25
+    repeats = 1
+    deviations = 0.0
+    smallest_step = 0.01
+    learns_slopes = False
+
+    def leeway(self, starts: int, rng: np.random.Generator) -> Floats:
+        # Its own for each start, or all fits would end on one shell.
+        return rng.uniform(0.1, 0.7, starts)
+
+    def most_simulations(self, genes: int) -> int:
+        return 1 + self.most_steps * (genes + 1)
+
+    def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
+        outputs = self.evaluate(genes)
+        return Reading(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), len(genes))
+
+    def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
+        sets, width = genes.shape
+        inwards = np.where(genes > 0.5, -_DIFFERENCE, _DIFFERENCE)
+        nudged = genes[:, None, :] + inwards[:, None, :] * np.eye(width)
+        changed = self.evaluate(nudged.reshape(-1, width)).reshape(sets, width, -1)
+        changes = aim.residuals(changed) - aim.residuals(outputs)[:, None, :]
+        return (changes / inwards[:, :, None]).transpose(0, 2, 1), sets * width
+
+    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
+        return Reading(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), 0)
+
+
+@dataclass(frozen=True)
+class SampledProbe:
+    """Residuals from a simulator, and slopes from its surrogates. With no noise, `repeats` is 1."""
+
+    simulate: Callable[[Floats, Streams], Floats]
+    surrogates: SmoothProbe
+    repeats: int
+    deviations: Floats | float = 0.0
+    most_steps = 8
+    share_aimed_at = 1.0
+
+    @property
+    def learns_slopes(self) -> bool:
+        return self.repeats == 1
+
+    @property
+    def smallest_step(self) -> float:
+        return 1e-6 if self.learns_slopes else 0.01
+
+    def leeway(self, starts: int, rng: np.random.Generator) -> Floats:
+        return np.full(starts, 0.7 if self.repeats == 1 else 0.4)
+
+    def most_simulations(self, genes: int) -> int:
+        return 1 + (self.most_steps + 1) * self.repeats
+
+    def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
+        near = np.full(len(genes), self.repeats == 1)
+        if before is not None:
+            near |= aim.widened(_NEAR_IN_DEVIATIONS * self.deviations).is_met(before)
+        return self._repeated(genes, near, seed)
+
+    def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
+        return self.surrogates.slopes(genes, self.surrogates.evaluate(genes), aim)[0], 0
+
+    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
+        # The runs that steered a set flatter it, so its verdict comes from runs of its own.
+        verdict = self._repeated(genes, np.ones(len(genes), bool), seed)
+        if self.repeats == 1:
+            # Noise too rare for the pilot runs to have seen makes one run worthless.
+            verdict.outputs[
+                ~np.isclose(verdict.outputs, outputs, 1e-9, 0, equal_nan=True).all(axis=1)
+            ] = np.nan
+        return verdict
+
+    def _repeated(self, genes: Floats, precisely: Flags, seed: Sequence[int]) -> Reading:
+        """Runs that failed are left out, as long as most of a set's did not."""
+        counts = np.where(precisely, self.repeats, 1)
+        runs = self.simulate(genes.repeat(counts, axis=0), row_streams(seed, counts.sum()))
+        by_set = pd.DataFrame(runs).groupby(np.arange(len(genes)).repeat(counts))
+        is_enough = by_set.count().to_numpy() > counts[:, None] / 2
+        means, variances = (
+            np.where(is_enough, each, np.nan) for each in (by_set.mean(), by_set.var())
+        )
+        return Reading(means, variances, precisely, len(runs))

@@ -1,0 +1,1 @@
+"""A run in words, tables, figures and files. Nothing here knows Dash."""

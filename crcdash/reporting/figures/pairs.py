@@ -1,0 +1,74 @@
+"""The parameters, two at a time."""
+
+from crcdash.analysis.fronts import evenly_thinned
+from crcdash.reporting.figures.grid import Grid
+from crcdash.reporting.figures.groups import groups_of
+from crcdash.reporting.figures.histograms import parameter_axis
+from crcdash.reporting.figures.style import RULE, Spec, figure, plain
+from crcdash.reporting.selected import Selected
+from crcdash.study.parameters import Parameter
+
+MOST_DRAWN = 1_000
+"""Of each group."""
+
+
+def correlation_map(selected: Selected) -> Spec:
+    free = selected.run.free_parameters
+    symbols = [plain(parameter.symbol) for parameter in free]
+    trace = {
+        "type": "heatmap",
+        "x": symbols,
+        "y": symbols,
+        "z": selected.correlations.to_numpy().round(3),
+        "text": [[f"{plain(a.title)}<br>{plain(b.title)}" for a in free] for b in free],
+        "zmin": -1,
+        "zmax": 1,
+        "xgap": 1,
+        "ygap": 1,
+        "colorscale": [[0, "#762A83"], [0.5, RULE], [1, "#8C510A"]],
+        "colorbar": {
+            "thickness": 12,
+            "outlinewidth": 0,
+            "title": {"text": "Spearman's ρ", "side": "right"},
+        },
+        "hovertemplate": "%{text}<br><b>%{z:.2f}</b><extra></extra>",
+    }
+    axis = {
+        "type": "category",
+        "dtick": 1,
+        "showgrid": False,
+        "showline": False,
+        "fixedrange": True,
+        "automargin": True,
+    }
+    margin = {"l": 36, "r": 0, "t": 28, "b": 36}
+    return figure(
+        [trace],
+        {
+            "xaxis": axis | {"tickangle": -90},
+            "yaxis": axis | {"autorange": "reversed"},
+            "margin": margin,
+            "height": 480,
+        },
+    )
+
+
+def pair_scatter(selected: Selected, across: Parameter, up: Parameter) -> Spec:
+    grid = Grid(1, 1, row_pixels=410)
+    grid.panel("", *(parameter_axis(p, *selected.run.ends(p)) for p in (across, up)))
+    for group in groups_of(selected):
+        sets = evenly_thinned(group.sets, MOST_DRAWN)
+        grid.add(
+            {
+                "type": "scatter",
+                "mode": "markers",
+                "name": group.label,
+                "x": sets[across.name].to_numpy(),
+                "y": sets[up.name].to_numpy(),
+                "customdata": sets.index.to_numpy()[:, None],
+                "marker": {"color": group.colour, "size": 6, "opacity": 0.75},
+                "hovertemplate": "Set %{customdata[0]}: %{x:.3g}, %{y:.3g}<extra></extra>",
+            }
+        )
+    grid.outline(selected.selection.region, ((across.name, up.name),))
+    return grid.figure(left_margin=72, dragmode="select")

@@ -1,0 +1,1 @@
+"""Checking the calibration of patient-level risk predictions."""

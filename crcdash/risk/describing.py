@@ -1,0 +1,63 @@
+"""What sets a cluster apart, in words."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from crcdash.arrays import Flags
+from crcdash.risk.features import Feature
+from crcdash.wording import percent
+
+_MOST_TRAITS = 4
+_LEAST_DISTANCE = 0.35
+"""From everybody's average, in standard deviations."""
+
+
+def described(features: Sequence[Feature], members: Flags) -> str:
+    if members.all():
+        return "everybody"
+    if not members.any():
+        return "a few unusual people"
+    traits = [
+        (_category_trait if feature.categories else _number_trait)(feature, members)
+        for feature in features
+    ]
+    strongest = sorted(range(len(traits)), key=lambda at: -traits[at][0])[:_MOST_TRAITS]
+    words = [traits[at][1] for at in sorted(strongest) if traits[at][0] >= _LEAST_DISTANCE]
+    return "; ".join(words) or "near the average on every feature"
+
+
+def quantity(value: float) -> str:
+    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value:.3g}".replace("-", "−")
+
+
+def _number_trait(feature: Feature, members: Flags) -> tuple[float, str]:
+    """High or low, with the middle half of the members' values."""
+    everybody, own = feature.values[~feature.missing], feature.values[members & ~feature.missing]
+    if not len(own):
+        return math.inf if len(everybody) else 0, f"{feature.name} missing"
+    # By rank, which an outlier cannot sway. Ranks have a standard deviation of 1 / sqrt(12).
+    ordered = np.sort(everybody)
+    ranks = (ordered.searchsorted(own) + ordered.searchsorted(own, "right")) / (2 * len(ordered))
+    distance = (ranks.mean() - 0.5) * math.sqrt(12)
+    ends = dict.fromkeys(map(quantity, np.quantile(own, [0.25, 0.75], method="nearest")))
+    return abs(
+        distance
+    ), f"{'high' if distance > 0 else 'low'} {feature.name} ({' to '.join(ends)})"
+
+
+def _category_trait(feature: Feature, members: Flags) -> tuple[float, str]:
+    codes, count = feature.values.astype(np.int64), len(feature.categories)
+    usual = np.bincount(codes, minlength=count) / len(codes)
+    own = np.bincount(codes[members], minlength=count) / members.sum()
+    commonest = np.argsort(-own, kind="stable")
+    # As few categories as hold four in five members.
+    named = np.sort(commonest[: min(int(own[commonest].cumsum().searchsorted(0.8)) + 1, 3)])
+    share, overall = own[named].sum(), usual[named].sum()
+    words = f"{feature.name} = {' or '.join(feature.categories[code] for code in named)}"
+    if share >= 0.995:
+        # Holding a category alone is worth saying, even if most people are in it.
+        return max(math.sqrt(max(1 - overall, 0) / overall), 0.5 * (overall < 0.97)), words
+    distance = (share - overall) / math.sqrt(max(overall * (1 - overall), 1e-9))
+    return distance, f"{words} ({percent(share)})"

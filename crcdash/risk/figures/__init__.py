@@ -1,0 +1,1 @@
+"""A risk check as figures, tables and a report."""

@@ -1,0 +1,84 @@
+"""A row for each subgroup, with its interval."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from crcdash.reporting.figures.grid import Grid
+from crcdash.reporting.figures.style import INK, LIMIT_LINE, Spec, figure, plain
+from crcdash.risk.estimates import LEVEL
+from crcdash.risk.figures.look import (
+    BLUE,
+    MARGIN,
+    ORANGE,
+    labels,
+    markers,
+    percent_axis,
+    rows_axis,
+    whiskers,
+)
+from crcdash.risk.statistics import Statistics
+
+MOST_ROWS = 30
+_ROW_PIXELS = 24
+_PANELS = {
+    "calibration_intercept": ("Intercept", 0),
+    "calibration_slope": ("Slope", 1),
+    "c_statistic": ("c statistic", None),
+}
+
+
+def clearest(table: pd.DataFrame) -> pd.DataFrame:
+    """No more rows than can be read, in the table's own order."""
+    return table.nsmallest(MOST_ROWS, "p").sort_index()
+
+
+def subgroup_forest(table: pd.DataFrame, names: str = "value", least_pixels: int = 220) -> Spec:
+    """`names` is the column that labels the rows."""
+    table = clearest(table).reset_index(drop=True)
+    predicted = markers(
+        table["mean_risk"],
+        table.index,
+        name="Predicted",
+        marker={"symbol": "diamond-open", "size": 10, "color": INK},
+        hovertemplate="Predicted %{x}<extra></extra>",
+    )
+    is_off = table["p_adjusted"] < LEVEL
+    kinds = (("Observed", table[~is_off], BLUE), ("Observed, clearly off", table[is_off], ORANGE))
+    observed = [
+        markers(
+            rows["observed_rate"],
+            rows.index,
+            name=name,
+            marker={"color": shade, "size": 9, "symbol": "square" if shade == ORANGE else "circle"},
+            error_x=whiskers(rows["observed_rate"], rows["rate_low"], rows["rate_high"], shade),
+            text=[
+                f"{plain(r.description)}<br>{r.observed:,} of {r.n:,}" for r in rows.itertuples()
+            ],
+            hovertemplate="%{text}: %{x}<extra></extra>",
+        )
+        for name, rows, shade in kinds
+    ]
+    layout = {
+        "xaxis": percent_axis("Event rate, with its 95% interval") | {"rangemode": "tozero"},
+        "yaxis": rows_axis(table[names].tolist()),
+        "height": max(least_pixels, 90 + _ROW_PIXELS * len(table)),
+        "margin": MARGIN,
+    }
+    return figure([predicted, *observed], layout)
+
+
+def statistics_forest(found: Mapping[str, Statistics]) -> Spec:
+    """Calibration beside discrimination, for each model or population."""
+    grid = Grid(len(_PANELS), len(_PANELS), max(366, 80 + _ROW_PIXELS * len(found)), gap=0.05)
+    for at, (name, (title, ideal)) in enumerate(_PANELS.items()):
+        estimates = [getattr(each, name) for each in found.values()]
+        value, low, high = np.array([(e.value, e.low, e.high) for e in estimates]).T
+        grid.panel(title, {"nticks": 4}, rows_axis(list(found)) | {"showticklabels": at == 0})
+        look = {"marker": {"color": BLUE, "size": 8}, "hovertemplate": "%{x:.3f}<extra></extra>"}
+        error = whiskers(value, low, high, BLUE)
+        grid.add(markers(value, range(len(found)), error_x=error, **look))
+        if ideal is not None:
+            grid.line_at("x", ideal, LIMIT_LINE)
+    return grid.figure(left_margin=20 + 6 * max(map(len, labels(list(found)))))

@@ -1,1 +1,0 @@
-"""Checks of patient-level risk predictions against what happened."""

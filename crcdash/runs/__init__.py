@@ -1,1 +1,0 @@
-"""The pipeline, and the record, cache and workers that it runs on."""

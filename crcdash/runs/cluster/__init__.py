@@ -1,1 +1,0 @@
-"""Dask: its certificates, its scheduler and workers, and our use of them."""

@@ -1,1 +1,0 @@
-"""Where a run's simulations come from: one engine for each kind of model."""

@@ -1,1 +1,0 @@
-"""Searching for parameter sets that fit."""

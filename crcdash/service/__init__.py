@@ -1,0 +1,1 @@
+"""The database of runs, the queue, accounts, archives and backups."""

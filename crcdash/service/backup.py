@@ -1,0 +1,103 @@
+"""A live instance as one zip file, and back."""
+
+import re
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from crcdash.errors import InputError
+from crcdash.models.external.running.cache import LEDGER_FILE
+from crcdash.service.database import DATABASE_FILE
+from crcdash.service.store import RunStore
+
+_LEDGER = f"cache/{LEDGER_FILE}"
+_MEMBER = re.compile(rf"{DATABASE_FILE}|{_LEDGER}|runs/\w+/run\.npz|tables/\w+/\w[\w.-]*")
+
+
+def back_up(store: RunStore, file: Path) -> tuple[int, list[str]]:
+    """Gives the number of runs, and what could not be saved.
+
+    Of the cache it takes only what is dear: the simulations of users' models.
+    """
+    missed = []
+    if file.exists():
+        raise InputError({str(file): "exists; choose another name"})
+    with TemporaryDirectory(dir=file.parent) as scratch:
+        partial, record = (
+            Path(scratch, "backup.zip"),
+            _snapshot(store.home / DATABASE_FILE, scratch),
+        )
+        partial.touch(mode=0o600)
+        with zipfile.ZipFile(partial, "w") as archive:
+            with closing(sqlite3.connect(record, isolation_level=None)) as database:
+                for run_id, status in (
+                    runs := database.execute("SELECT id, status FROM runs").fetchall()
+                ):
+                    is_copied = status == "done" and _add(
+                        archive, store.home, store.result_path(run_id)
+                    )
+                    if not is_copied and store.entry(run_id) is None:  # deleted since the snapshot
+                        database.execute("DELETE FROM runs WHERE id = ?", [run_id])
+                    elif status == "done" and not is_copied:
+                        missed.append(f"run {run_id}, whose file is missing")
+            archive.write(record, DATABASE_FILE, zipfile.ZIP_DEFLATED)
+            if (store.home / _LEDGER).exists():
+                try:
+                    archive.write(
+                        _snapshot(store.home / _LEDGER, scratch), _LEDGER, zipfile.ZIP_DEFLATED
+                    )
+                except sqlite3.DatabaseError as error:
+                    missed.append(f"{_LEDGER}: {error}")
+            for table in store.home.glob("tables/*/[!.]*"):
+                if _MEMBER.fullmatch(table.relative_to(store.home).as_posix()):
+                    _add(archive, store.home, table)
+        partial.replace(file)
+    return len(runs), missed
+
+
+def _snapshot(database: Path, folder: str) -> Path:
+    copy = Path(folder, database.name)
+    with (
+        closing(sqlite3.connect(database, timeout=30)) as live,
+        closing(sqlite3.connect(copy)) as still,
+    ):
+        live.backup(still)
+    return copy
+
+
+def _add(archive: zipfile.ZipFile, home: Path, path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        archive.write(path, path.relative_to(home))
+        return True
+    return False
+
+
+def restore(file: Path, home: Path) -> int:
+    """Into a home that has never been used, so that nothing is replaced. Gives the number of
+    runs."""
+    if (home / DATABASE_FILE).exists():
+        raise InputError({str(home): "is in use; restore into a new CRCDASH_HOME"})
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        with zipfile.ZipFile(file) as archive, TemporaryDirectory(dir=home) as scratch:
+            if DATABASE_FILE not in archive.namelist() or not all(
+                map(_MEMBER.fullmatch, archive.namelist())
+            ):
+                raise zipfile.BadZipFile
+            archive.extractall(scratch)
+            # The record comes last, so that a restore that was cut short can be made again.
+            for part in sorted(
+                Path(scratch).iterdir(), key=lambda part: part.name == DATABASE_FILE
+            ):
+                if part.is_dir():
+                    shutil.copytree(
+                        part, home / part.name, copy_function=shutil.move, dirs_exist_ok=True
+                    )
+                else:
+                    part.replace(home / part.name)
+    except (zipfile.BadZipFile, FileNotFoundError):
+        raise InputError({str(file): "is missing, damaged, or not a crcdash backup"}) from None
+    return len(RunStore(home).entries())

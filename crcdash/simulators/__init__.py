@@ -1,1 +1,0 @@
-"""Simulation models, and the protocol that they follow."""

@@ -1,1 +1,0 @@
-"""The bundled adenoma-carcinoma model of colorectal cancer."""

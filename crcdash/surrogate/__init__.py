@@ -1,1 +1,0 @@
-"""Designs, and the Gaussian processes that stand in for a simulator."""

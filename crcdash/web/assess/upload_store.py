@@ -1,0 +1,103 @@
+"""Uploaded tables. They are patient data: in memory only, for one browser, and not for long."""
+
+import secrets
+import threading
+import time
+from dataclasses import dataclass, field
+
+from crcdash.errors import InputError
+from crcdash.io.tables import Table
+from crcdash.risk.check import Check
+from crcdash.risk.cohort import Choices, read_cohort
+
+IDLE_SECONDS = 3_600
+MOST_BYTES = 1_500_000_000
+MOST_TABLES, MOST_TABLES_EACH = 64, 4
+BYTES_A_CELL = 40
+"""A rough allowance for a cell and for what is computed from it."""
+_SWEEP_SECONDS = 30
+
+
+@dataclass
+class Held:
+    """A file on its way in, and then its table."""
+
+    owner: str = field(repr=False)
+    size: int
+    received: bytearray = field(default_factory=bytearray, repr=False)
+    table: Table | None = field(default=None, repr=False)
+    used: float = field(default_factory=time.monotonic)
+    _latest: tuple[Choices, Check] | None = field(default=None, repr=False)
+
+    def check(self, choices: Choices) -> Check:
+        assert self.table is not None
+        latest = self._latest
+        if latest is None or latest[0] != choices:
+            self._latest = latest = choices, Check(read_cohort(self.table, choices))
+        return latest[1]
+
+
+class Vault:
+    def __init__(self) -> None:
+        self._held: dict[str, Held] = {}
+        self._lock = threading.RLock()
+        self._is_sweeping = False
+
+    def add(self, held: Held, key: str | None = None) -> str:
+        """To make room, only the same browser's older tables are dropped."""
+        key = key or secrets.token_urlsafe(16)
+        with self._lock:
+            self._held.pop(key, None)
+            own = [k for k, each in self._held.items() if each.owner == held.owner]
+            own.sort(key=lambda k: self._held[k].used)
+            is_possible = held.size <= MOST_BYTES
+            while (
+                is_possible
+                and own
+                and (len(own) >= MOST_TABLES_EACH or not self._has_room(held.size))
+            ):
+                del self._held[own.pop(0)]
+            if not self._has_room(held.size):
+                problem = "does not fit in this server's memory just now; use `crcdash assess`"
+                raise InputError({"The table": problem})
+            self._held[key] = held
+            if not self._is_sweeping:
+                self._is_sweeping = True
+                threading.Thread(target=self._sweep, daemon=True).start()
+        return key
+
+    def get(self, key: str, owner: str) -> Held | None:
+        """Another browser's table is as absent as one that never was."""
+        with self._lock:
+            self._drop_idle()
+            held = self._held.get(key)
+            if held is None or not secrets.compare_digest(held.owner.encode(), owner.encode()):
+                return None
+            held.used = time.monotonic()
+            return held
+
+    def forget(self, key: str, owner: str) -> None:
+        with self._lock:
+            if self.get(key, owner):
+                del self._held[key]
+
+    def _has_room(self, size: int) -> bool:
+        taken = sum(each.size for each in self._held.values())
+        return len(self._held) < MOST_TABLES and taken + size <= MOST_BYTES
+
+    def _drop_idle(self) -> None:
+        now = time.monotonic()
+        self._held = {
+            key: held
+            for key, held in self._held.items()
+            if now - held.used < (IDLE_SECONDS if held.table else IDLE_SECONDS / 12)
+        }
+
+    def _sweep(self) -> None:
+        while True:
+            time.sleep(_SWEEP_SECONDS)
+            with self._lock:
+                self._drop_idle()
+                if not self._held:
+                    self._is_sweeping = False
+                    return
