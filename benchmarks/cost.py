@@ -18,7 +18,7 @@ from benchmarks.harness import Row, empty_home
 from crcdash import Calibration, Study
 from crcdash.arrays import Floats, row_streams
 from crcdash.models.colorectal.parameters import PARAMETERS
-from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.simulator import ColorectalSimulator
 from crcdash.models.colorectal.targets import DEFAULT_TARGETS
 from crcdash.models.simulator import ModelInstance
 from crcdash.optimize.diversity import distinct
@@ -27,7 +27,7 @@ from tests import own_models
 _WANTED = 50
 _MOST = 3_500
 _SEEDS = (1, 2, 3)
-_MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, 25_000)
+_MODEL = ColorectalSimulator(PARAMETERS, DEFAULT_TARGETS, 25_000)
 
 
 class _FinishedError(Exception):

@@ -9,7 +9,7 @@ from scipy.spatial.distance import pdist
 import crcdash
 from benchmarks.harness import Row, design, empty_home, timed
 from crcdash import Calibration, Study
-from crcdash.analysis.errors import worst_misses
+from crcdash.analysis.errors import worst_errors
 from crcdash.arrays import Floats
 from crcdash.models.colorectal import factors
 from crcdash.models.colorectal.parameters import PARAMETERS
@@ -21,7 +21,7 @@ def _exactly(sets: pd.DataFrame) -> Floats:
 
 
 def _true_misses(run: Calibration) -> Floats:
-    return worst_misses(_exactly(run.fits[run.parameter_names]), run.targets)
+    return worst_errors(_exactly(run.fits[run.parameter_names]), run.targets)
 
 
 def _calibrate(**fields: object) -> tuple[float, Calibration]:

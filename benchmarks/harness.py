@@ -21,7 +21,7 @@ from crcdash import Study
 from crcdash.arrays import Floats
 from crcdash.calibration.plan import plan_study
 from crcdash.models.colorectal.parameters import PARAMETERS
-from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.simulator import ColorectalSimulator
 from crcdash.models.colorectal.targets import OUTPUTS
 from crcdash.study.targets import Target
 from crcdash.surrogates.design import latin_hypercube
@@ -62,7 +62,7 @@ def design(sets: int, seed: int) -> tuple[Floats, Floats]:
     return unit, plan_study(Study()).bounds.from_unit(unit)
 
 
-def thirty_targets(hidden: Floats) -> tuple[ColonSimulator, pd.DataFrame]:
+def thirty_targets(hidden: Floats) -> tuple[ColorectalSimulator, pd.DataFrame]:
     """Three outputs, two sexes and five age bands, at a set's exact values."""
     targets = tuple(
         Target.model_validate(
@@ -70,7 +70,7 @@ def thirty_targets(hidden: Floats) -> tuple[ColonSimulator, pd.DataFrame]:
         )
         for name, sex, age in product(OUTPUTS, ("male", "female"), range(55, 80, 5))
     )
-    model = ColonSimulator(PARAMETERS, targets, 100)
+    model = ColorectalSimulator(PARAMETERS, targets, 100)
     table = pd.DataFrame(map(dict, targets))[["name", "sex", "age_from", "age_to"]]
     return model, table.assign(value=model.expected(hidden[None])[0], unit="%")
 

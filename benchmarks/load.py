@@ -26,7 +26,7 @@ from tests.web.server import Server
 
 _USERS, _SECONDS = 30, 100
 _THINKING = (4, 12)
-_STEPS_A_DRAG, _SECONDS_A_STEP, _SECONDS_A_POLL = 5, 0.12, 1.5
+_STEPS_PER_DRAG, _SECONDS_PER_STEP, _SECONDS_PER_POLL = 5, 0.12, 1.5
 _WHOLE = "whole change of view"
 _LOGIN = {"username": "class", "password": "a long password"}
 
@@ -100,8 +100,8 @@ def _user(url: str, script: Script, seed: int) -> list[tuple[str, float]]:
     views = [name for name in script if name.startswith("view")]
     with closing(HTTPConnection(urlsplit(url).netloc)) as connection:
         while time.monotonic() < end:
-            for _ in range(round(rng.uniform(*_THINKING) / _SECONDS_A_POLL)):
-                time.sleep(rng.uniform(0.5, 1.5) * _SECONDS_A_POLL)
+            for _ in range(round(rng.uniform(*_THINKING) / _SECONDS_PER_POLL)):
+                time.sleep(rng.uniform(0.5, 1.5) * _SECONDS_PER_POLL)
                 times.append(("poll", _post(connection, script["poll"][0])))
             if rng.random() < 0.5:
                 own = f"{rng.uniform(0.15, 0.3):.4f}"
@@ -110,13 +110,13 @@ def _user(url: str, script: Script, seed: int) -> list[tuple[str, float]]:
                 ]
                 times += [*(("view", seconds) for seconds in calls), (_WHOLE, sum(calls))]
                 continue
-            for _ in range(_STEPS_A_DRAG):
+            for _ in range(_STEPS_PER_DRAG):
                 for body in script["slider"]:
                     moved = re.sub(
                         r"(playground&\w+=)[-\d.]+", rf"\g<1>{rng.uniform(-1, 1):.2f}", body
                     )
                     times.append(("slider", _post(connection, moved)))
-                time.sleep(_SECONDS_A_STEP)
+                time.sleep(_SECONDS_PER_STEP)
     return times
 
 

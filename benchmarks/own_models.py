@@ -65,7 +65,7 @@ def _signed_function() -> Row:
     )
     again = pd.DataFrame([own_models.signed(fit, 0) for fit in run.fits.to_dict("records")])
     worst = (again / pd.Series(targets) - 1).abs().max(axis=None)
-    failed = int(np.isnan(run.worst_misses(run.designs)).sum())
+    failed = int(np.isnan(run.worst_errors(run.designs)).sum())
     return Row(
         "A signed function that raises in a tenth of its box",
         f"{len(run.fits)} verified sets, the worst truly {worst:.2%} out; "
@@ -84,7 +84,7 @@ def _sick_sicker() -> Row:
     )
     gaps = (python.fits.median() - r.fits.median()).abs()[
         python.columns("simulated")
-    ] / python.goals.standard_errors
+    ] / python.objectives.standard_errors
     medians = [
         ", ".join(f"{v:.3g}" for v in run.fits[run.parameter_names].median()) for run in (python, r)
     ]

@@ -70,7 +70,9 @@ class _StockProblem(Problem):
 
 def _against_stock_search(run: Calibration) -> Iterator[Row]:
     plan, start = plan_study(run.study), run.surrogates.training_inputs
-    problem = CalibrationProblem(Space(plan.bounds, run.surrogates, len(start)), run.goals, "sse")
+    problem = CalibrationProblem(
+        Space(plan.bounds, run.surrogates, len(start)), run.objectives, "sse"
+    )
 
     def search() -> None:
         state = first_generation(problem, start)

@@ -13,14 +13,14 @@ from benchmarks.harness import Row, empty_home, thirty_targets, timed
 from crcdash import Calibration, Study
 from crcdash.analysis import identifiability
 from crcdash.arrays import Floats
-from crcdash.calibration.uncertainty import insight_of
+from crcdash.calibration.uncertainty import analysis_of
 from crcdash.inference.diagnostics import effective_size
 from crcdash.models.colorectal.parameters import DEFAULTS, PARAMETERS
-from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.simulator import ColorectalSimulator
 from crcdash.models.colorectal.targets import DEFAULT_TARGETS
 from tests import posteriors
 
-_MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, 100)
+_MODEL = ColorectalSimulator(PARAMETERS, DEFAULT_TARGETS, 100)
 _CHAINS, _STEPS = 8, 4_000
 # Onset, early risk and advanced risk by their slopes: each raises its own output.
 _SOLVED = np.array([1, 10, 12])
@@ -108,7 +108,7 @@ def _proposals(run: Calibration, rng: np.random.Generator) -> tuple[Floats, Floa
     low, high = run.bounds.low, run.bounds.high
     sets = rng.uniform(low, high, (_STEPS, len(low)))
     sets[:, _SOLVED] = DEFAULTS[_SOLVED]
-    wanted = np.log(rng.normal(run.targets, run.goals.standard_errors, (_STEPS, 3)))
+    wanted = np.log(rng.normal(run.targets, run.objectives.standard_errors, (_STEPS, 3)))
     ratios, rows, widths = np.zeros(_STEPS), np.arange(_STEPS), (high - low)[_SOLVED]
     for _ in range(_NEWTON_STEPS):
         outputs = np.log(_MODEL.expected(sets[rows]))
@@ -165,8 +165,8 @@ def _bundled() -> Iterator[Row]:
             run.sampling.on == "exact",
             _MODEL.expected(run.posterior[run.parameter_names].to_numpy()),
         )
-        off = np.abs((outputs.mean(axis=0) - run.targets) / run.goals.standard_errors).max()
-        spreads = outputs.std(axis=0) / run.goals.standard_errors
+        off = np.abs((outputs.mean(axis=0) - run.targets) / run.objectives.standard_errors).max()
+        spreads = outputs.std(axis=0) / run.objectives.standard_errors
         distance = ks_2samp(run.posterior[run.parameter_names], reference).statistic.max()
         is_met = (
             seconds <= 60
@@ -196,11 +196,11 @@ def _products() -> Iterator[Row]:
     study = Study(
         targets=targets, settings=posteriors.LIGHT | {"training_sets": 100, "test_sets": 10}
     )
-    slopes = identifiability.slopes_at(
+    slopes = identifiability.jacobians_at(
         lambda logs: model.expected(np.exp(logs)), np.log(DEFAULTS)[None], 1e-5
     )
     for name, flat in (
-        ("as a run finds them", insight_of(_calibrate(study)[1]).flat[0]),
+        ("as a run finds them", analysis_of(_calibrate(study)[1]).flat[0]),
         (
             "at the defaults alone",
             identifiability.flat_directions(slopes, np.ones(len(DEFAULTS)), 1e-7),

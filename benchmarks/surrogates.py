@@ -16,11 +16,11 @@ from benchmarks.harness import Row, design, timed
 from crcdash import Study
 from crcdash.arrays import Floats, row_streams
 from crcdash.models.colorectal.parameters import PARAMETERS
-from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.simulator import ColorectalSimulator
 from crcdash.models.colorectal.targets import DEFAULT_TARGETS
 from crcdash.surrogates import regressor
 from crcdash.surrogates.covariance import Correlation
-from crcdash.surrogates.fit import Form, fit_process
+from crcdash.surrogates.fit import GPSpec, fit_process
 from crcdash.surrogates.gaussian_process import GaussianProcess
 from crcdash.surrogates.transforms import PercentLogit
 from tests.stock import stock_mean
@@ -29,7 +29,7 @@ _CANCER = 2
 
 
 def rows() -> Iterator[Row]:
-    model = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, dict(Study().settings)["cohort"])
+    model = ColorectalSimulator(PARAMETERS, DEFAULT_TARGETS, dict(Study().settings)["cohort"])
     (inputs, sets), (queries, test_sets) = design(5_000, seed=21), design(5_000, seed=22)
     counts = [model.experiments[0].simulate(sets, row_streams([0], len(sets)))]
     outputs = model.outputs(counts)[:, _CANCER]
@@ -37,7 +37,7 @@ def rows() -> Iterator[Row]:
     truth = transform.forward(model.expected(test_sets)[:, _CANCER])
 
     def fit(points: int) -> GaussianProcess:
-        return fit_process(inputs[:points], outputs[:points], Form(transform))
+        return fit_process(inputs[:points], outputs[:points], GPSpec(transform))
 
     fit(50).predict(queries[:9], inputs[:50])
     ours, process = timed(lambda: fit(800), repeats=3)

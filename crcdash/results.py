@@ -10,7 +10,7 @@ import pandas as pd
 
 from crcdash.analysis.selection import Selection
 from crcdash.calibration.run import VALUES, Run
-from crcdash.calibration.uncertainty import insight_of
+from crcdash.calibration.uncertainty import analysis_of
 from crcdash.errors import InputError
 from crcdash.reporting.cautions import target_checks
 from crcdash.reporting.exports import check_output_folder, export_run
@@ -27,7 +27,7 @@ from crcdash.reporting.figures.pairs import correlation_map, pair_scatter
 from crcdash.reporting.figures.parallel import parallel_coordinates
 from crcdash.reporting.figures.posterior import marginals, predictions
 from crcdash.reporting.figures.sensitivity import ORDERS, Order, effect_curve, sensitivity_map
-from crcdash.reporting.figures.surrogate_check import TARGETS_A_PAGE, surrogate_check
+from crcdash.reporting.figures.surrogate_check import TARGETS_PER_PAGE, surrogate_check
 from crcdash.reporting.posterior_verdict import posterior_check
 from crcdash.reporting.selected import POOLS, SOURCES, Pool, Selected, summary_pool
 from crcdash.reporting.summary import summarise
@@ -70,7 +70,7 @@ class Calibration(Run):
     @property
     def sensitivity(self) -> pd.DataFrame:
         """Sobol indices over the priors, with their 95% margins, by parameter and target."""
-        return insight_of(self).sensitivity
+        return analysis_of(self).sensitivity
 
     @property
     def identifiability(self) -> list[str]:
@@ -79,12 +79,12 @@ class Calibration(Run):
 
     @property
     def collinear_pairs(self) -> pd.DataFrame:
-        return insight_of(self).collinear_pairs
+        return analysis_of(self).collinear_pairs
 
     @property
     def marginals(self) -> pd.DataFrame:
         """Each free parameter's posterior, and how much the targets narrowed it."""
-        return insight_of(self._with_posterior).narrowing
+        return analysis_of(self._with_posterior).narrowing
 
     @property
     def posterior_check(self) -> pd.DataFrame:
@@ -94,7 +94,7 @@ class Calibration(Run):
     @property
     def further_targets(self) -> pd.DataFrame:
         """Prevalences that have not been measured, by how much each would narrow the posterior."""
-        return insight_of(self._with_posterior).further_targets
+        return analysis_of(self._with_posterior).further_targets
 
     def save(self, folder: str | PathLike[str]) -> None:
         """Write the files that `crcdash calibrate --out` writes."""
@@ -178,7 +178,7 @@ class Calibration(Run):
     def plot_surrogate_check(self, target: str | None = None) -> LocalFigure:
         """For every target, or for the one named and those beside it."""
         page = (
-            _position(target, [o.key for o in self.outputs]) // TARGETS_A_PAGE if target else None
+            _position(target, [o.key for o in self.outputs]) // TARGETS_PER_PAGE if target else None
         )
         return LocalFigure(surrogate_check(self, page))
 

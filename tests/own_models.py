@@ -24,10 +24,10 @@ def colon(params, seed):
     import numpy as np
 
     from crcdash.models.colorectal.parameters import PARAMETERS
-    from crcdash.models.colorectal.simulator import ColonSimulator
+    from crcdash.models.colorectal.simulator import ColorectalSimulator
     from crcdash.models.colorectal.targets import DEFAULT_TARGETS, OUTPUTS
 
-    model = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, 25_000)
+    model = ColorectalSimulator(PARAMETERS, DEFAULT_TARGETS, 25_000)
     sets = np.array([[params[parameter.name] for parameter in model.parameters]])
     stream = np.random.default_rng(seed).integers(2**64, size=1, dtype=np.uint64)
     return dict(zip(OUTPUTS, model.simulate(sets, stream)[0], strict=True))

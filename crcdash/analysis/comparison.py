@@ -12,7 +12,7 @@ import numpy as np
 
 from crcdash.arrays import Flags, Floats
 
-_MOST_RELABELLINGS = 10_000
+_MAX_RELABELLINGS = 10_000
 
 COLUMNS = ("between", "within", "permutation_p", "pooled_distance", "pooled_p", "control_p")
 
@@ -37,8 +37,8 @@ def distances(samples: Sequence[Floats]) -> Floats:
 def relabellings(each: int) -> Flags:
     """Ways to halve 2 × `each` replications: all, or a seeded sample. The true one is first."""
     true = np.arange(2 * each) < each
-    if math.comb(2 * each - 1, each - 1) > _MOST_RELABELLINGS:
-        others = np.tile(true, (_MOST_RELABELLINGS - 1, 1))
+    if math.comb(2 * each - 1, each - 1) > _MAX_RELABELLINGS:
+        others = np.tile(true, (_MAX_RELABELLINGS - 1, 1))
         return np.vstack([true, np.random.default_rng(0).permuted(others, axis=1)])
     halves = combinations(range(1, 2 * each), each - 1)
     return np.array([np.isin(np.arange(2 * each), (0, *half)) for half in halves])
@@ -46,7 +46,7 @@ def relabellings(each: int) -> Flags:
 
 def smallest_p(each: int) -> float:
     """The least that `permutation_test` can give with so many replications of each criterion."""
-    return 1 / min(math.comb(2 * each - 1, each - 1), _MOST_RELABELLINGS)
+    return 1 / min(math.comb(2 * each - 1, each - 1), _MAX_RELABELLINGS)
 
 
 def permutation_test(matrix: Floats) -> tuple[float, float, float]:

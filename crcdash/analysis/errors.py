@@ -9,14 +9,14 @@ from crcdash.arrays import Flags, Floats
 CLOSE = 0.02
 
 
-def relative_misses(outputs: Floats, targets: Floats) -> Floats:
+def relative_errors(outputs: Floats, targets: Floats) -> Floats:
     """Signed misses as shares of each target, or of 1 for a target of 0: (sets, targets)."""
     return (outputs - targets) / np.where(targets == 0, 1, np.abs(targets))
 
 
-def worst_misses(outputs: Floats, targets: Floats, counted: Flags | bool = True) -> Floats:
+def worst_errors(outputs: Floats, targets: Floats, counted: Flags | bool = True) -> Floats:
     """Each set's largest relative miss: (sets,)."""
-    return np.abs(relative_misses(outputs, targets)).max(axis=1, where=counted, initial=0)
+    return np.abs(relative_errors(outputs, targets)).max(axis=1, where=counted, initial=0)
 
 
 @dataclass(frozen=True)

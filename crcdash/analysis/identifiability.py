@@ -12,7 +12,9 @@ from crcdash.wording import listed
 _NEGLIGIBLE = 0.1
 
 
-def slopes_at(evaluate: Callable[[Floats], Floats], points: Floats, step: Floats | float) -> Floats:
+def jacobians_at(
+    evaluate: Callable[[Floats], Floats], points: Floats, step: Floats | float
+) -> Floats:
     """(points, outputs, coordinates), by central differences."""
     count, width = points.shape
     steps = np.eye(width) * step
@@ -20,20 +22,20 @@ def slopes_at(evaluate: Callable[[Floats], Floats], points: Floats, step: Floats
     return (up - down).reshape(count, width, -1).transpose(0, 2, 1) / (2 * np.asarray(step))
 
 
-def collinearity_index(slopes: Floats) -> float:
+def collinearity_index(jacobians: Floats) -> float:
     """Of Brun et al. (2001), from slopes (outputs, parameters). Above 20, a change in one parameter
     can be made up for, to within 5%, by the others."""
-    lengths = np.linalg.norm(slopes, axis=0)
-    if slopes.shape[0] < slopes.shape[1] or not lengths.all():
+    lengths = np.linalg.norm(jacobians, axis=0)
+    if jacobians.shape[0] < jacobians.shape[1] or not lengths.all():
         return np.inf
-    smallest = np.linalg.svd(slopes / lengths, compute_uv=False)[-1]
+    smallest = np.linalg.svd(jacobians / lengths, compute_uv=False)[-1]
     return float(1 / smallest) if smallest > 1e-7 else np.inf
 
 
-def most_collinear_pairs(slopes: Floats, most: int) -> list[tuple[int, int, float]]:
-    has_effect = np.flatnonzero(np.linalg.norm(slopes, axis=0) > 1e-6 * np.abs(slopes).max())
+def most_collinear_pairs(jacobians: Floats, most: int) -> list[tuple[int, int, float]]:
+    has_effect = np.flatnonzero(np.linalg.norm(jacobians, axis=0) > 1e-6 * np.abs(jacobians).max())
     pairs = [
-        (a, b, collinearity_index(slopes[:, [a, b]]))
+        (a, b, collinearity_index(jacobians[:, [a, b]]))
         for a, b in combinations(has_effect.tolist(), 2)
     ]
     return sorted(pairs, key=lambda pair: -pair[2])[:most]
@@ -47,15 +49,17 @@ class FlatDirections:
     """(flat directions, parameters): each moves as few parameters as could be found."""
 
 
-def flat_directions(slopes: Floats, scales: Floats, threshold: float) -> FlatDirections:
+def flat_directions(jacobians: Floats, scales: Floats, threshold: float) -> FlatDirections:
     """The directions in which no output moves at any of the points.
 
-    `slopes` is (points, outputs, parameters), and `scales` gives each parameter's usual change.
+    `jacobians` is (points, outputs, parameters), and `scales` gives each parameter's usual change.
     """
     # An output counts by its usual slope, so that small ones are not lost beside large ones.
-    usual = np.sqrt(np.nanmean((slopes * scales) ** 2, axis=(0, 2)))
-    rows = (slopes * scales / np.where(usual > 0, usual, 1)[:, None]).reshape(-1, slopes.shape[2])
-    rows = np.vstack([rows[np.isfinite(rows).all(axis=1)], np.zeros((slopes.shape[2],) * 2)])
+    usual = np.sqrt(np.nanmean((jacobians * scales) ** 2, axis=(0, 2)))
+    rows = (jacobians * scales / np.where(usual > 0, usual, 1)[:, None]).reshape(
+        -1, jacobians.shape[2]
+    )
+    rows = np.vstack([rows[np.isfinite(rows).all(axis=1)], np.zeros((jacobians.shape[2],) * 2)])
     _, singular, right = np.linalg.svd(rows, full_matrices=False)
     singular = singular / (singular[0] or 1)
     return FlatDirections(singular, _sparse(right[singular < threshold]) * scales)

@@ -4,7 +4,7 @@ import numpy as np
 
 from crcdash.arrays import Flags, Floats
 
-_FEWEST_VALUES = 5
+_MIN_VALUES = 5
 _DIGITS = 6
 
 
@@ -20,7 +20,7 @@ def rounding_step(outputs: Floats) -> float:
     for step in 10.0 ** np.arange(top, top - _DIGITS, -1):
         is_whole = np.abs(sizes / step - np.round(sizes / step)) < 1e-6
         large = sizes >= step / 2
-        if large.sum() >= _FEWEST_VALUES and is_whole[large].all() and is_whole.mean() > 0.8:
+        if large.sum() >= _MIN_VALUES and is_whole[large].all() and is_whole.mean() > 0.8:
             return float(step)
     return 0.0
 

@@ -8,7 +8,7 @@ import pandas as pd
 from crcdash.arrays import Floats, row_streams
 from crcdash.errors import InputError
 from crcdash.fingerprint import fingerprint
-from crcdash.models.external.model import FEWEST_RUNS, bounded_parameters
+from crcdash.models.external.model import MIN_RUNS, bounded_parameters
 from crcdash.models.external.running.runner import seeds_of
 from crcdash.models.external.study import ExternalStudy
 from crcdash.models.external.tables.columns import BATCH
@@ -45,7 +45,7 @@ def first_design(study: Study) -> pd.DataFrame:
         raise InputError({"model": "is missing; a design is for a model of your own"})
     study = within_priors(with_bounds_of_priors(study), {})
     parameters, sizes = bounded_parameters(study), study.settings
-    box, size = study.box(parameters), max(sizes.training_sets + sizes.test_sets, FEWEST_RUNS + 5)
+    box, size = study.box(parameters), max(sizes.training_sets + sizes.test_sets, MIN_RUNS + 5)
     sets = box.from_unit(
         latin_hypercube(size, len(parameters), np.random.default_rng(sizes.design_seed))
     )

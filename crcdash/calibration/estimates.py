@@ -4,12 +4,12 @@ from crcdash.calibration.allocation import allocation_of
 from crcdash.calibration.plan import Plan
 from crcdash.calibration.stages import sampling, searching, training
 from crcdash.calibration.stages.designs import ROLES, SimulatedDesign
-from crcdash.calibration.stages.experiments import CohortDesign
+from crcdash.calibration.stages.experiments import ExperimentDesign
 from crcdash.calibration.stages.pooled_runs import designs_from, pooled
 from crcdash.compute.cache import ArrayCache
 from crcdash.compute.progress import Stage
 from crcdash.models.external.program import Program
-from crcdash.models.external.running.cache import Ledger
+from crcdash.models.external.running.cache import SimulationCache
 from crcdash.models.external.running.runner import known_seconds
 from crcdash.models.external.tables.runs import RunTables
 from crcdash.models.simulator import ExactSimulator, Simulator
@@ -29,7 +29,7 @@ def estimate_seconds(plan: Plan, cache: ArrayCache, timed: float | None = None) 
     if isinstance(model, RunTables):
         estimates = _for_tables(plan, model, cache)
     elif isinstance(model, Program):
-        each = timed or known_seconds(model, Ledger(cache.folder)) or 0.0
+        each = timed or known_seconds(model, SimulationCache(cache.folder)) or 0.0
         estimates = {
             Stage.TIMING: each,
             Stage.DESIGNS: (sizes.training_sets + sizes.test_sets) * each,
@@ -37,7 +37,7 @@ def estimate_seconds(plan: Plan, cache: ArrayCache, timed: float | None = None) 
         } | _after_training(plan, each)
     else:
         assert isinstance(model, Simulator)
-        designs = [CohortDesign(plan, model, role) for role in ROLES]
+        designs = [ExperimentDesign(plan, model, role) for role in ROLES]
         keys = designs[0].output_keys
         cost = model.cost
         if isinstance(model, ExactSimulator) and plan.uses_exact_engine:
@@ -83,7 +83,9 @@ def _after_training(plan: Plan, each: float) -> Estimates:
 
 
 def _for_tables(plan: Plan, model: RunTables, cache: ArrayCache) -> Estimates:
-    learnt = SimulatedDesign.to_learn_from(designs_from(plan, pooled(model, plan.goals.fitted)))
+    learnt = SimulatedDesign.to_learn_from(
+        designs_from(plan, pooled(model, plan.objectives.fitted))
+    )
     search = searching.seconds_left(plan, len(learnt.sets))
     return {
         Stage.DESIGNS: 0.0,

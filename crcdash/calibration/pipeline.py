@@ -10,16 +10,16 @@ import pandas as pd
 
 from crcdash.arrays import Floats
 from crcdash.calibration import result_tables as tables
-from crcdash.calibration.backends.base import Engine
-from crcdash.calibration.backends.in_process import ExactEngine, MicroEngine
-from crcdash.calibration.backends.offline import ElsewhereEngine
-from crcdash.calibration.backends.program import ProgramEngine
+from crcdash.calibration.backends.base import Backend
+from crcdash.calibration.backends.in_process import ExactBackend, MicroBackend
+from crcdash.calibration.backends.offline import OfflineBackend
+from crcdash.calibration.backends.program import ProgramBackend
 from crcdash.calibration.estimates import estimate_seconds, is_trained
 from crcdash.calibration.plan import Plan
 from crcdash.calibration.run import Run
 from crcdash.calibration.stages import designs, searching, training
 from crcdash.calibration.stages.designs import SimulatedDesign
-from crcdash.calibration.uncertainty import Insight
+from crcdash.calibration.uncertainty import UncertaintyAnalysis
 from crcdash.compute.cache import ArrayCache
 from crcdash.compute.context import Context
 from crcdash.compute.jobs import Workers, WorkersLostError
@@ -38,16 +38,16 @@ _LIBRARIES = ("crcdash", "numpy", "scipy", "numba", "scikit-learn", "pymoo", "op
 _MAX_RESTARTS = 3
 
 
-def engine_for(plan: Plan, context: Context, restarted_as: Isolation | None = None) -> Engine:
+def backend_for(plan: Plan, context: Context, restarted_as: Isolation | None = None) -> Backend:
     match plan.simulator:
         case ExactSimulator() as exact if plan.uses_exact_engine:
-            return ExactEngine(plan, context, exact)
+            return ExactBackend(plan, context, exact)
         case Simulator() as simulator:
-            return MicroEngine(plan, context, simulator)
+            return MicroBackend(plan, context, simulator)
         case Program() as program:
-            return ProgramEngine(plan, context, program, restarted_as)
+            return ProgramBackend(plan, context, program, restarted_as)
         case RunTables() as runs:
-            return ElsewhereEngine(plan, context, runs)
+            return OfflineBackend(plan, context, runs)
     raise TypeError(plan.simulator)
 
 
@@ -68,7 +68,7 @@ def run_pipeline(
     for restarts in count():
         context = Context(workers, tracker, cache, checkpoints, model_log)
         try:
-            run = _attempt(run_id, engine_for(plan, context, isolation))
+            run = _attempt(run_id, backend_for(plan, context, isolation))
             break
         except UnsoundResultsError as error:
             if restarts == _MAX_RESTARTS:
@@ -80,7 +80,7 @@ def run_pipeline(
                 error.args = (f"{error}\n{where_printed(model_log)}",)
             raise
     provenance = {
-        "versions": {library: version(library) for library in _LIBRARIES},
+        "versions": {service: version(service) for service in _LIBRARIES},
         "surrogates_were_cached": is_trained(estimates),
         "seconds": tracker.seconds_by_stage,
     }
@@ -89,27 +89,28 @@ def run_pipeline(
     return replace(run, provenance=provenance)
 
 
-def _attempt(run_id: str, engine: Engine) -> Run:
-    context = engine.context
+def _attempt(run_id: str, backend: Backend) -> Run:
+    context = backend.context
     try:
-        run = _calibrate(run_id, engine, context)
-        if engine.plan.study.wants_sensitivity:
+        run = _calibrate(run_id, backend, context)
+        if backend.plan.study.wants_sensitivity:
             run = replace(
-                run, sobol=Insight(run).sobol_table(partial(context.map, Stage.SENSITIVITY))
+                run,
+                sobol=UncertaintyAnalysis(run).sobol_table(partial(context.map, Stage.SENSITIVITY)),
             )
         return run
     finally:
         context.workers.everywhere(end_session, context.session)
 
 
-def _calibrate(run_id: str, engine: Engine, context: Context) -> Run:
-    plan, simulated = engine.plan, engine.designs()
+def _calibrate(run_id: str, backend: Backend, context: Context) -> Run:
+    plan, simulated = backend.plan, backend.designs()
     designs.check_units(plan, simulated)
     learnt = SimulatedDesign.to_learn_from(simulated)
     surrogates, tuning = training.train_surrogates(context, plan, learnt)
     space = Space(plan.bounds, surrogates, len(simulated["training"].sets))
     replications = searching.search_fronts(context, Stage.SEARCH, plan, space)
-    if refined := engine.refined(space, learnt, replications):
+    if refined := backend.refined(space, learnt, replications):
         space, simulated["added"] = refined
         replications = searching.search_fronts(context, Stage.SECOND_SEARCH, plan, space)
 
@@ -120,14 +121,14 @@ def _calibrate(run_id: str, engine: Engine, context: Context) -> Run:
         predicted = context.map(stage, model.predict, model.cost, sets) if len(sets) else outputs
         return tables.sets_table(plan, labels, sets, predicted, outputs)
 
-    front = engine.simulate_front(replications)
+    front = backend.simulate_front(replications)
     parts = [table(Stage.FRONT, {"source": k}, v.sets, v.outputs) for k, v in simulated.items()]
-    verified = engine.verify(space, replications, front, first_id=sum(map(len, parts)))
+    verified = backend.verify(space, replications, front, first_id=sum(map(len, parts)))
     parts.append(tables.front_table(plan, replications, front))
     parts.append(table(Stage.VERIFYING, verified.labels, verified.sets, verified.outputs))
     posterior = None
     if plan.study.posterior:
-        posterior, verified, added = engine.posterior(space, simulated, verified)
+        posterior, verified, added = backend.posterior(space, simulated, verified)
         space = replace(space, surrogates=posterior.surrogates)
         if added:
             parts.append(
@@ -152,7 +153,7 @@ def _calibrate(run_id: str, engine: Engine, context: Context) -> Run:
         verification=verified.record,
         surrogates=space.surrogates,
         provenance={},
-        failures=tables.failures_table(plan, engine.failures),
+        failures=tables.failures_table(plan, backend.failures),
         next_batch=verified.next_batch,
         sampling=posterior.record if posterior else None,
     )

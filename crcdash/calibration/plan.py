@@ -11,9 +11,9 @@ from crcdash.calibration.issued_batches import issued_batches
 from crcdash.errors import InputError
 from crcdash.models.protocol import model_of
 from crcdash.models.simulator import ExactSimulator, ModelInstance
-from crcdash.optimize.acceptance import Aim
+from crcdash.optimize.acceptance import AcceptanceRegion
 from crcdash.study.grouping import group_names
-from crcdash.study.objectives import Goals, Output
+from crcdash.study.objectives import Objectives, Output
 from crcdash.study.parameters import Box, default_box
 from crcdash.study.priors import JointPrior
 from crcdash.study.study import Study
@@ -48,34 +48,34 @@ class Plan:
         return JointPrior.of(self.study.priors or {}, self.simulator.parameters, self.bounds)
 
     @cached_property
-    def goals(self) -> Goals:
-        return goals_of(self.study)
+    def objectives(self) -> Objectives:
+        return objectives_of(self.study)
 
     @property
     def outputs(self) -> tuple[Output, ...]:
-        return self.goals.outputs
+        return self.objectives.outputs
 
     @cached_property
-    def aim(self) -> Aim:
+    def region(self) -> AcceptanceRegion:
         targets, tolerance = self.simulator.targets, self.study.settings.tolerance_percent / 100
         low, high = np.array([t.limits(tolerance, widening(targets)) for t in targets]).T
         rules = np.array([target.rule for target in targets])
-        return Aim(
-            self.goals.targets,
+        return AcceptanceRegion(
+            self.objectives.targets,
             low,
             high,
-            counted=self.goals.fitted,
+            counted=self.objectives.fitted,
             loose=rules != "tolerance",
             hard=rules == "hard limits",
             in_logs=model_of(self.study).outputs_are_rates,
         )
 
 
-def goals_of(study: Study) -> Goals:
+def objectives_of(study: Study) -> Objectives:
     """Of a study that has been planned. It opens no file."""
     fitted = [target for target in study.used_targets if target.use == "fit"]
     groups = dict(zip((target.key for target in fitted), group_names(fitted), strict=True))
-    return Goals(
+    return Objectives(
         tuple(
             Output(
                 key=target.key,

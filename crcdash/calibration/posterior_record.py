@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-LEAST_EFFECTIVE_SHARE = 0.2
-MOST_R_HAT = 1.05
+MIN_EFFECTIVE_SHARE = 0.2
+MAX_R_HAT = 1.05
 
 
 class PosteriorRecord(BaseModel):
@@ -27,5 +27,5 @@ class PosteriorRecord(BaseModel):
 
     @property
     def converged(self) -> bool:
-        is_large = self.effective_size >= LEAST_EFFECTIVE_SHARE * self.draws
-        return self.reached_the_posterior and is_large and max(self.r_hats.values()) <= MOST_R_HAT
+        is_large = self.effective_size >= MIN_EFFECTIVE_SHARE * self.draws
+        return self.reached_the_posterior and is_large and max(self.r_hats.values()) <= MAX_R_HAT

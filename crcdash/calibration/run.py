@@ -7,13 +7,13 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from crcdash.analysis.errors import Closeness, closeness, worst_misses
+from crcdash.analysis.errors import Closeness, closeness, worst_errors
 from crcdash.arrays import Floats
 from crcdash.calibration.posterior_record import PosteriorRecord
 from crcdash.calibration.verification import Verification
 from crcdash.models.protocol import Model, model_of
 from crcdash.study.criteria import CRITERIA, Criterion
-from crcdash.study.objectives import Goals, Objective, Output
+from crcdash.study.objectives import Objective, Objectives, Output
 from crcdash.study.parameters import Box, Parameter
 from crcdash.study.priors import JointPrior
 from crcdash.study.study import Study
@@ -86,20 +86,16 @@ class Run:
         return model_of(self.study)
 
     @cached_property
-    def goals(self) -> Goals:
-        return Goals(self.outputs)
-
-    @property
-    def objectives(self) -> tuple[Objective, ...]:
-        return self.goals.objectives
+    def objectives(self) -> Objectives:
+        return Objectives(self.outputs)
 
     @property
     def targets(self) -> Floats:
-        return self.goals.targets
+        return self.objectives.targets
 
-    def worst_misses(self, sets: pd.DataFrame, kind: Values = "simulated") -> Floats:
+    def worst_errors(self, sets: pd.DataFrame, kind: Values = "simulated") -> Floats:
         """Each set's largest relative miss of a fitted target."""
-        return worst_misses(self.values(sets, kind), self.targets, self.goals.fitted)
+        return worst_errors(self.values(sets, kind), self.targets, self.objectives.fitted)
 
     @cached_property
     def designs(self) -> pd.DataFrame:
@@ -123,7 +119,9 @@ class Run:
         objectives = np.empty((len(front), len(self.objectives)))
         for criterion in self.study.criteria:
             rows = (front["criterion"] == criterion).to_numpy()
-            objectives[rows] = self.goals.misfits(criterion, self.values(front, "predicted")[rows])
+            objectives[rows] = self.objectives.misfits(
+                criterion, self.values(front, "predicted")[rows]
+            )
         names = [f"objective_{objective.key}" for objective in self.objectives]
         return front.join(pd.DataFrame(objectives, front.index, names))
 
@@ -172,7 +170,7 @@ class Run:
             for kind in VALUES
             for objective, column in zip(
                 self.objectives,
-                self.goals.plottable_misfits(measure, self.values(table, kind)).T,
+                self.objectives.plottable_misfits(measure, self.values(table, kind)).T,
                 strict=True,
             )
         }
@@ -210,7 +208,7 @@ class Run:
         )
 
     def closeness(self, criterion: Criterion, kind: Values) -> Closeness:
-        return closeness(self.worst_misses(self.fronts[criterion], kind))
+        return closeness(self.worst_errors(self.fronts[criterion], kind))
 
     @cached_property
     def surrogate_errors(self) -> pd.DataFrame:

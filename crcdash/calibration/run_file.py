@@ -1,7 +1,6 @@
 """A run as one file: an npz archive of arrays and one JSON text. It holds data only."""
 
 import json
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import IO
@@ -15,6 +14,7 @@ from crcdash.calibration.run import Run
 from crcdash.calibration.verification import Verification
 from crcdash.compute.cache import DAMAGED_ARCHIVE, read_arrays
 from crcdash.errors import InputError
+from crcdash.io.atomic import atomic_write
 from crcdash.study.objectives import Output
 from crcdash.study.parameters import Box, Parameter
 from crcdash.study.study import Study
@@ -68,16 +68,8 @@ def dump_run(run: Run, file: IO[bytes]) -> None:
 
 
 def write_run(run: Run, path: Path) -> None:
-    """The file appears whole or not at all."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with partial.open("wb") as file:
-            dump_run(run, file)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with atomic_write(path) as file:
+        dump_run(run, file)
 
 
 def read_run(path: Path | IO[bytes]) -> Run:

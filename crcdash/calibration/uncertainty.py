@@ -20,15 +20,15 @@ from crcdash.surrogates.design import latin_hypercube
 
 _BASE_POINTS = 2 ** np.arange(8, 15)
 # Each is about two seconds' work on one core.
-_MOST_EXACT_CHUNKS, _MOST_SURROGATE_PAIRS = 4, 800_000_000
-_MOST_INDEX_WORK = 1_500_000
-_FEWEST_SLOPE_POINTS = 12
+_MAX_EXACT_CHUNKS, _MAX_SURROGATE_PAIRS = 4, 800_000_000
+_MAX_INDEX_WORK = 1_500_000
+_MIN_JACOBIAN_POINTS = 12
 # Shares of the steepest slope that are rounding on an exact engine, and error on surrogates.
 _FLAT_EXACTLY, _FLAT_ON_SURROGATES = 1e-7, 0.02
 
 
 @dataclass(frozen=True)
-class Insight:
+class UncertaintyAnalysis:
     run: Run
 
     @cached_property
@@ -66,11 +66,11 @@ class Insight:
         run, free = self.run, len(self.run.free_parameters)
         if self._exact:
             cost = self._exact.exact_cost
-            affordable = _MOST_EXACT_CHUNKS * cost.sets_per_chunk
+            affordable = _MAX_EXACT_CHUNKS * cost.sets_per_chunk
         else:
             cost = run.surrogates.cost
-            affordable = _MOST_SURROGATE_PAIRS // run.surrogates.pairs_per_set
-        most = min(affordable, _MOST_INDEX_WORK / len(run.outputs)) / (free + 2)
+            affordable = _MAX_SURROGATE_PAIRS // run.surrogates.pairs_per_set
+        most = min(affordable, _MAX_INDEX_WORK / len(run.outputs)) / (free + 2)
         points = int(_BASE_POINTS[np.abs(np.log(_BASE_POINTS / most)).argmin()])
         indices = sensitivity.sobol_indices(
             lambda shares: spread(self._outputs, cost, run.prior.sets(shares)), free, points
@@ -88,7 +88,7 @@ class Insight:
             :, free_index
         ], outputs
 
-    def _slopes(self, sets: Floats, in_logs: Flags) -> tuple[Floats, Floats]:
+    def _jacobians(self, sets: Floats, in_logs: Flags) -> tuple[Floats, Floats]:
         """Of the fitted targets, by each free parameter or its logarithm; and each one's range."""
         bounds, free = self.run.bounds, self.run.bounds.free
 
@@ -98,11 +98,13 @@ class Insight:
         def evaluate(coordinates: Floats) -> Floats:
             moved = np.tile(bounds.low, (len(coordinates), 1))
             moved[:, free] = np.where(in_logs, np.exp(coordinates * in_logs), coordinates)
-            return self._outputs(np.clip(moved, bounds.low, bounds.high))[:, self.run.goals.fitted]
+            return self._outputs(np.clip(moved, bounds.low, bounds.high))[
+                :, self.run.objectives.fitted
+            ]
 
         ranges = scaled(bounds.high) - scaled(bounds.low)
         inside = bounds.from_free(np.clip(bounds.to_free(sets), 0.01, 0.99))
-        return identifiability.slopes_at(evaluate, scaled(inside), 1e-5 * ranges), ranges
+        return identifiability.jacobians_at(evaluate, scaled(inside), 1e-5 * ranges), ranges
 
     @cached_property
     def _best_sets(self) -> pd.DataFrame:
@@ -118,7 +120,7 @@ class Insight:
             0.1
             + 0.8
             * latin_hypercube(
-                max(_FEWEST_SLOPE_POINTS, 2 * free // int(run.goals.fitted.sum())),
+                max(_MIN_JACOBIAN_POINTS, 2 * free // int(run.objectives.fitted.sum())),
                 free,
                 np.random.default_rng(1),
             )
@@ -126,7 +128,7 @@ class Insight:
         threshold = _FLAT_EXACTLY if self._exact else _FLAT_ON_SURROGATES
         options = [run.bounds.low[run.bounds.free] > 0, np.zeros(free, bool)]
         found = [
-            (identifiability.flat_directions(*self._slopes(sets, each), threshold), each)
+            (identifiability.flat_directions(*self._jacobians(sets, each), threshold), each)
             for each in options
         ]
         return max(found, key=lambda tried: len(tried[0].directions))
@@ -140,24 +142,24 @@ class Insight:
         ]
 
     @cached_property
-    def _weighted_slopes(self) -> Floats:
+    def _weighted_jacobian(self) -> Floats:
         """At the most central of the best sets, with each target in units of its limits."""
         run, genes = self.run, self.run.bounds.to_free(self._best_sets.to_numpy())
         central = np.linalg.norm(genes - np.median(genes, axis=0), axis=1).argmin()
-        slopes, ranges = self._slopes(
+        jacobians, ranges = self._jacobians(
             self._best_sets.to_numpy()[[central]], run.bounds.log[run.bounds.free]
         )
         limits = [run.verification.limits[output.key] for output in run.outputs if output.group]
-        return slopes[0] * ranges / np.array([[each.high - each.low] for each in limits])
+        return jacobians[0] * ranges / np.array([[each.high - each.low] for each in limits])
 
     @property
     def collinearity_index(self) -> float:
-        return identifiability.collinearity_index(self._weighted_slopes)
+        return identifiability.collinearity_index(self._weighted_jacobian)
 
     @property
     def collinear_pairs(self) -> pd.DataFrame:
         names = [parameter.name for parameter in self.run.free_parameters]
-        pairs = identifiability.most_collinear_pairs(self._weighted_slopes, 8)
+        pairs = identifiability.most_collinear_pairs(self._weighted_jacobian, 8)
         return pd.DataFrame(
             [(names[a], names[b], index) for a, b, index in pairs],
             columns=["first", "second", "index"],
@@ -218,5 +220,5 @@ class Insight:
 
 
 @lru_cache(4)
-def insight_of(run: Run) -> Insight:
-    return Insight(run)
+def analysis_of(run: Run) -> UncertaintyAnalysis:
+    return UncertaintyAnalysis(run)

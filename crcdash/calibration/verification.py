@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from crcdash.arrays import Floats
-from crcdash.optimize.acceptance import Aim
+from crcdash.optimize.acceptance import AcceptanceRegion
 from crcdash.study.objectives import Output
 
 EngineName = Literal["exact", "micro", "program", "tables"]
@@ -58,10 +58,12 @@ class Verification(_Record):
     diagnosis: Diagnosis | None
 
 
-def limits_of(outputs: Sequence[Output], aim: Aim, errors: Floats) -> dict[str, Limits]:
+def limits_of(
+    outputs: Sequence[Output], region: AcceptanceRegion, errors: Floats
+) -> dict[str, Limits]:
     return {
         output.key: Limits(low=low, high=high, standard_error=error)
-        for output, low, high, error in zip(outputs, aim.low, aim.high, errors, strict=True)
+        for output, low, high, error in zip(outputs, region.low, region.high, errors, strict=True)
     }
 
 

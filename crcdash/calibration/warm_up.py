@@ -3,7 +3,7 @@
 import numpy as np
 
 from crcdash.study.registry import load_model, model_names
-from crcdash.surrogates.fit import Form, fit_process
+from crcdash.surrogates.fit import GPSpec, fit_process
 from crcdash.surrogates.transforms import PercentLogit
 
 
@@ -12,7 +12,7 @@ def warm_up() -> None:
     for name in model_names():
         load_model(name).warm_up()
     inputs = np.random.default_rng(0).random((8, 3))
-    fit_process(inputs, 1 + inputs.sum(axis=1), Form(PercentLogit(0.1))).predict(inputs, inputs)
+    fit_process(inputs, 1 + inputs.sum(axis=1), GPSpec(PercentLogit(0.1))).predict(inputs, inputs)
 
 
 def load_exact_engines() -> None:

@@ -55,7 +55,7 @@ def resumable(
     return state
 
 
-def kept_in(store: ArrayCache, key: str, job: Job[Arrays]) -> Job[Arrays]:
+def cached(store: ArrayCache, key: str, job: Job[Arrays]) -> Job[Arrays]:
     """A job's result from the store if it is there; otherwise the job is run and its result put.
 
     While another run, in any process, is making the same entry, this one waits for it: but not for

@@ -11,11 +11,11 @@ from threadpoolctl import threadpool_limits
 from crcdash.compute.jobs import Workers
 
 # Each worker may hold a covariance matrix, so more than this costs more memory than it saves time.
-_MOST_LOCAL_WORKERS = 8
+_MAX_LOCAL_WORKERS = 8
 
 
 def local_worker_count() -> int:
-    return int(os.environ.get("CRCDASH_WORKERS") or min(cpu_count(), _MOST_LOCAL_WORKERS))
+    return int(os.environ.get("CRCDASH_WORKERS") or min(cpu_count(), _MAX_LOCAL_WORKERS))
 
 
 @contextmanager

@@ -8,17 +8,17 @@ import numpy as np
 from scipy.special import ndtr
 
 from crcdash.arrays import Flags, Floats
-from crcdash.study.objectives import Goals
+from crcdash.study.objectives import Objectives
 from crcdash.study.priors import JointPrior
 from crcdash.surrogates.ensemble import Surrogates
 
 _DIFFERENCE = 1e-4
 
 
-def whitening(goals: Goals, surrogate_covariance: Floats | float = 0.0) -> Floats:
+def whitening(objectives: Objectives, surrogate_covariance: Floats | float = 0.0) -> Floats:
     """(outputs, fitted): turns misses into independent standard normal residuals."""
-    fitted = goals.fitted
-    errors = goals.standard_errors[fitted]
+    fitted = objectives.fitted
+    errors = objectives.standard_errors[fitted]
     extra = np.broadcast_to(surrogate_covariance, (len(fitted),) * 2)[np.ix_(fitted, fitted)]
     factor = np.linalg.cholesky(np.eye(len(errors)) + extra / np.outer(errors, errors))
     matrix = np.zeros((len(fitted), len(errors)))
@@ -26,14 +26,14 @@ def whitening(goals: Goals, surrogate_covariance: Floats | float = 0.0) -> Float
     return matrix
 
 
-def error_covariance(goals: Goals, first: Floats, second: Floats) -> Floats:
+def error_covariance(objectives: Objectives, first: Floats, second: Floats) -> Floats:
     """Of the surrogates' errors, from how far two independent runs of each set were from them.
 
     The runs' own noise cancels in the product. Give one run twice if there is no other.
     """
-    fitted = goals.fitted
-    scale = np.where(fitted, goals.standard_errors, 1.0)
-    first, second = (np.where(fitted, misses / scale, 0) for misses in (first, second))
+    fitted = objectives.fitted
+    scale = np.where(fitted, objectives.standard_errors, 1.0)
+    first, second = (np.where(fitted, errors / scale, 0) for errors in (first, second))
     usable = np.isfinite(first + second).all(axis=1)
     products = first[usable].T @ second[usable] / max(usable.sum(), 1)
     sizes, directions = np.linalg.eigh((products + products.T) / 2)
@@ -56,7 +56,7 @@ class Likelihood:
         """Residuals (points, fitted), their slopes (points, fitted, scores), and which are
         usable."""
         sets, box, free = self.sets(scores), self.surrogates.box, self.prior.bounds.free
-        outputs, slopes = self.surrogates.predict_with_slopes(sets)
+        outputs, jacobians = self.surrogates.predict_with_jacobian(sets)
         if self.exact:
             outputs = self.exact(sets)
         stretch = (box.to_unit(self.sets(scores + _DIFFERENCE)) - box.to_unit(sets))[
@@ -64,5 +64,5 @@ class Likelihood:
         ] / _DIFFERENCE
         residuals = np.where(self.whitening.any(axis=1), outputs - self.targets, 0) @ self.whitening
         usable = np.isfinite(residuals).all(axis=1) & ~self.surrogates.would_fail(sets)
-        slopes = self.whitening.T @ (slopes[..., free] * stretch[:, None, :])
-        return np.nan_to_num(residuals), np.nan_to_num(slopes), usable
+        jacobians = self.whitening.T @ (jacobians[..., free] * stretch[:, None, :])
+        return np.nan_to_num(residuals), np.nan_to_num(jacobians), usable

@@ -18,21 +18,21 @@ class Density(Protocol):
 class Particles:
     scores: Floats
     log_likelihoods: Floats
-    pulls: Floats
+    gradients: Floats
     """(particles, scores): the gradient of the log likelihood, as the slopes have it."""
-    stiffnesses: Floats
+    curvatures: Floats
     directions: Floats
     """(particles, k) and (particles, k, scores): the eigenvalues and vectors of its curvature."""
 
     @classmethod
     def at(cls, density: Density, scores: Floats) -> Self:
-        residuals, slopes, usable = density.linearised(scores)
-        _, singular, directions = np.linalg.svd(slopes, full_matrices=False)
+        residuals, jacobians, usable = density.linearised(scores)
+        _, singular, directions = np.linalg.svd(jacobians, full_matrices=False)
         log_likelihoods = np.where(usable, -0.5 * (residuals**2).sum(axis=1), -np.inf)
         return cls(
             scores,
             log_likelihoods,
-            -np.einsum("pt,pts->ps", residuals, slopes),
+            -np.einsum("pt,pts->ps", residuals, jacobians),
             singular**2,
             directions,
         )
@@ -46,8 +46,8 @@ class Particles:
             array[rows] = getattr(others, field.name)[rows]
         return type(self)(*arrays)
 
-    def log_density(self, temper: float) -> Floats:
-        return temper * self.log_likelihoods - 0.5 * (self.scores**2).sum(axis=1)
+    def log_density(self, beta: float) -> Floats:
+        return beta * self.log_likelihoods - 0.5 * (self.scores**2).sum(axis=1)
 
 
 @dataclass(frozen=True)
@@ -59,21 +59,21 @@ class _Proposal:
     """
 
     start: Particles
-    temper: float
+    beta: float
     times: Floats
     """(particles, 1)."""
 
-    def _scaled(self, vectors: Floats, along: Floats, elsewhere: Floats) -> Floats:
-        parts = np.einsum("pks,ps->pk", self.start.directions, vectors) * (along - elsewhere)
-        return elsewhere * vectors + np.einsum("pk,pks->ps", parts, self.start.directions)
+    def _scaled(self, vectors: Floats, along: Floats, across: Floats) -> Floats:
+        parts = np.einsum("pks,ps->pk", self.start.directions, vectors) * (along - across)
+        return across * vectors + np.einsum("pk,pks->ps", parts, self.start.directions)
 
     def _shares(self, speed: float) -> tuple[Floats, Floats]:
-        rates = 1 + self.temper * self.start.stiffnesses
+        rates = 1 + self.beta * self.start.curvatures
         return -np.expm1(-speed * self.times * rates) / rates, -np.expm1(-speed * self.times)
 
     @property
     def mean(self) -> Floats:
-        gradients = self.temper * self.start.pulls - self.start.scores
+        gradients = self.beta * self.start.gradients - self.start.scores
         return self.start.scores + self._scaled(gradients, *self._shares(0.5))
 
     def draw(self, rng: np.random.Generator) -> Floats:
@@ -81,27 +81,27 @@ class _Proposal:
         return self.mean + self._scaled(noise, *map(np.sqrt, self._shares(1.0)))
 
     def log_density(self, scores: Floats) -> Floats:
-        along, elsewhere = self._shares(1.0)
-        noise = self._scaled(scores - self.mean, along**-0.5, elsewhere**-0.5)
+        along, across = self._shares(1.0)
+        noise = self._scaled(scores - self.mean, along**-0.5, across**-0.5)
         # The part of the determinant that is the same for every start is left out.
-        return -0.5 * ((noise**2).sum(axis=1) + np.log(along / elsewhere).sum(axis=1))
+        return -0.5 * ((noise**2).sum(axis=1) + np.log(along / across).sum(axis=1))
 
 
 def guided_move(
-    density: Density, particles: Particles, temper: float, time: float, rng: np.random.Generator
+    density: Density, particles: Particles, beta: float, time: float, rng: np.random.Generator
 ) -> tuple[Particles, float]:
     """The particles after one move each, and the share of moves that were taken."""
     # The ridge is straighter in some places than in others, so the times vary.
     times = time * np.exp(rng.uniform(-1.5, 1.5, (len(particles.scores), 1)))
-    there = _Proposal(particles, temper, times)
+    there = _Proposal(particles, beta, times)
     proposed = Particles.at(density, there.draw(rng))
-    back = _Proposal(proposed, temper, times)
+    back = _Proposal(proposed, beta, times)
     asymmetry = back.log_density(particles.scores) - there.log_density(proposed.scores)
-    return _metropolis(particles, proposed, temper, asymmetry, rng)
+    return _metropolis(particles, proposed, beta, asymmetry, rng)
 
 
 def difference_move(
-    density: Density, particles: Particles, temper: float, rng: np.random.Generator
+    density: Density, particles: Particles, beta: float, rng: np.random.Generator
 ) -> tuple[Particles, float]:
     """A step along the difference between two other particles (ter Braak, 2006).
 
@@ -111,16 +111,16 @@ def difference_move(
     first, second = (np.arange(count) + rng.integers(1, count, (2, count))) % count
     lengths = np.minimum(10 ** rng.uniform(-1.5, 0.7, (count, 1)), 1)
     steps = lengths * (particles.scores[first] - particles.scores[second])
-    return _metropolis(particles, Particles.at(density, particles.scores + steps), temper, 0.0, rng)
+    return _metropolis(particles, Particles.at(density, particles.scores + steps), beta, 0.0, rng)
 
 
 def _metropolis(
     particles: Particles,
     proposed: Particles,
-    temper: float,
+    beta: float,
     asymmetry: Floats | float,
     rng: np.random.Generator,
 ) -> tuple[Particles, float]:
-    gain = proposed.log_density(temper) - particles.log_density(temper) + asymmetry
+    gain = proposed.log_density(beta) - particles.log_density(beta) + asymmetry
     taken = gain > -rng.standard_exponential(len(gain))
     return particles.replaced(taken, proposed), float(taken.mean())

@@ -15,13 +15,13 @@ from crcdash.errors import RunFailedError
 from crcdash.inference.moves import Density, Particles, difference_move, guided_move
 
 _SHARE_KEPT = 0.5
-_MOST_RUNGS = 200
+_MAX_RUNGS = 200
 _ACCEPTANCE = 0.35
 _DIFFERENCE_MOVE_EVERY = 8
 # The correlation with a rung's start at which moving stops, and the most moves: below 1, and at 1.
 _FORGOTTEN, _FORGOTTEN_AT_END = 0.7, 0.3
-_MOST_MOVES, _MOST_MOVES_AT_END = 25, 150
-_FEWEST_MOVES, _FEWEST_MOVES_AT_END = 3, 12
+_MAX_MOVES, _MAX_MOVES_AT_END = 25, 150
+_MIN_MOVES, _MIN_MOVES_AT_END = 3, 12
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Sampler:
     particles: Particles
     resampled: Floats
     """The scores when this rung began."""
-    temper: float = 0.0
+    beta: float = 0.0
     time: float = 0.5
     rung: int = 0
     moves: int = 0
@@ -54,14 +54,14 @@ class Sampler:
 
     @property
     def is_finished(self) -> bool:
-        return self._has_mixed and (self.temper == 1 or self.rung == _MOST_RUNGS)
+        return self._has_mixed and (self.beta == 1 or self.rung == _MAX_RUNGS)
 
     @property
     def _has_mixed(self) -> bool:
         fewest, most, forgotten = (
-            (_FEWEST_MOVES, _MOST_MOVES, _FORGOTTEN)
-            if self.temper < 1
-            else (_FEWEST_MOVES_AT_END, _MOST_MOVES_AT_END, _FORGOTTEN_AT_END)
+            (_MIN_MOVES, _MAX_MOVES, _FORGOTTEN)
+            if self.beta < 1
+            else (_MIN_MOVES_AT_END, _MAX_MOVES_AT_END, _FORGOTTEN_AT_END)
         )
         then, now = (
             scores - scores.mean(axis=0) for scores in (self.resampled, self.particles.scores)
@@ -79,9 +79,9 @@ class Sampler:
         )
         rng, time = np.random.default_rng([*seed, now.rung, now.moves + 1]), now.time
         if now.moves % _DIFFERENCE_MOVE_EVERY == 2:
-            particles, _ = difference_move(density, now.particles, now.temper, rng)
+            particles, _ = difference_move(density, now.particles, now.beta, rng)
         else:
-            particles, taken = guided_move(density, now.particles, now.temper, time, rng)
+            particles, taken = guided_move(density, now.particles, now.beta, time, rng)
             time = min(time * np.exp(3 * (taken - _ACCEPTANCE) / np.sqrt(1 + now.moves)), 10.0)
         return replace(now, particles=particles, time=float(time), moves=now.moves + 1)
 
@@ -91,7 +91,7 @@ class Sampler:
             raise RunFailedError(
                 "The model is expected to fail wherever the priors lie. Change them."
             )
-        rises = (1 - self.temper) * np.geomspace(1, 1e-30, 1_500)
+        rises = (1 - self.beta) * np.geomspace(1, 1e-30, 1_500)
         weights = np.exp(rises[:, None] * (values - values.max()))
         kept = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)
         step = int(np.argmax(kept >= _SHARE_KEPT * np.isfinite(values).sum()))
@@ -100,5 +100,5 @@ class Sampler:
         rows = np.searchsorted(
             shares / shares[-1], (rng.random() + np.arange(len(values))) / len(values), "right"
         )
-        particles, temper = self.particles[rows], self.temper + rises[step] if step else 1.0
-        return type(self)(particles, particles.scores, temper, self.time, self.rung + 1)
+        particles, beta = self.particles[rows], self.beta + rises[step] if step else 1.0
+        return type(self)(particles, particles.scores, beta, self.time, self.rung + 1)

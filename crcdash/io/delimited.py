@@ -15,7 +15,7 @@ from crcdash.errors import InputError
 from crcdash.io.headers import Columns
 from crcdash.io.numerals import is_missing, is_number
 
-MOST_CELLS = 60_000_000
+MAX_CELLS = 60_000_000
 _SEPARATORS = ",;\t|"
 _SPACES = " "
 _LINES_ABOVE_HEADER = 50
@@ -72,8 +72,8 @@ class Delimited:
     def _parsed(
         self, width: int, text_columns: Collection[int] | None, parsing: dict[str, Any]
     ) -> pd.DataFrame:
-        if width * self._lines > MOST_CELLS:
-            raise InputError({self.source: f"has more than the limit of {MOST_CELLS:,} cells"})
+        if width * self._lines > MAX_CELLS:
+            raise InputError({self.source: f"has more than the limit of {MAX_CELLS:,} cells"})
         stream = io.BytesIO(self.content)
         for _ in range(self.header_line):
             stream.readline()

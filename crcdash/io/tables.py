@@ -31,8 +31,8 @@ from crcdash.io.numerals import (
 from crcdash.io.workbooks import WORKBOOK_SUFFIXES, read_sheet
 from crcdash.wording import some_of
 
-LARGEST_FILE_BYTES = 100_000_000
-LARGEST_RECORDS_BYTES = 400_000_000
+MAX_FILE_BYTES = 100_000_000
+MAX_RECORDS_BYTES = 400_000_000
 ANY_COLUMNS = Columns()
 _NOT_A_QUANTITY = re.compile(r"0\d+|\d{16,}")
 _MISSING_AS_SPELT = {"NaN"} | {
@@ -138,7 +138,7 @@ def mention(source: str, notes: Iterable[str]) -> None:
 
 
 def read_bytes(file: Path | Upload, largest: int | None = None) -> bytes:
-    largest = largest or LARGEST_FILE_BYTES
+    largest = largest or MAX_FILE_BYTES
     try:
         size = len(file.content) if isinstance(file, Upload) else file.stat().st_size
         if size > largest:
@@ -168,7 +168,7 @@ def read_table(source: TableSource, columns: Columns = ANY_COLUMNS, name: str = 
     """
     if isinstance(source, pd.DataFrame):
         return _from_frame(source, name)
-    with _opened(source, columns, LARGEST_FILE_BYTES) as (text, notes):
+    with _opened(source, columns, MAX_FILE_BYTES) as (text, notes):
         table = _tidied(text, text.body(), columns, notes)
     known = (table.cells[h] for h in table.cells if not columns.names or columns.name_for(h))
     return _with_mark(source, table, _mark_of(known))
@@ -180,7 +180,7 @@ def read_records(file: Path | Upload, columns: Columns = ANY_COLUMNS) -> Table:
     A column of plain numbers is held as numbers, with NaN where one is missing. In other columns
     a missing value is "". Codes such as 007 stay text.
     """
-    with _opened(file, columns, LARGEST_RECORDS_BYTES) as (text, notes):
+    with _opened(file, columns, MAX_RECORDS_BYTES) as (text, notes):
         mark = "." if _is_workbook(file) else _mark_of(text.first_rows)
         first = enumerate(zip_longest(*text.first_rows, fillvalue=""))
         codes = [at for at, column in first if any(map(_NOT_A_QUANTITY.fullmatch, column))]

@@ -64,7 +64,7 @@ class Model(ABC):
         attachments: Tables of its own that the set-up page takes.
         survey: What could be measured next. It needs an exact engine.
         outputs_are_rates: Whether residuals are best taken as ratios.
-        least_difference: In words, how far apart its instance's `traits` keep any two fits.
+        min_difference: In words, how far apart its instance's `traits` keep any two fits.
     """
 
     title: str
@@ -76,7 +76,7 @@ class Model(ABC):
     attachments: tuple[Attachment, ...] = ()
     survey: Survey | None = None
     outputs_are_rates = False
-    least_difference = "2% of a parameter's range"
+    min_difference = "2% of a parameter's range"
 
     @abstractmethod
     def instance(self, study: Any, parameters: tuple[Parameter, ...]) -> ModelInstance:

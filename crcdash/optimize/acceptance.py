@@ -9,7 +9,7 @@ from crcdash.arrays import Flags, Floats
 
 
 @dataclass(frozen=True)
-class Aim:
+class AcceptanceRegion:
     """Each field has shape (targets,); methods take outputs of shape (..., targets)."""
 
     values: Floats

@@ -10,7 +10,7 @@ STALL_GAIN = 0.002
 
 # Misses are resolved from 0.01%, far below any surrogate's error, to a hundred times the target.
 _FINEST_DECADE, _COARSEST_DECADE = -4, 2
-_MOST_OBJECTIVES_EXACTLY = 4
+_MAX_OBJECTIVES_EXACTLY = 4
 _POINTS_TO_APPROXIMATE = 100
 
 
@@ -31,7 +31,7 @@ def spread(crowding: Floats, extremes: Floats, previous_extremes: Floats) -> flo
     return float((movement + deviation) / denominator) if denominator else 0.0
 
 
-def miss_hypervolume(misses: Floats) -> float:
+def error_hypervolume(misses: Floats) -> float:
     """The share of the box of log relative misses that a front dominates, from 0 to 1.
 
     It is 1 once a point is within 0.01% of every target, and means the same under any criterion.
@@ -39,7 +39,7 @@ def miss_hypervolume(misses: Floats) -> float:
     decades = np.log10(np.clip(np.abs(misses), 10.0**_FINEST_DECADE, 10.0**_COARSEST_DECADE))
     points = (decades - _FINEST_DECADE) / (_COARSEST_DECADE - _FINEST_DECADE)
     corner = np.ones(misses.shape[1])
-    if misses.shape[1] <= _MOST_OBJECTIVES_EXACTLY:
+    if misses.shape[1] <= _MAX_OBJECTIVES_EXACTLY:
         return float(hypervolume(points, ref=corner))
     best = points[np.argsort(points.sum(axis=1))[:_POINTS_TO_APPROXIMATE]]
     return float(hv_approx(best, ref=corner, nsamples=256))

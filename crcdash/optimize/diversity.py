@@ -4,7 +4,7 @@ import numpy as np
 
 from crcdash.arrays import Floats, Ints
 
-LEAST_DIFFERENCE = 0.05
+MIN_DIFFERENCE = 0.05
 
 
 def farthest_first(genes: Floats, most: int, least_gap: float = 0.0) -> Ints:
@@ -28,5 +28,5 @@ def distinct(traits: Floats) -> Ints:
     kept = np.zeros(len(traits), bool)
     for row in range(len(traits)):
         differences = np.abs(traits[kept] - traits[row]).max(axis=1)
-        kept[row] = (differences > -np.log1p(-LEAST_DIFFERENCE)).all()
+        kept[row] = (differences > -np.log1p(-MIN_DIFFERENCE)).all()
     return np.flatnonzero(kept)

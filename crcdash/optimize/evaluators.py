@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from crcdash.arrays import Flags, Floats, Streams, row_streams
-from crcdash.optimize.acceptance import Aim
+from crcdash.optimize.acceptance import AcceptanceRegion
 
 _DIFFERENCE = 1e-4
 # Within this many standard deviations of the targets, one run can no longer show the way.
@@ -16,7 +16,7 @@ _NEAR_IN_DEVIATIONS = 5
 
 
 @dataclass(frozen=True)
-class Reading:
+class Evaluation:
     outputs: Floats
     """(sets, targets), a mean where runs were repeated."""
     variances: Floats
@@ -25,17 +25,17 @@ class Reading:
     simulations: int
 
 
-class Probe(Protocol):
+class Evaluator(Protocol):
     """Sets are given as genes: the free parameters, in the unit cube of the bounds."""
 
     @property
-    def most_steps(self) -> int: ...
+    def max_steps(self) -> int: ...
 
     @property
     def smallest_step(self) -> float: ...
 
     @property
-    def learns_slopes(self) -> bool:
+    def learns_jacobian(self) -> bool:
         """Whether each step can be trusted to show how wrong the slopes were."""
 
     def leeway(self, starts: int, rng: np.random.Generator) -> Floats:
@@ -53,90 +53,102 @@ class Probe(Protocol):
     def deviations(self) -> Floats | float:
         """The standard deviation of one run's outputs."""
 
-    def most_simulations(self, genes: int) -> int:
+    def max_simulations(self, genes: int) -> int:
         """The most that correcting and judging one start can cost."""
 
-    def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
+    def read(
+        self, genes: Floats, before: Floats | None, region: AcceptanceRegion, seed: Sequence[int]
+    ) -> Evaluation:
         """Simulate sets that were stepped to from sets with the outputs `before`."""
 
-    def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
+    def jacobians(
+        self, genes: Floats, outputs: Floats, region: AcceptanceRegion
+    ) -> tuple[Floats, int]:
         """The residuals' Jacobians (sets, targets, genes), and the simulations that they took."""
 
-    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
+    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Evaluation:
         """The outputs on which a verdict may rest, for sets that were steered to `outputs`."""
 
 
 @dataclass(frozen=True)
-class SmoothProbe:
+class SmoothEvaluator:
     """An exact engine or a surrogate."""
 
     evaluate: Callable[[Floats], Floats]
-    most_steps = 20
+    max_steps = 20
     # Newton steps close in from one side, so stopping at the limits would bias every fit.
     share_aimed_at = 0.25
     repeats = 1
     deviations = 0.0
     smallest_step = 0.01
-    learns_slopes = False
+    learns_jacobian = False
 
     def leeway(self, starts: int, rng: np.random.Generator) -> Floats:
         # Its own for each start, or all fits would end on one shell.
         return rng.uniform(0.1, 0.7, starts)
 
-    def most_simulations(self, genes: int) -> int:
-        return 1 + self.most_steps * (genes + 1)
+    def max_simulations(self, genes: int) -> int:
+        return 1 + self.max_steps * (genes + 1)
 
-    def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
+    def read(
+        self, genes: Floats, before: Floats | None, region: AcceptanceRegion, seed: Sequence[int]
+    ) -> Evaluation:
         outputs = self.evaluate(genes)
-        return Reading(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), len(genes))
+        return Evaluation(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), len(genes))
 
-    def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
+    def jacobians(
+        self, genes: Floats, outputs: Floats, region: AcceptanceRegion
+    ) -> tuple[Floats, int]:
         sets, width = genes.shape
         inwards = np.where(genes > 0.5, -_DIFFERENCE, _DIFFERENCE)
         nudged = genes[:, None, :] + inwards[:, None, :] * np.eye(width)
         changed = self.evaluate(nudged.reshape(-1, width)).reshape(sets, width, -1)
-        changes = aim.residuals(changed) - aim.residuals(outputs)[:, None, :]
+        changes = region.residuals(changed) - region.residuals(outputs)[:, None, :]
         return (changes / inwards[:, :, None]).transpose(0, 2, 1), sets * width
 
-    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
-        return Reading(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), 0)
+    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Evaluation:
+        return Evaluation(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), 0)
 
 
 @dataclass(frozen=True)
-class SampledProbe:
+class SampledEvaluator:
     """Residuals from a simulator, and slopes from its surrogates. With no noise, `repeats` is 1."""
 
     simulate: Callable[[Floats, Streams], Floats]
-    surrogates: SmoothProbe
+    surrogates: SmoothEvaluator
     repeats: int
     deviations: Floats | float = 0.0
-    most_steps = 8
+    max_steps = 8
     share_aimed_at = 1.0
 
     @property
-    def learns_slopes(self) -> bool:
+    def learns_jacobian(self) -> bool:
         return self.repeats == 1
 
     @property
     def smallest_step(self) -> float:
-        return 1e-6 if self.learns_slopes else 0.01
+        return 1e-6 if self.learns_jacobian else 0.01
 
     def leeway(self, starts: int, rng: np.random.Generator) -> Floats:
         return np.full(starts, 0.7 if self.repeats == 1 else 0.4)
 
-    def most_simulations(self, genes: int) -> int:
-        return 1 + (self.most_steps + 1) * self.repeats
+    def max_simulations(self, genes: int) -> int:
+        return 1 + (self.max_steps + 1) * self.repeats
 
-    def read(self, genes: Floats, before: Floats | None, aim: Aim, seed: Sequence[int]) -> Reading:
+    def read(
+        self, genes: Floats, before: Floats | None, region: AcceptanceRegion, seed: Sequence[int]
+    ) -> Evaluation:
         near = np.full(len(genes), self.repeats == 1)
         if before is not None:
-            near |= aim.widened(_NEAR_IN_DEVIATIONS * self.deviations).is_met(before)
+            near |= region.widened(_NEAR_IN_DEVIATIONS * self.deviations).is_met(before)
         return self._repeated(genes, near, seed)
 
-    def slopes(self, genes: Floats, outputs: Floats, aim: Aim) -> tuple[Floats, int]:
-        return self.surrogates.slopes(genes, self.surrogates.evaluate(genes), aim)[0], 0
+    def jacobians(
+        self, genes: Floats, outputs: Floats, region: AcceptanceRegion
+    ) -> tuple[Floats, int]:
+        return self.surrogates.jacobians(genes, self.surrogates.evaluate(genes), region)[0], 0
 
-    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Reading:
+    def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Evaluation:
         # The runs that steered a set flatter it, so its verdict comes from runs of its own.
         verdict = self._repeated(genes, np.ones(len(genes), bool), seed)
         if self.repeats == 1:
@@ -146,7 +158,7 @@ class SampledProbe:
             ] = np.nan
         return verdict
 
-    def _repeated(self, genes: Floats, precisely: Flags, seed: Sequence[int]) -> Reading:
+    def _repeated(self, genes: Floats, precisely: Flags, seed: Sequence[int]) -> Evaluation:
         """Runs that failed are left out, as long as most of a set's did not."""
         counts = np.where(precisely, self.repeats, 1)
         runs = self.simulate(genes.repeat(counts, axis=0), row_streams(seed, counts.sum()))
@@ -155,4 +167,4 @@ class SampledProbe:
         means, variances = (
             np.where(is_enough, each, np.nan) for each in (by_set.mean(), by_set.var())
         )
-        return Reading(means, variances, precisely, len(runs))
+        return Evaluation(means, variances, precisely, len(runs))

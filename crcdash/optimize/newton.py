@@ -10,7 +10,7 @@ _DAMPINGS = np.geomspace(1e-12, 1e6, 73)
 
 
 def newton_steps(
-    genes: Floats, residuals: Floats, slopes: Floats, radii: Floats, leeway: Floats | float = 0.0
+    genes: Floats, residuals: Floats, jacobians: Floats, radii: Floats, leeway: Floats | float = 0.0
 ) -> Floats:
     """New genes (sets, genes), from residuals (sets, targets) and slopes (sets, targets, genes).
 
@@ -19,24 +19,29 @@ def newton_steps(
     the step would be longer than its radius, or no step can meet every target, it is damped.
     """
     moved, free = genes, np.ones(genes.shape, dtype=bool)
-    goals, pinned = np.zeros_like(residuals), np.zeros(residuals.shape, bool)
+    wanted_residuals, pinned = np.zeros_like(residuals), np.zeros(residuals.shape, bool)
     for _ in range(_PASSES_OVER_BOUNDS):
-        foreseen = residuals + np.einsum("stg,sg->st", slopes, moved - genes)
+        foreseen = residuals + np.einsum("stg,sg->st", jacobians, moved - genes)
         strays = ~pinned & (np.abs(foreseen) >= leeway)
-        goals, pinned = np.where(strays, np.sign(foreseen) * leeway, goals), pinned | strays
+        wanted_residuals, pinned = (
+            np.where(strays, np.sign(foreseen) * leeway, wanted_residuals),
+            pinned | strays,
+        )
         held = np.where(free, 0.0, moved - genes)
-        left = (residuals - goals + np.einsum("stg,sg->st", slopes, held)) * pinned
-        wanted = genes + held + _damped(left, slopes * free[:, None, :] * pinned[..., None], radii)
+        left = (residuals - wanted_residuals + np.einsum("stg,sg->st", jacobians, held)) * pinned
+        wanted = (
+            genes + held + _damped(left, jacobians * free[:, None, :] * pinned[..., None], radii)
+        )
         moved = np.clip(wanted, 0, 1)
         free &= moved == wanted
     return moved
 
 
-def _damped(residuals: Floats, slopes: Floats, radii: Floats) -> Floats:
-    left, singular, right = np.linalg.svd(slopes, full_matrices=False)
-    pulls = singular * np.einsum("stk,st->sk", left, residuals)
+def _damped(residuals: Floats, jacobians: Floats, radii: Floats) -> Floats:
+    left, singular, right = np.linalg.svd(jacobians, full_matrices=False)
+    gradients = singular * np.einsum("stk,st->sk", left, residuals)
     dampings = _DAMPINGS[:, None, None] * np.maximum(singular[:, :1], 1e-100) ** 2
-    options = -pulls / (singular**2 + dampings)
+    options = -gradients / (singular**2 + dampings)
     too_long = (np.linalg.norm(options, axis=2) > radii).sum(axis=0)
     chosen = options[np.minimum(too_long, len(_DAMPINGS) - 1), np.arange(len(radii))]
     return np.einsum("sk,skg->sg", chosen, right)

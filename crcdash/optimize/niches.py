@@ -8,7 +8,7 @@ from pymoo.util.reference_direction import das_dennis
 
 from crcdash.arrays import Floats, Ints
 
-_MOST_DIRECTIONS = 600
+_MAX_DIRECTIONS = 600
 
 
 @cache
@@ -21,7 +21,7 @@ def directions(objectives: int, places: int) -> Floats:
             parts += 1
         return das_dennis(parts, objectives)
 
-    outer = lattice(most := min(places, _MOST_DIRECTIONS))
+    outer = lattice(most := min(places, _MAX_DIRECTIONS))
     # With many objectives the lattice lies wholly on the faces, far from any even compromise.
     inner = lattice(most - len(outer)) if most - len(outer) >= objectives else outer[:0]
     points = np.vstack([outer, (inner + 1 / objectives) / 2, np.ones(objectives)])

@@ -8,7 +8,7 @@ import numpy as np
 
 from crcdash.arrays import Floats, Ints
 from crcdash.optimize.convergence import extreme_points, has_stalled, spread
-from crcdash.optimize.survival import MOST_FOR_CROWDING, pareto_front, survivors
+from crcdash.optimize.survival import MAX_FOR_CROWDING, pareto_front, survivors
 from crcdash.optimize.variation import children_of
 
 
@@ -66,7 +66,7 @@ def next_generation(problem: Problem, search: Search, seed: Sequence[int]) -> Se
     """Each generation has its own stream, so a search can be cut into chunks anywhere."""
     rng = np.random.default_rng([*seed, search.generation + 1])
     # NSGA-III's niches keep its population spread out, so crowding has no say in its tournaments.
-    is_niched = problem.objectives(search.outputs[:1]).shape[1] > MOST_FOR_CROWDING
+    is_niched = problem.objectives(search.outputs[:1]).shape[1] > MAX_FOR_CROWDING
     crowding = np.zeros(len(search.genes)) if is_niched else search.crowding
     children = children_of(search.genes, search.ranks, crowding, rng)
     return _admit(problem, search, children, problem.outputs(children), len(search.genes))

@@ -8,7 +8,7 @@ from crcdash.arrays import Floats, Ints
 from crcdash.optimize.niches import best_by_niche
 
 FIRST_FRONT_SHARE = 0.35
-MOST_FOR_CROWDING = 3
+MAX_FOR_CROWDING = 3
 """With more objectives, fronts are cut by NSGA-III's niches instead."""
 
 
@@ -33,7 +33,7 @@ def front_quotas(front_sizes: Ints, places: int) -> Ints:
 def survivors(objectives: Floats, places: int) -> tuple[Ints, Ints, Floats]:
     """Every row's rank, the rows that survive (best front first), and their crowding distances."""
     ranks = pareto_rank(objectives).astype(np.int64)
-    if objectives.shape[1] > MOST_FOR_CROWDING:
+    if objectives.shape[1] > MAX_FOR_CROWDING:
         kept = best_by_niche(objectives, ranks, places)
         return ranks, kept, calc_crowding_distance(objectives[kept])
     sizes = np.bincount(ranks)
@@ -52,7 +52,7 @@ def pareto_front(objectives: Floats, most: int) -> Ints:
     front = np.flatnonzero(is_nondominated(objectives))
     if len(front) <= most:
         return front
-    if objectives.shape[1] > MOST_FOR_CROWDING:
+    if objectives.shape[1] > MAX_FOR_CROWDING:
         return front[best_by_niche(objectives[front], np.zeros_like(front), most)]
     return _least_crowded(objectives, front, most)[0]
 

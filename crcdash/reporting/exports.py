@@ -10,7 +10,7 @@ import pandas as pd
 
 from crcdash.calibration.run import Run
 from crcdash.calibration.run_file import RUN_FILE, dump_run
-from crcdash.calibration.uncertainty import insight_of
+from crcdash.calibration.uncertainty import analysis_of
 from crcdash.io.output_folder import OutputFolder
 from crcdash.io.tables import to_csv
 from crcdash.models.external.study import ExternalStudy
@@ -33,11 +33,11 @@ _TABLES_IF_ANY: dict[str, tuple[Callable[[Run], object], Callable[[Run], pd.Data
     "posterior.csv": (lambda run: run.sampling, lambda run: run.posterior),
     "sensitivity.csv": (
         lambda run: run.study.wants_sensitivity,
-        lambda run: insight_of(run).sensitivity,
+        lambda run: analysis_of(run).sensitivity,
     ),
     "further-targets.csv": (
         lambda run: run.model.survey and run.sampling,
-        lambda run: insight_of(run).further_targets,
+        lambda run: analysis_of(run).further_targets,
     ),
 }
 """Whether a run has each, and how to make it."""

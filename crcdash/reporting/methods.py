@@ -1,7 +1,7 @@
 """A run's methods, as a paragraph that could go in a paper."""
 
 from crcdash.calibration.run import Run
-from crcdash.optimize.survival import MOST_FOR_CROWDING
+from crcdash.optimize.survival import MAX_FOR_CROWDING
 from crcdash.reporting.posterior_verdict import posterior_verdict
 from crcdash.reporting.verdict import verdict_of
 from crcdash.study.criteria import MISFIT_NAMES
@@ -21,12 +21,12 @@ def methods_paragraph(run: Run) -> str:
         else ""
     )
     added = int((run.sets.loc[run.sets["source"] == "added", "origin"] == "").sum())
-    grouped = "target" if len(run.objectives) == run.goals.fitted.sum() else "group"
+    grouped = "target" if len(run.objectives) == run.objectives.fitted.sum() else "group"
     sentences = [
         _what_was_calibrated(run),
         f"One Gaussian process for each target ({'; '.join(forms)}{tuned}) was trained "
         f"{designs_in_words(run)}.",
-        f"NSGA-{'III' if len(run.objectives) > MOST_FOR_CROWDING else 'II'} minimised each "
+        f"NSGA-{'III' if len(run.objectives) > MAX_FOR_CROWDING else 'II'} minimised each "
         f"{grouped}'s {listed([MISFIT_NAMES[c] for c in run.study.criteria])} on "
         f"these surrogates, with a population of {sizes.population:,}, in {sizes.replications} "
         f"replications for each criterion (search seed {run.study.seed}). They ran for "

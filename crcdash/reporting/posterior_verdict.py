@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from crcdash.calibration.posterior_record import LEAST_EFFECTIVE_SHARE, MOST_R_HAT, PosteriorRecord
+from crcdash.calibration.posterior_record import MAX_R_HAT, MIN_EFFECTIVE_SHARE, PosteriorRecord
 from crcdash.calibration.run import Run
 from crcdash.reporting.verdict import Verdict
 from crcdash.wording import listed
@@ -28,7 +28,7 @@ def posterior_check(run: Run) -> pd.DataFrame:
         {
             "target": [output.key for output in run.outputs],
             "value": run.targets,
-            "se": run.goals.standard_errors,
+            "se": run.objectives.standard_errors,
             "draws_simulated": simulated.count(),
             "simulated_mean": simulated.mean(),
             "simulated_sd": simulated.std(),
@@ -47,7 +47,7 @@ def posterior_verdict(run: Run, record: PosteriorRecord) -> Verdict:
         f"sample size is {record.effective_size:,.0f}, and the runs agree to an R-hat of "
         f"{record.r_hats[worst]:.3f} at worst ({worst})."
     )
-    check = posterior_check(run)[run.goals.fitted].assign(
+    check = posterior_check(run)[run.objectives.fitted].assign(
         label=[o.label for o in run.outputs if o.group]
     )
     if record.on == "exact":
@@ -66,8 +66,8 @@ def posterior_verdict(run: Run, record: PosteriorRecord) -> Verdict:
     findings = []
     if not record.converged:
         findings.append(
-            f"Do not rely on these draws: they need an R-hat of at most {MOST_R_HAT}, an effective "
-            f"size of {LEAST_EFFECTIVE_SHARE * record.draws:,.0f}, and every run tempered to the "
+            f"Do not rely on these draws: they need an R-hat of at most {MAX_R_HAT}, an effective "
+            f"size of {MIN_EFFECTIVE_SHARE * record.draws:,.0f}, and every run tempered to the "
             "end. Ask for more draws, narrow the bounds, or fix parameters that the targets cannot "
             "tell apart."
         )

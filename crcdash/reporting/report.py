@@ -6,9 +6,8 @@ from plotly.io import to_html
 from plotly.offline import get_plotlyjs
 
 from crcdash.calibration.run import Run
-from crcdash.calibration.uncertainty import insight_of
-from crcdash.reporting import tables
-from crcdash.reporting import uncertainty_tables as insight_tables
+from crcdash.calibration.uncertainty import analysis_of
+from crcdash.reporting import tables, uncertainty_tables
 from crcdash.reporting.figures import fits
 from crcdash.reporting.figures.convergence import convergence
 from crcdash.reporting.figures.failures import failure_map
@@ -26,7 +25,7 @@ from crcdash.reporting.posterior_verdict import DIFFERENCE, posterior_verdict
 from crcdash.reporting.selected import Selected, summary_pool
 from crcdash.reporting.verdict import verdict_of
 
-_MOST_ROWS = 500
+_MAX_ROWS = 500
 
 
 def report_html(run: Run) -> str:
@@ -55,17 +54,17 @@ def report_html(run: Run) -> str:
         more |= {
             "posterior": posterior_verdict(run, run.sampling),
             "difference": DIFFERENCE,
-            "check": insight_tables.check_table(run),
-            "marginals": insight_tables.marginals_table(run),
+            "check": uncertainty_tables.check_table(run),
+            "marginals": uncertainty_tables.marginals_table(run),
             "further": run.model.survey
-            and insight_tables.further_targets_table(run, run.model.survey),
+            and uncertainty_tables.further_targets_table(run, run.model.survey),
         }
     if run.study.wants_sensitivity:
         figures |= {order: sensitivity_map(run, order) for order in ORDERS}
         more |= {
-            "source": insight_of(run).source,
-            "inseparable": insight_tables.identifiability_in_words(run),
-            "pairs": insight_tables.pairs_table(run),
+            "source": analysis_of(run).source,
+            "inseparable": uncertainty_tables.identifiability_in_words(run),
+            "pairs": uncertainty_tables.pairs_table(run),
         }
     if len(run.failures):
         figures["failures"] = failure_map(run)
@@ -79,8 +78,8 @@ def report_html(run: Run) -> str:
         own_figures=[(figure, thinning_of(figure, groups)) for figure in own],
         front_is_thinned=front.is_thinned,
         figures={name: _embedded(name, spec) for name, spec in figures.items()},
-        sets=tables.sets_table(run, listed.head(_MOST_ROWS), ("simulated",)),
-        sets_left_out=max(len(listed) - _MOST_ROWS, 0),
+        sets=tables.sets_table(run, listed.head(_MAX_ROWS), ("simulated",)),
+        sets_left_out=max(len(listed) - _MAX_ROWS, 0),
         targets=tables.targets_table(run),
         reasons=len(run.failures) and tables.failure_reasons(run),
         bounds=tables.bounds_table(run),

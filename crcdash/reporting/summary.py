@@ -6,7 +6,7 @@ from typing import Any
 
 from crcdash.calibration.run import VALUES, Run
 from crcdash.calibration.run_file import FORMAT_VERSION
-from crcdash.calibration.uncertainty import insight_of
+from crcdash.calibration.uncertainty import analysis_of
 from crcdash.reporting.cautions import target_checks
 from crcdash.reporting.posterior_verdict import posterior_check, posterior_verdict
 from crcdash.reporting.verdict import verdict_of
@@ -37,7 +37,7 @@ def summarise(run: Run) -> dict[str, Any]:
             "converged": run.sampling.converged,
             "verdict": asdict(posterior_verdict(run, run.sampling)),
             "check": posterior_check(run).to_dict("records"),
-            "marginals": insight_of(run).narrowing.to_dict("records"),
+            "marginals": analysis_of(run).narrowing.to_dict("records"),
         }
     return _with_nulls(summary | run.provenance)
 

@@ -9,7 +9,7 @@ from crcdash.reporting.cautions import target_checks
 from crcdash.study.settings import KERNEL_LABELS
 from crcdash.wording import decimals, percent, significant
 
-_MOST_TARGETS_LISTED = 10
+_MAX_TARGETS_LISTED = 10
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class TextTable:
 def set_columns(run: Run, kinds: tuple[Values, ...] = VALUES) -> dict[str, str]:
     """The columns of `sets_table` after the first, and their headers. Many targets are left
     to the files."""
-    shown = run.outputs if len(run.outputs) <= _MOST_TARGETS_LISTED else ()
+    shown = run.outputs if len(run.outputs) <= _MAX_TARGETS_LISTED else ()
     values = {f"{kind}_{o.key}": f"{o.label}, {kind}" for o in shown for kind in kinds}
     return {"worst_miss": "Worst miss"} | values | {p.name: p.symbol for p in run.free_parameters}
 
 
 def with_worst_miss(run: Run, sets: pd.DataFrame) -> pd.DataFrame:
-    return sets.assign(worst_miss=run.worst_misses(sets))
+    return sets.assign(worst_miss=run.worst_errors(sets))
 
 
 def sets_table(run: Run, sets: pd.DataFrame, kinds: tuple[Values, ...] = VALUES) -> TextTable:

@@ -3,13 +3,13 @@
 import math
 
 from crcdash.calibration.run import Run
-from crcdash.calibration.uncertainty import insight_of
+from crcdash.calibration.uncertainty import analysis_of
 from crcdash.models.protocol import Survey
 from crcdash.reporting.posterior_verdict import posterior_check
 from crcdash.reporting.tables import TextTable
 from crcdash.wording import counted, decimals, percent, significant
 
-_MOST_FURTHER_TARGETS = 10
+_MAX_FURTHER_TARGETS = 10
 
 
 def _short(value: float) -> str:
@@ -27,7 +27,7 @@ def marginals_table(run: Run) -> TextTable:
             decimals(row.r_hat),
         ]
         for parameter, row in zip(
-            run.free_parameters, insight_of(run).narrowing.itertuples(), strict=True
+            run.free_parameters, analysis_of(run).narrowing.itertuples(), strict=True
         )
     ]
     return TextTable(
@@ -71,14 +71,18 @@ def _index(value: float) -> str:
 def pairs_table(run: Run) -> TextTable:
     rows = [
         [f"{first} and {second}", _index(index)]
-        for first, second, index in insight_of(run).collinear_pairs.to_numpy()
+        for first, second, index in analysis_of(run).collinear_pairs.to_numpy()
     ]
     return TextTable(["The most collinear pairs", "Index"], rows)
 
 
 def identifiability_in_words(run: Run) -> list[str]:
-    insight, free, fitted = insight_of(run), len(run.free_parameters), int(run.goals.fitted.sum())
-    words = insight.inseparable or [
+    analysis, free, fitted = (
+        analysis_of(run),
+        len(run.free_parameters),
+        int(run.objectives.fitted.sum()),
+    )
+    words = analysis.inseparable or [
         "No fixed combination of parameters leaves every target unchanged."
     ]
     if run.verification.engine != "exact":
@@ -92,13 +96,13 @@ def identifiability_in_words(run: Run) -> list[str]:
     return [
         *words,
         f"The collinearity index of all {counted(free, 'free parameter')} is "
-        f"{_index(insight.collinearity_index)}. Above 20, the others can make up for a change in "
+        f"{_index(analysis.collinearity_index)}. Above 20, the others can make up for a change in "
         "one to within 5%.",
     ]
 
 
 def further_targets_table(run: Run, survey: Survey) -> TextTable:
-    best = insight_of(run).further_targets.head(_MOST_FURTHER_TARGETS)
+    best = analysis_of(run).further_targets.head(_MAX_FURTHER_TARGETS)
     units = {target.key: run.model.unit_of(target) for target in survey.targets}
     rows = [
         [

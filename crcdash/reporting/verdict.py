@@ -18,7 +18,7 @@ class Verdict:
     cautions: list[str]
 
 
-_MOST_LIMITS_LISTED = 6
+_MAX_LIMITS_LISTED = 6
 _ENGINES = {"exact": "the exact engine", "micro": "the microsimulation", "program": "your model"}
 
 
@@ -47,7 +47,7 @@ def _method(run: Run) -> str:
             f"{_ENGINES[record.engine]}, using {record.simulations:,} of a budget of "
             f"{record.budget:,} simulations."
         )
-    if len(fitted) <= _MOST_LIMITS_LISTED:
+    if len(fitted) <= _MAX_LIMITS_LISTED:
         method += (
             " The limits were: "
             f"{'; '.join(f'{o.label} {limits_in_words(run, o)}' for o in fitted)}."
@@ -91,7 +91,7 @@ def _shortfall(run: Run) -> list[str]:
                 "What was left of the budget could not cover another start. Raise it for more fits."
             ]
         case "no new fits":
-            gap = run.model.least_difference
+            gap = run.model.min_difference
             return [f"Further starts gave no fit that differs from these by more than {gap}."]
         case "next batch":
             sets = len(run.next_batch.drop_duplicates(run.parameter_names))

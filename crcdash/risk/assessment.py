@@ -21,7 +21,7 @@ from crcdash.risk.figures.comparing import largest
 from crcdash.risk.figures.curves import calibration_plot, curves_together
 from crcdash.risk.figures.files import FILES, Export, summary_json
 from crcdash.risk.figures.forests import subgroup_forest
-from crcdash.risk.figures.look import MOST_SERIES
+from crcdash.risk.figures.look import MAX_SERIES
 from crcdash.risk.figures.recalibrating import before_and_after
 from crcdash.risk.hosmer_lemeshow import Setting
 from crcdash.risk.predict import corrected_risks
@@ -201,7 +201,7 @@ class Assessment:
     def plot_populations(self) -> LocalFigure:
         if not self._model.populations:
             raise InputError({"group": "is needed to compare populations"})
-        return LocalFigure(curves_together(largest(self._model.populations, MOST_SERIES)))
+        return LocalFigure(curves_together(largest(self._model.populations, MAX_SERIES)))
 
     def to_json(self) -> str:
         """What `crcdash assess --json` prints."""

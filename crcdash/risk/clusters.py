@@ -14,9 +14,9 @@ from crcdash.risk.encoding import Encoder, encoder_for, standardiser
 from crcdash.risk.features import Feature
 from crcdash.risk.subgroups import Partition
 
-MOST_CLUSTERS = 10
+MAX_CLUSTERS = 10
 FITTED_PEOPLE = 5_000
-PEOPLE_A_CLUSTER = 25
+PEOPLE_PER_CLUSTER = 25
 _PATIENCE = 2
 # Without it, a cluster within one category or one whole number has an infinite likelihood.
 _ADDED_VARIANCE = 0.05
@@ -42,7 +42,7 @@ def find_clusters(features: Sequence[Feature]) -> Clusters:
     encoders = [encoder_for(column.where(sample)) for column in columns]
     mixture, bic = _best_mixture(_coordinates(columns, encoders, sample))
     components = _components(mixture, encoders, columns)
-    sizes = np.bincount(components, minlength=MOST_CLUSTERS)
+    sizes = np.bincount(components, minlength=MAX_CLUSTERS)
     count = np.count_nonzero(sizes)
     # Should a newcomer fall in a component that nobody here did, they join the smallest cluster.
     by_size = np.argsort(np.argsort(-sizes, kind="stable")).clip(max=count - 1)
@@ -86,7 +86,7 @@ def _best_mixture(points: Floats) -> tuple[Any, dict[int, float]]:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.mixture import GaussianMixture
 
-    most = min(MOST_CLUSTERS, len(points) // PEOPLE_A_CLUSTER, len(np.unique(points, axis=0)))
+    most = min(MAX_CLUSTERS, len(points) // PEOPLE_PER_CLUSTER, len(np.unique(points, axis=0)))
     starts = min(max(2_400 // len(points), 2), 6)  # few people leave more local optima
     best, bic = None, dict[int, float]()
     for count in range(1, most + 1):

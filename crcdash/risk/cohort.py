@@ -18,7 +18,7 @@ from crcdash.risk.outcomes import read_outcome
 from crcdash.risk.risks import percent_columns, read_risks, risk_numbers
 from crcdash.wording import counted
 
-MOST_PEOPLE, MOST_MODELS, MOST_FEATURES = 5_000_000, 8, 100
+MAX_PEOPLE, MAX_MODELS, MAX_FEATURES = 5_000_000, 8, 100
 ALL_FEATURES = "all"
 OUTSIDE = "is outside 0 to 1"
 _LINES_NAMED = 8
@@ -148,8 +148,8 @@ def _checked(table: Table, choices: Choices) -> tuple[Choices, dict[str, str]]:
     risks, identifiers = headers(choices.risks), headers(choices.identifiers)
     group = None if choices.group is None else header_in(table, choices.group)
     percent = choices.percent if isinstance(choices.percent, bool) else headers(choices.percent)
-    if len(table.cells) > MOST_PEOPLE:
-        raise InputError({table.source: f"has more than the limit of {MOST_PEOPLE:,} rows"})
+    if len(table.cells) > MAX_PEOPLE:
+        raise InputError({table.source: f"has more than the limit of {MAX_PEOPLE:,} rows"})
     if choices.features == (ALL_FEATURES,) and ALL_FEATURES not in map(column_name, table.cells):
         features = tuple(h for h in table.cells if h not in (outcome, *risks, *identifiers))
         unused = {h: found.reason for h in features if (found := identifier_evidence(table, h))}
@@ -157,10 +157,10 @@ def _checked(table: Table, choices: Choices) -> tuple[Choices, dict[str, str]]:
         features = headers(choices.features)
         evidence = {header: evidence_in_values(table, header) for header in features}
         unused = {h: found.reason for h, found in evidence.items() if found and found.is_conclusive}
-    if not 0 < len(risks) <= MOST_MODELS:
-        raise InputError({"risk": f"choose from 1 to {MOST_MODELS} columns of predicted risk"})
-    if len(features) - len(unused) > MOST_FEATURES:
-        raise InputError({"features": f"choose at most {MOST_FEATURES}"})
+    if not 0 < len(risks) <= MAX_MODELS:
+        raise InputError({"risk": f"choose from 1 to {MAX_MODELS} columns of predicted risk"})
+    if len(features) - len(unused) > MAX_FEATURES:
+        raise InputError({"features": f"choose at most {MAX_FEATURES}"})
     if outcome in (*risks, *features, group):
         raise InputError({outcome: "is the outcome, so it cannot also be a risk, feature or group"})
     if clashes := [header for header in identifiers if header in (outcome, *risks, *features)]:

@@ -15,7 +15,7 @@ from crcdash.io.tables import Table
 from crcdash.study.fields import suggestion
 
 _WITH_UNIT = re.compile(r"([$€£]?)-?[\d.,]+((?: ?[^\W\d][^\d,;]*| ?[$€£])?)")
-_MOST_NAMED_AMOUNTS = 5
+_MAX_NAMED_AMOUNTS = 5
 """So few doses, say, are better taken as categories."""
 _TRIAL_CELLS = 1_000
 
@@ -112,7 +112,7 @@ def _without_unit(texts: list[str]) -> list[str]:
     """63 kg is 63 if the other cells are in kg too."""
     found = [_WITH_UNIT.fullmatch(t) for t in texts[:_TRIAL_CELLS] if t.lower() not in MISSING]
     units = {(each[1], each[2]) if each else None for each in found}
-    if len(units) != 1 or (unit := units.pop()) is None or len(found) <= _MOST_NAMED_AMOUNTS:
+    if len(units) != 1 or (unit := units.pop()) is None or len(found) <= _MAX_NAMED_AMOUNTS:
         return texts
     return [text.removeprefix(unit[0]).removesuffix(unit[1]) for text in texts]
 

@@ -10,7 +10,7 @@ from crcdash.risk.estimates import two_sided
 from crcdash.risk.ranked import Ranked
 from crcdash.vectormath import compiled
 
-_MOST_EXACT_EVENTS = 200
+_MAX_EXACT_EVENTS = 200
 
 
 def count_p_value(people: Ranked) -> float:
@@ -25,7 +25,7 @@ def count_p_value(people: Ranked) -> float:
         return min(2 * float(min(tails)), 1)
     if events > len(risks) / 2:
         risks, events = 1 - risks, len(risks) - events
-    if events <= _MOST_EXACT_EVENTS:
+    if events <= _MAX_EXACT_EVENTS:
         chances = _count_chances(np.ascontiguousarray(risks), events + 1)
         return min(2 * float(min(chances[:-1].sum(), chances[-2:].sum())), 1)
     gap, variance = max(abs(events - risks.sum()) - 0.5, 0), risks @ (1 - risks)

@@ -9,8 +9,8 @@ from crcdash.arrays import Flags
 from crcdash.risk.features import Feature
 from crcdash.wording import percent
 
-_MOST_TRAITS = 4
-_LEAST_DISTANCE = 0.35
+_MAX_TRAITS = 4
+_MIN_DISTANCE = 0.35
 """From everybody's average, in standard deviations."""
 
 
@@ -23,8 +23,8 @@ def described(features: Sequence[Feature], members: Flags) -> str:
         (_category_trait if feature.categories else _number_trait)(feature, members)
         for feature in features
     ]
-    strongest = sorted(range(len(traits)), key=lambda at: -traits[at][0])[:_MOST_TRAITS]
-    words = [traits[at][1] for at in sorted(strongest) if traits[at][0] >= _LEAST_DISTANCE]
+    strongest = sorted(range(len(traits)), key=lambda at: -traits[at][0])[:_MAX_TRAITS]
+    words = [traits[at][1] for at in sorted(strongest) if traits[at][0] >= _MIN_DISTANCE]
     return "; ".join(words) or "near the average on every feature"
 
 

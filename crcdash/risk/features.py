@@ -9,7 +9,7 @@ from crcdash.arrays import Flags, Floats, Ints
 from crcdash.io.tables import Table
 from crcdash.risk.columns import holds_numbers, labels_in, numbers_in
 
-MOST_CATEGORIES = 200
+MAX_CATEGORIES = 200
 MISSING_LABEL = "(missing)"
 _TRIAL_ROWS = 5_000
 
@@ -52,11 +52,11 @@ def read_feature(table: Table, header: str) -> Feature:
 
 
 def read_categories(table: Table, header: str) -> Feature:
-    too_many = UnusableError(f"has more than the limit of {MOST_CATEGORIES} categories")
-    if table.cells[header].iloc[:_TRIAL_ROWS].nunique() > 10 * MOST_CATEGORIES:
+    too_many = UnusableError(f"has more than the limit of {MAX_CATEGORIES} categories")
+    if table.cells[header].iloc[:_TRIAL_ROWS].nunique() > 10 * MAX_CATEGORIES:
         raise too_many
     labels = labels_in(table, header)
-    if len(labels.names) > MOST_CATEGORIES:
+    if len(labels.names) > MAX_CATEGORIES:
         raise too_many
     is_missing = labels.codes < 0
     codes = np.where(is_missing, len(labels.names), labels.codes).astype(np.float64)

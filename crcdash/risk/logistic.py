@@ -12,8 +12,8 @@ from crcdash.risk.ranked import Ranked
 from crcdash.vectormath import LN_2, LOG2_E, compiled, exp2, log2
 
 SHIFT_PRIOR_SD = 1.0
-_MOST_STEPS = 200
-_LONGEST_STEP = 5.0
+_MAX_STEPS = 200
+_MAX_STEP = 5.0
 
 
 class NotEstimableError(Exception):
@@ -97,8 +97,8 @@ def _maximise(blocks: Sequence[Logits], designs: Floats, start: Floats, penalty:
 
     at = start
     first, score, information = evaluate(at)
-    height, reach = first, _LONGEST_STEP
-    for _ in range(_MOST_STEPS):
+    height, reach = first, _MAX_STEP
+    for _ in range(_MAX_STEPS):
         try:
             covariance = np.linalg.inv(information)
         except np.linalg.LinAlgError:

@@ -13,7 +13,7 @@ from crcdash.risk.statistics import Statistics, statistics_of
 from crcdash.risk.subgroups import Model, Partition
 
 FOLDS = 10
-LEAST_PEOPLE = 20
+MIN_PEOPLE = 20
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,8 @@ def recalibrate(model: Model, method: Method, partition: Partition | None = None
         runs = np.concatenate(([0], is_new.cumsum()))
         order = order[np.argsort(runs << 8 | codes[order], kind="stable")]
     correction = fit_correction(method, people, codes[order], partition)
-    if len(people) < LEAST_PEOPLE:
-        raise NotEstimableError(f"it takes at least {LEAST_PEOPLE} people to judge a correction")
+    if len(people) < MIN_PEOPLE:
+        raise NotEstimableError(f"it takes at least {MIN_PEOPLE} people to judge a correction")
     held_out = cross_validated(method, people, codes[order], partition)
     change = (people.outcomes - held_out) ** 2 - (people.outcomes - people.risks) ** 2
     return Recalibration(

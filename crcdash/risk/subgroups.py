@@ -14,7 +14,7 @@ from crcdash.risk.features import MISSING_LABEL, Feature
 from crcdash.risk.phrases import rate
 from crcdash.risk.ranked import Ranked, sort_keys
 
-_MOST_VALUES_KEPT_APART = 5
+_MAX_VALUES_KEPT_APART = 5
 _MIN_PEOPLE_PER_LEVEL, _MAX_LEVELS = 10, 200
 
 
@@ -57,7 +57,7 @@ def by_value(feature: Feature) -> Partition:
     known = np.sort(feature.values[~feature.missing])
     distinct = known[np.concatenate(([True], known[1:] > known[:-1]))]
     tops = distinct
-    if len(distinct) > _MOST_VALUES_KEPT_APART:
+    if len(distinct) > _MAX_VALUES_KEPT_APART:
         cuts = known[[len(known) // 3, 2 * len(known) // 3, -1]]
         # A value that spans two cuts stands alone, or it would swallow the values below it.
         spanning = distinct.searchsorted(cuts[1:][cuts[1:] == cuts[:-1]])

@@ -8,7 +8,7 @@ import numpy as np
 from crcdash.arrays import Floats
 from crcdash.io.headers import column_name
 from crcdash.io.tables import Table
-from crcdash.risk.cohort import MOST_FEATURES, MOST_MODELS
+from crcdash.risk.cohort import MAX_FEATURES, MAX_MODELS
 from crcdash.risk.columns import holds_numbers, labels_in, numbers_in
 from crcdash.risk.features import UnusableError, read_feature
 from crcdash.risk.identifiers import identifier_evidence
@@ -33,8 +33,8 @@ def suggested_roles(table: Table) -> dict[str, list[str]]:
     features = [h for h in headers if h not in (*risks, *named) and _is_usable(trial, h)]
     return {
         "outcome": named if len(named) == 1 else [],
-        "risks": risks[:MOST_MODELS],
-        "features": features[:MOST_FEATURES],
+        "risks": risks[:MAX_MODELS],
+        "features": features[:MAX_FEATURES],
         "identifiers": identifiers,
     }
 

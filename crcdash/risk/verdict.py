@@ -16,7 +16,7 @@ from crcdash.wording import counted
 
 Level = Literal["too few", "unclear", "small", "moderate", "large"]
 
-_FEWEST_EVENTS = 10
+_MIN_EVENTS = 10
 # An error is small below, and large from, so many points or so large a share of the risk.
 _SMALL, _LARGE = (0.02, 0.10), (0.05, 0.25)
 _DIVISIONS: dict[Division, tuple[str, str]] = {
@@ -94,7 +94,7 @@ def _headline(model: ModelCheck) -> tuple[Level, str]:
             )
         return size, f"Risks are off by {points(gap)} on average{_qualified(size)}"
     count, events = len(found.people), found.people.events
-    if min(events, count - events) < _FEWEST_EVENTS:
+    if min(events, count - events) < _MIN_EVENTS:
         return "too few", (
             f"Too little to judge by: {counted(events, 'event')} in {people(count)}, against "
             f"{number(found.mean_risk * count, 1)} expected"

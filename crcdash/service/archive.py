@@ -15,11 +15,11 @@ from crcdash.compute.cache import DAMAGED_ARCHIVE, HEADER_LOCK
 from crcdash.errors import InputError
 from crcdash.reporting.summary import summarise
 from crcdash.service.execution import new_owner
-from crcdash.service.store import LONGEST_NOTE, RunStore
+from crcdash.service.store import MAX_NOTE_LENGTH, RunStore
 from crcdash.study.settings import KERNELS
 
-LARGEST_ARCHIVE_BYTES = 500_000_000
-_MOST_MEMBERS = 6_000
+MAX_ARCHIVE_BYTES = 500_000_000
+_MAX_MEMBERS = 6_000
 _MEMBER_NAME = re.compile(r"[a-z_0-9]+(\.[a-z_0-9]+)?\.npy")
 _SOURCES = ("training", "test", "added", "front", "fit", "candidate", "draw")
 
@@ -42,7 +42,7 @@ def import_run(store: RunStore, archive: IO[bytes], started_by: str = "") -> str
         write_run(replace(run, id=run_id), store.result_path(run_id))
     except OSError as error:
         store.end(run_id, owner, "failed", f"The archive could not be stored: {error.strerror}")
-    store.describe(run_id, run.study.name, run.note[:LONGEST_NOTE])
+    store.describe(run_id, run.study.name, run.note[:MAX_NOTE_LENGTH])
     store.end(run_id, owner, "done")
     return run_id
 
@@ -50,9 +50,9 @@ def import_run(store: RunStore, archive: IO[bytes], started_by: str = "") -> str
 def _check_members(archive: IO[bytes]) -> None:
     with zipfile.ZipFile(archive) as members:
         listed = members.infolist()
-        if len(listed) > _MOST_MEMBERS or sum(m.file_size for m in listed) > LARGEST_ARCHIVE_BYTES:
+        if len(listed) > _MAX_MEMBERS or sum(m.file_size for m in listed) > MAX_ARCHIVE_BYTES:
             raise InputError(
-                {"": f"unpacks to more than the limit of {LARGEST_ARCHIVE_BYTES // 10**6} MB"}
+                {"": f"unpacks to more than the limit of {MAX_ARCHIVE_BYTES // 10**6} MB"}
             )
         for member in listed:
             if not _MEMBER_NAME.fullmatch(member.filename) or member.flag_bits & 1:
@@ -82,7 +82,7 @@ def _check_run(run: Run) -> None:
         and run.convergence["criterion"].isin(run.study.criteria).all()
         and all(len(front) for front in run.fronts.values())
         and all(process.correlation.kernel in KERNELS for process in run.surrogates.processes)
-        and np.isfinite(run.worst_misses(run.fits)).all()
+        and np.isfinite(run.worst_errors(run.fits)).all()
     )
     if not is_sound:
         raise ValueError("the run's parts disagree")

@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crcdash.errors import InputError
-from crcdash.models.external.running.cache import LEDGER_FILE
+from crcdash.models.external.running.cache import CACHE_FILE
 from crcdash.service.database import DATABASE_FILE
 from crcdash.service.store import RunStore
 
-_LEDGER = f"cache/{LEDGER_FILE}"
+_LEDGER = f"cache/{CACHE_FILE}"
 _MEMBER = re.compile(rf"{DATABASE_FILE}|{_LEDGER}|runs/\w+/run\.npz|tables/\w+/\w[\w.-]*")
 
 

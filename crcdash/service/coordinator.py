@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 SECONDS_TO_AWAIT_CLUSTER = 60.0
 _SECONDS_BETWEEN_LOOKS = 0.2
-_MOST_LOST_CLUSTERS = 3
+_MAX_LOST_CLUSTERS = 3
 
 
 class Coordinator:
@@ -112,9 +112,9 @@ class Coordinator:
             log.warning("Run %s was interrupted: %s", run_id, error)
             self._cluster_is_lost.set()
             self._lost_clusters[run_id] += 1
-            if self._lost_clusters[run_id] >= _MOST_LOST_CLUSTERS:
+            if self._lost_clusters[run_id] >= _MAX_LOST_CLUSTERS:
                 self._store.end(
-                    run_id, owner, "failed", f"{error} That happened {_MOST_LOST_CLUSTERS} times."
+                    run_id, owner, "failed", f"{error} That happened {_MAX_LOST_CLUSTERS} times."
                 )
                 log.error("Run %s failed: it was interrupted too often", run_id)
         except (RunFailedError, InputError) as error:

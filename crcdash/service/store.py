@@ -22,13 +22,13 @@ from crcdash.study.study import Study
 
 Status = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 
-MOST_QUEUED_RUNS, MOST_QUEUED_A_PERSON = 100, 40
-LONGEST_NOTE = 5_000
+MAX_QUEUED_RUNS, MAX_QUEUED_PER_PERSON = 100, 40
+MAX_NOTE_LENGTH = 5_000
 SILENT_SECONDS = 8.0
 """A running run whose owner has been silent for this long has been abandoned."""
 
 _RUNS_REMEMBERED_FOR_TURNS = 50
-_MOST_TAKEOVERS = 3
+_MAX_TAKEOVERS = 3
 # A command line or script that falls silent is not taken over: its user may have killed it.
 _ENTRY = """
 SELECT id, number, name, criterion, preset,
@@ -98,8 +98,8 @@ class RunStore:
         """Record a run that `owner` is starting now, or else queue it for a server."""
         with self._database.transaction():
             waiting = [] if owner else [t.started_by for t in self._tickets() if not t.is_running]
-            if len(waiting) >= MOST_QUEUED_RUNS or (
-                started_by and waiting.count(started_by) >= MOST_QUEUED_A_PERSON
+            if len(waiting) >= MAX_QUEUED_RUNS or (
+                started_by and waiting.count(started_by) >= MAX_QUEUED_PER_PERSON
             ):
                 raise InputError({"queue": f"{len(waiting)} runs are waiting; cancel one or wait"})
             self._execute(
@@ -149,7 +149,7 @@ class RunStore:
                 """UPDATE runs SET status = 'failed', error = :error, ended = :now, progress = NULL
                 WHERE status = 'running' AND heartbeat < :silent_since AND takeovers >= :most""",
                 error="The server died each time it ran this. It may be short of memory.",
-                most=_MOST_TAKEOVERS,
+                most=_MAX_TAKEOVERS,
             )
             run_id = next_to_start(self._tickets(), self._served())
             self._execute(
@@ -193,8 +193,8 @@ class RunStore:
         )
 
     def describe(self, run_id: str, name: str, note: str) -> None:
-        if len(note) > LONGEST_NOTE:
-            raise InputError({"note": f"must be at most {LONGEST_NOTE:,} characters"})
+        if len(note) > MAX_NOTE_LENGTH:
+            raise InputError({"note": f"must be at most {MAX_NOTE_LENGTH:,} characters"})
         statement = "UPDATE runs SET name = :name, note = :note WHERE id = :id"
         self._execute(statement, id=run_id, name=Study(name=name).name, note=note)
 

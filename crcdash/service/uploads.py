@@ -6,9 +6,10 @@ import shutil
 from pathlib import Path
 
 from crcdash.errors import InputError
+from crcdash.io.atomic import atomic_write
 from crcdash.io.tables import Upload, read_table
 
-MOST_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000
 _TOKEN = re.compile(r"[0-9a-f]{24}/\w[\w.-]{0,80}")
 
 
@@ -23,12 +24,11 @@ class Uploads:
         token = f"{hashlib.sha256(file.content).hexdigest()[:24]}/{name}"
         path = self.folder / token
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f".{name}")
-        partial.write_bytes(file.content)
-        partial.replace(path)
+        with atomic_write(path) as stored:
+            stored.write(file.content)
         kept = 0
         for each in sorted(self.folder.glob("*/*"), key=lambda f: -f.stat().st_mtime):
-            if (kept := kept + each.stat().st_size) > MOST_BYTES:
+            if (kept := kept + each.stat().st_size) > MAX_BYTES:
                 shutil.rmtree(each.parent, ignore_errors=True)
         return token
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from crcdash.study.targets import Target
 
-MOST_UNGROUPED = 5
-_MOST_GROUPS = 8
+MAX_UNGROUPED = 5
+_MAX_GROUPS = 8
 _BLOCKS = 3
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 
@@ -15,7 +15,7 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 def group_names(targets: Sequence[Target]) -> list[str]:
     """Each target's group: the one given, or its own key, or for many targets one that is found."""
     loose = [target.key for target in targets if not target.group]
-    found = loose if len(loose) <= MOST_UNGROUPED else _by_first_words(loose) or _in_blocks(loose)
+    found = loose if len(loose) <= MAX_UNGROUPED else _by_first_words(loose) or _in_blocks(loose)
     groups = iter(found)
     return [target.group or next(groups) for target in targets]
 
@@ -29,7 +29,7 @@ def _by_first_words(keys: list[str]) -> list[str] | None:
             break
     else:
         return None
-    if len(set(stems)) > min(_MOST_GROUPS, len(keys) - 1):
+    if len(set(stems)) > min(_MAX_GROUPS, len(keys) - 1):
         return None
     members = {s: [k for k, own in zip(keys, stems, strict=True) if own == s] for s in stems}
     names = {stem: _shared_words(each) or "_".join(stem) for stem, each in members.items()}

@@ -1,7 +1,9 @@
 """A study's targets as searches, tables and figures see them: outputs, grouped into objectives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +34,7 @@ class Objective:
 
 
 @dataclass(frozen=True)
-class Goals:
+class Objectives(Sequence[Objective]):
     """Methods take values of shape (sets, outputs)."""
 
     outputs: tuple[Output, ...]
@@ -50,7 +52,7 @@ class Goals:
         return np.array([output.group is not None for output in self.outputs])
 
     @cached_property
-    def objectives(self) -> tuple[Objective, ...]:
+    def groups(self) -> tuple[Objective, ...]:
         found = []
         for group in filter(None, dict.fromkeys(output.group for output in self.outputs)):
             members = tuple(i for i, output in enumerate(self.outputs) if output.group == group)
@@ -59,9 +61,15 @@ class Goals:
             found.append(Objective(group, label, first.unit, members))
         return tuple(found)
 
+    def __getitem__(self, index: Any) -> Any:
+        return self.groups[index]
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
     def summed(self, values: Floats) -> Floats:
         """(sets, objectives), from a value for each output."""
-        return np.column_stack([values[:, each.members].sum(axis=1) for each in self.objectives])
+        return np.column_stack([values[:, each.members].sum(axis=1) for each in self.groups])
 
     def misfits(self, criterion: Criterion, values: Floats) -> Floats:
         """(sets, objectives)."""

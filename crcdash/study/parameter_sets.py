@@ -19,7 +19,7 @@ from crcdash.study.parameters import Parameter
 
 SetsSource: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None
 
-MOST_SETS = 1_000_000
+MAX_SETS = 1_000_000
 _LABEL = re.compile(
     r"|id|set|name|label|index|run|row|notes?|seed|replication|unnamed.*|.*_id"
     r"|(predicted|simulated|objective)_.*"
@@ -48,8 +48,8 @@ def read_parameter_sets(
         frame = _as_frame(source, usual)
         check_distinct_headers("params", frame.columns)
         table = Table("params", frame, None, row_word="row")
-    if not 0 < len(frame) <= MOST_SETS:
-        raise InputError({table.source: f"must have from 1 to {MOST_SETS:,} parameter sets"})
+    if not 0 < len(frame) <= MAX_SETS:
+        raise InputError({table.source: f"must have from 1 to {MAX_SETS:,} parameter sets"})
 
     headers = {column_name(header): header for header in frame}
     for name in known.keys() - headers.keys():

@@ -20,10 +20,10 @@ BASES: tuple[BasisName, ...] = get_args(BasisName)
 EngineName = Literal["exact", "micro"]
 PresetName = Literal["quick", "paper"]
 
-MOST_FRONT_POINTS = 250_000
-MOST_EVALUATIONS = 200_000_000
+MAX_FRONT_POINTS = 250_000
+MAX_EVALUATIONS = 200_000_000
 
-_BUDGET_A_FIT = {"exact": 400, "micro": 24}
+_BUDGET_PER_FIT = {"exact": 400, "micro": 24}
 
 
 class Settings(Checked):
@@ -49,7 +49,7 @@ class Settings(Checked):
     @property
     def simulation_budget(self) -> int:
         """The most simulations: in all for an external model, and otherwise for verifying."""
-        return self.budget or max(self.fits, 250) * _BUDGET_A_FIT[self.engine]
+        return self.budget or max(self.fits, 250) * _BUDGET_PER_FIT[self.engine]
 
     @property
     def size_in_words(self) -> str:
@@ -60,11 +60,11 @@ class Settings(Checked):
     def _within_overall_limits(self) -> Self:
         points = self.population * self.replications
         limits = {
-            "replications": ("population × replications", points, MOST_FRONT_POINTS),
+            "replications": ("population × replications", points, MAX_FRONT_POINTS),
             "generations": (
                 "population × replications × generations",
                 points * self.generations,
-                MOST_EVALUATIONS,
+                MAX_EVALUATIONS,
             ),
         }
         for field, (product, size, limit) in limits.items():

@@ -22,7 +22,7 @@ from crcdash.study.priors import Prior
 from crcdash.study.registry import DEFAULT_MODEL, load_model, name_of
 from crcdash.study.settings import PRESETS, PresetName, Settings
 from crcdash.study.target_tables import TargetReader
-from crcdash.study.targets import MOST_TARGETS, Target
+from crcdash.study.targets import MAX_TARGETS, Target
 
 
 def is_range(bound: Any) -> bool:
@@ -145,8 +145,8 @@ class Study(Checked):
             value = [{"name": name, "value": observed} for name, observed in value.items()]
         if not isinstance(value, list | tuple):
             return value
-        if not 0 < len(value) <= MOST_TARGETS:
-            raise ValueError(f"must be at least 1 and at most {MOST_TARGETS}")
+        if not 0 < len(value) <= MAX_TARGETS:
+            raise ValueError(f"must be at least 1 and at most {MAX_TARGETS}")
         return [row.model_dump() if isinstance(row, Target) else row for row in value]
 
     @property

@@ -18,7 +18,7 @@ from crcdash.study.target_columns import (
     naming_headers,
     target_headers,
 )
-from crcdash.study.targets import MOST_TARGETS, Target
+from crcdash.study.targets import MAX_TARGETS, Target
 from crcdash.wording import listed
 
 
@@ -99,8 +99,8 @@ class TargetReader:
 
     def rows(self, source: TableSource) -> TargetRows:
         table = read_table(source, COLUMNS.with_more(self.strata), "targets")
-        if len(table.cells) > MOST_TARGETS:
-            raise InputError({table.source: f"has more than the limit of {MOST_TARGETS} targets"})
+        if len(table.cells) > MAX_TARGETS:
+            raise InputError({table.source: f"has more than the limit of {MAX_TARGETS} targets"})
         headers = target_headers(table, [*self.columns, *self.other_columns])
         check_units(table, headers, is_in_percent="unit" in self.other_columns)
         naming = [] if self.strata else naming_headers(table, headers)

@@ -17,7 +17,7 @@ from pydantic import (
 from crcdash.errors import InputError
 from crcdash.study.fields import Checked, Number
 
-MOST_TARGETS = 200
+MAX_TARGETS = 200
 Z_95 = NormalDist().inv_cdf(0.975)
 HARD_LIMITS = {"lower_limit": "stopping_lower_bounds", "upper_limit": "stopping_upper_bounds"}
 """Our names, and imabc's."""

@@ -15,8 +15,8 @@ from crcdash.vectormath import LN_2, LOG2_E, compiled, exp2, inlined, log2
 
 _MATERN_32, _MATERN_52, _SQUARED_EXPONENTIAL, _RATIONAL_QUADRATIC = range(len(KERNELS))
 # A block fits the level-2 cache; the matrix product is also twice as fast on narrow blocks.
-_POINTS_A_BLOCK = 512
-_QUERIES_A_BLOCK = 96
+_POINTS_PER_BLOCK = 512
+_QUERIES_PER_BLOCK = 96
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Correlation:
         left, right = self._distance_factors(queries, points)
         weighted = np.column_stack([points, np.ones(len(points))]) * weights[:, None]
         sums, moments = np.empty(len(queries)), np.empty((len(queries), weighted.shape[1]))
-        size = max(_POINTS_A_BLOCK * _QUERIES_A_BLOCK // len(points), 16)
+        size = max(_POINTS_PER_BLOCK * _QUERIES_PER_BLOCK // len(points), 16)
         for rows in (slice(start, start + size) for start in range(0, len(queries), size)):
             matrix = left[rows] @ right.T
             slopes = np.empty_like(matrix)
@@ -146,12 +146,12 @@ def _sum_by_blocks(
     kernel: int, mixture: float, queries: Floats, points: Floats, weights: Floats
 ) -> Floats:
     sums = np.zeros(len(queries))
-    room = np.empty(_POINTS_A_BLOCK * _QUERIES_A_BLOCK)
-    for first_query in range(0, len(queries), _QUERIES_A_BLOCK):
-        last_query = first_query + _QUERIES_A_BLOCK
+    room = np.empty(_POINTS_PER_BLOCK * _QUERIES_PER_BLOCK)
+    for first_query in range(0, len(queries), _QUERIES_PER_BLOCK):
+        last_query = first_query + _QUERIES_PER_BLOCK
         columns = queries[first_query:last_query]
-        for first_point in range(0, len(points), _POINTS_A_BLOCK):
-            last_point = first_point + _POINTS_A_BLOCK
+        for first_point in range(0, len(points), _POINTS_PER_BLOCK):
+            last_point = first_point + _POINTS_PER_BLOCK
             rows = points[first_point:last_point]
             squares = room[: len(rows) * len(columns)].reshape(len(rows), len(columns))
             np.dot(rows, columns.T, squares)

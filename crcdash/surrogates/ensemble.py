@@ -10,7 +10,7 @@ from crcdash.fingerprint import fingerprint
 from crcdash.study.parameters import Box
 from crcdash.surrogates.gaussian_process import GaussianProcess
 
-SECONDS_A_PAIR = 2.6e-9
+SECONDS_PER_PAIR = 2.6e-9
 """The rough cost of one query against one training point."""
 
 _PAIRS_PER_CHUNK, _PAIRS_OF_OVERHEAD = 200_000_000, 1_000
@@ -40,19 +40,19 @@ class Surrogates:
     @property
     def cost(self) -> Cost:
         pairs = self.pairs_per_set + _PAIRS_OF_OVERHEAD
-        return Cost(SECONDS_A_PAIR * pairs, max(_PAIRS_PER_CHUNK // pairs, 1))
+        return Cost(SECONDS_PER_PAIR * pairs, max(_PAIRS_PER_CHUNK // pairs, 1))
 
     def predict(self, sets: Floats) -> Floats:
         """Predicted outputs (sets, outputs) for parameter sets (sets, parameters)."""
         queries = self.box.to_unit(sets)
         return np.column_stack([gp.predict(queries, self.training_inputs) for gp in self.processes])
 
-    def predict_with_slopes(self, sets: Floats) -> tuple[Floats, Floats]:
+    def predict_with_jacobian(self, sets: Floats) -> tuple[Floats, Floats]:
         """Also the slopes (sets, outputs, parameters), in the box's unit cube."""
         queries = self.box.to_unit(sets)
-        parts = [gp.predict_with_slopes(queries, self.training_inputs) for gp in self.processes]
-        outputs, slopes = (np.stack(each, axis=1) for each in zip(*parts, strict=True))
-        return outputs, slopes
+        parts = [gp.predict_with_jacobian(queries, self.training_inputs) for gp in self.processes]
+        outputs, jacobians = (np.stack(each, axis=1) for each in zip(*parts, strict=True))
+        return outputs, jacobians
 
     def would_fail(self, sets: Floats) -> Flags:
         """Failures that strike anywhere alike leave every set near their overall rate, and in."""

@@ -23,7 +23,7 @@ POINTS_FOR_HYPERPARAMETERS = 1_000
 
 
 @dataclass(frozen=True)
-class Form:
+class GPSpec:
     """What is chosen about a Gaussian process before it is fitted."""
 
     transform: Transform
@@ -31,7 +31,7 @@ class Form:
     basis: BasisName = "constant"
 
 
-def fit_process(inputs: Floats, outputs: Floats, form: Form) -> GaussianProcess:
+def fit_process(inputs: Floats, outputs: Floats, form: GPSpec) -> GaussianProcess:
     """Fit the basis by least squares and the hyperparameters by marginal likelihood.
 
     The hyperparameters come from the first points, so these must be in random order. The process

@@ -43,7 +43,7 @@ class GaussianProcess:
     def predict(self, queries: Floats, training_inputs: Floats) -> Floats:
         return self.transform.inverse(self.latent_mean(queries, training_inputs))
 
-    def predict_with_slopes(
+    def predict_with_jacobian(
         self, queries: Floats, training_inputs: Floats
     ) -> tuple[Floats, Floats]:
         """The predictions, and their gradients (queries, inputs)."""

@@ -7,10 +7,10 @@ import numpy as np
 from crcdash.arrays import Floats
 from crcdash.study.settings import BASES, KERNELS
 from crcdash.surrogates.covariance import Correlation
-from crcdash.surrogates.fit import Form, fit_process
+from crcdash.surrogates.fit import GPSpec, fit_process
 from crcdash.surrogates.transforms import PercentLogit, Transform, Warp
 
-MOST_FITTED_POINTS = 800
+MAX_FITTED_POINTS = 800
 POINTS_FOR_TRANSFORM = 300
 _MIXTURES = (0.03, 30.0)
 # More than this trades accuracy at small prevalences for a lower RMSE at the largest ones.
@@ -19,13 +19,13 @@ _PSEUDO_COUNTS = (0.5, 500.0)
 _RATIONAL_QUADRATIC_HANDICAP = 1.05
 
 
-def validation_rmse(inputs: Floats, outputs: Floats, form: Form) -> float:
+def validation_rmse(inputs: Floats, outputs: Floats, form: GPSpec) -> float:
     return float(
-        np.sqrt(np.mean(_validation_errors(inputs, outputs, form, MOST_FITTED_POINTS) ** 2))
+        np.sqrt(np.mean(_validation_errors(inputs, outputs, form, MAX_FITTED_POINTS) ** 2))
     )
 
 
-def best_transform(inputs: Floats, outputs: Floats, form: Form) -> Warp:
+def best_transform(inputs: Floats, outputs: Floats, form: GPSpec) -> Warp:
     """By mean absolute validation error, which a few huge outputs sway less than the RMSE."""
 
     def error(warp: Warp) -> float:
@@ -35,7 +35,7 @@ def best_transform(inputs: Floats, outputs: Floats, form: Form) -> Warp:
     return min(Warp.candidates(outputs), key=error)
 
 
-def _validation_errors(inputs: Floats, outputs: Floats, form: Form, most_fitted: int) -> Floats:
+def _validation_errors(inputs: Floats, outputs: Floats, form: GPSpec, most_fitted: int) -> Floats:
     """Fit on the first training points and judge on the rest. The test design is never seen."""
     inputs, outputs = inputs[np.isfinite(outputs)], outputs[np.isfinite(outputs)]
     fitted = min(most_fitted, len(inputs) * 2 // 3)
@@ -43,7 +43,7 @@ def _validation_errors(inputs: Floats, outputs: Floats, form: Form, most_fitted:
     return process.predict(inputs[fitted:], inputs[:fitted]) - outputs[fitted:]
 
 
-def score(form: Form, error: float) -> float:
+def score(form: GPSpec, error: float) -> float:
     """What tuning minimises."""
     is_slow = form.correlation.kernel == "rational_quadratic"
     return error * (_RATIONAL_QUADRATIC_HANDICAP if is_slow else 1)
@@ -67,7 +67,7 @@ class Tuner:
             plain = {"basis": "constant", "pseudo_count": _PSEUDO_COUNTS[0], "mixture": 1.0}
             self._search.enqueue_trial({"kernel": kernel} | plain)
 
-    def ask(self) -> Form:
+    def ask(self) -> GPSpec:
         trial = self._trial = self._search.ask()
         kernel = trial.suggest_categorical("kernel", KERNELS)
         has_mixture = kernel == "rational_quadratic"
@@ -77,7 +77,7 @@ class Tuner:
             pseudo_count = trial.suggest_float("pseudo_count", *_PSEUDO_COUNTS, log=True)
             transform = replace(transform, pseudo_count=pseudo_count)
         basis = trial.suggest_categorical("basis", BASES)
-        return Form(transform, Correlation(kernel, mixture), basis)  # type: ignore[arg-type]
+        return GPSpec(transform, Correlation(kernel, mixture), basis)  # type: ignore[arg-type]
 
     def tell(self, result: float) -> None:
         """The score of the form last asked for."""

@@ -6,26 +6,26 @@ from functools import cache
 
 import numpy as np
 
-from crcdash.analysis.errors import relative_misses
+from crcdash.analysis.errors import relative_errors
 from crcdash.arrays import Floats
 from crcdash.calibration.plan import plan_study
 from crcdash.models.colorectal.model import CONFLICTING
 from crcdash.models.colorectal.parameters import DEFAULTS, PARAMETERS
-from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.simulator import ColorectalSimulator
 from crcdash.models.colorectal.targets import DEFAULT_TARGETS
-from crcdash.optimize.convergence import miss_hypervolume
+from crcdash.optimize.convergence import error_hypervolume
 from crcdash.optimize.correction import correct
-from crcdash.optimize.evaluators import SmoothProbe
+from crcdash.optimize.evaluators import SmoothEvaluator
 from crcdash.optimize.nsga2 import Search, first_generation, next_generation
 from crcdash.study.criteria import misfit
 from crcdash.study.study import Study
 from crcdash.surrogates.covariance import Correlation
 from crcdash.surrogates.design import latin_hypercube
-from crcdash.surrogates.fit import Form, conditioned, fit_process, latent_deviation
+from crcdash.surrogates.fit import GPSpec, conditioned, fit_process, latent_deviation
 from crcdash.surrogates.gaussian_process import GaussianProcess
 from crcdash.surrogates.transforms import PercentLogit
 
-_MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=0)
+_MODEL = ColorectalSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=0)
 _DEFAULT, CONFLICT = plan_study(Study()), plan_study(CONFLICTING)
 _NOISELESS = PercentLogit(1e-6)
 
@@ -56,7 +56,7 @@ class Slice:
     mean: Floats
     low: Floats
     high: Floats
-    least_sure: int
+    most_uncertain: int
 
 
 def learnt_slice(observed: Sequence[int]) -> Slice:
@@ -84,7 +84,7 @@ def learnt_slice(observed: Sequence[int]) -> Slice:
 class _TwoConflictingTargets:
     """Early against advanced adenoma, on the exact engine."""
 
-    targets = CONFLICT.goals.targets[:2]
+    targets = CONFLICT.objectives.targets[:2]
 
     def outputs(self, genes: Floats) -> Floats:
         return _MODEL.expected(CONFLICT.bounds.from_free(genes))[:, :2]
@@ -93,7 +93,7 @@ class _TwoConflictingTargets:
         return misfit("sse", outputs, self.targets)
 
     def hypervolume(self, outputs: Floats) -> float:
-        return miss_hypervolume(relative_misses(outputs, self.targets))
+        return error_hypervolume(relative_errors(outputs, self.targets))
 
 
 @cache
@@ -131,22 +131,22 @@ class Stage:
 @cache
 def checked_fits() -> dict[str, Stage]:
     """Sets that small surrogates put on the targets: as predicted, simulated, and corrected."""
-    box, aim, rng = _DEFAULT.bounds, _DEFAULT.aim, np.random.default_rng(2)
+    box, region, rng = _DEFAULT.bounds, _DEFAULT.region, np.random.default_rng(2)
     inputs = latin_hypercube(300, len(PARAMETERS), rng)
 
     def simulate(genes: Floats) -> Floats:
         return _MODEL.expected(box.from_unit(genes))
 
     processes = [
-        fit_process(inputs, column, Form(PercentLogit(0.01))) for column in simulate(inputs).T
+        fit_process(inputs, column, GPSpec(PercentLogit(0.01))) for column in simulate(inputs).T
     ]
 
     def predict(genes: Floats) -> Floats:
         return np.column_stack([process.predict(genes, inputs) for process in processes])
 
-    found = correct(SmoothProbe(predict), aim, inputs[:40])
+    found = correct(SmoothEvaluator(predict), region, inputs[:40])
     promised = found.genes[found.was_judged]
-    corrected = correct(SmoothProbe(simulate), aim, promised)
+    corrected = correct(SmoothEvaluator(simulate), region, promised)
     return {
         "predicted": Stage(box.from_unit(promised), predict(promised)),
         "simulated": Stage(box.from_unit(promised), simulate(promised)),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from crcdash.analysis.errors import relative_misses
+from crcdash.analysis.errors import relative_errors
 from crcdash.analysis.fronts import frontier
 from crcdash.arrays import Floats
 from crcdash.models.colorectal import factors
@@ -144,14 +144,14 @@ def check(name: str, stage: lesson.Stage) -> Spec:
     grid, colour = Grid(2, 2, PIXELS), GROUP_COLOURS["fits"] if name == "corrected" else YOURS
     x_axis = {"tickvals": [0, 1, 2], "ticktext": list(OUTPUTS.values()), "range": [-0.5, 2.5]}
     widest = (
-        110 * np.abs(relative_misses(lesson.checked_fits()["simulated"].outputs, TARGETS)).max()
+        110 * np.abs(relative_errors(lesson.checked_fits()["simulated"].outputs, TARGETS)).max()
     )
     kind = "Predicted" if name == "predicted" else "Simulated"
     grid.panel(
         "<b>Do they fit?</b>", x_axis, axis_title(f"{kind} miss (%)") | {"range": [-widest, widest]}
     )
     across = np.arange(3) + np.linspace(-0.25, 0.25, len(stage.sets))[:, None]
-    misses = 100 * relative_misses(stage.outputs, TARGETS)
+    misses = 100 * relative_errors(stage.outputs, TARGETS)
     symbol = "diamond-open" if name == "predicted" else "circle"
     grid.add(
         _dots(

@@ -5,10 +5,10 @@ import numpy as np
 from crcdash.arrays import Floats, Ints, row_streams
 from crcdash.models.colorectal.parameters import PARAMETERS
 from crcdash.models.colorectal.rates import OLDEST_AGE
-from crcdash.models.colorectal.simulator import BirthCohort, ColonSimulator, prevalence
+from crcdash.models.colorectal.simulator import BirthCohort, ColorectalSimulator, prevalence
 from crcdash.models.colorectal.targets import DEFAULT_TARGETS, Subgroup
 
-MODEL = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=1)
+MODEL = ColorectalSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=1)
 TARGETS = np.array([target.value for target in DEFAULT_TARGETS])
 COHORTS = (500, 2_000, 8_000, 32_000)
 GONE = -1

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, request
 
-LARGEST_REQUEST_BYTES = 2_000_000
+MAX_REQUEST_BYTES = 2_000_000
 
 # Plotly's WebGL code needs 'unsafe-eval', so scripts are limited by where they come from alone.
 _POLICY = (
@@ -18,7 +18,7 @@ _POLICY = (
 
 def guard(server: Flask, host: str) -> None:
     """Refuse requests that a page of another site could have caused."""
-    server.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST_BYTES
+    server.config["MAX_CONTENT_LENGTH"] = MAX_REQUEST_BYTES
     extra = os.environ.get("CRCDASH_HOSTS", "").replace(",", " ").split()
     extra = [urlsplit(each if "//" in each else f"//{each}").hostname or "" for each in extra]
     names = {name.lower() for name in ("localhost", socket.gethostname(), host, *extra)}

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode
 
 Option = TypeVar("Option", bound=str)
 
-_MOST_NUMBERS = 500
+_MAX_NUMBERS = 500
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def address_of(**fields: object) -> Address:
 def finite_numbers(text: str) -> list[float]:
     """A comma-separated list, or nothing if any of it is not a finite number."""
     with suppress(ValueError):
-        numbers = [float(part) for part in text.split(",")[:_MOST_NUMBERS]]
+        numbers = [float(part) for part in text.split(",")[:_MAX_NUMBERS]]
         if all(map(math.isfinite, numbers)):
             return numbers
     return []

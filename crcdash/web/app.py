@@ -11,7 +11,7 @@ from crcdash.web import downloads, progress_panel, router, run_heading, shell
 from crcdash.web.access import guard
 from crcdash.web.assess import page as assess
 from crcdash.web.login import When, require_login
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from crcdash.web.setup import callbacks as setup_callbacks
 from crcdash.web.views import parameters
 
@@ -50,8 +50,8 @@ def create_app(
     guard(app.server, host)
     require_login(app.server, store.accounts, login)
     app.server.add_url_rule("/healthz", "healthz", lambda: "ok")
-    library = Library(store, studies)
-    app.layout = shell.layout(library)
+    service = RunService(store, studies)
+    app.layout = shell.layout(service)
     for module in (
         shell,
         router,
@@ -62,5 +62,5 @@ def create_app(
         downloads,
         assess,
     ):
-        module.register(app, library)
+        module.register(app, service)
     return app

@@ -32,8 +32,8 @@ _NOBODY = Account("", "guest")
 _BADGE = "crcdash_login"
 _CALLBACKS = "/_dash-update-component"
 _REMEMBERED = 10_000
-_FREE_TRIES_A_NAME, _FREE_TRIES_AN_ADDRESS = 3, 60
-_LONGEST_WAIT, _SECONDS_TO_FORGIVE = 60, 900
+_FREE_TRIES_PER_NAME, _FREE_TRIES_AN_ADDRESS = 3, 60
+_MAX_WAIT, _SECONDS_TO_FORGIVE = 60, 900
 
 
 def visitor() -> Account:
@@ -56,7 +56,7 @@ class _Failures:
 
     def wait(self, who: Hashable, free_tries: int) -> float:
         count, last = self._counts.get(who, (0, 0))
-        delay = min(2 ** min(count - free_tries, 10), _LONGEST_WAIT) if count >= free_tries else 0
+        delay = min(2 ** min(count - free_tries, 10), _MAX_WAIT) if count >= free_tries else 0
         return max(last + delay - time.monotonic(), 0)
 
     def add(self, who: Hashable) -> None:
@@ -96,7 +96,7 @@ class _Gate:
         if account and hmac.compare_digest(badge.encode(), proof.encode()):
             return account, proof
         # A whole class may be typing a guest's password from one address.
-        tries = _FREE_TRIES_A_NAME * (10 if account and account.role == "guest" else 1)
+        tries = _FREE_TRIES_PER_NAME * (10 if account and account.role == "guest" else 1)
         who = {(name.lower()[:100], address): tries, address: _FREE_TRIES_AN_ADDRESS}
         with self._hashing:
             if wait := max(self._failures.wait(*each) for each in who.items()):

@@ -9,7 +9,7 @@ from crcdash.calibration.run import Run
 from crcdash.reporting.selected import Pool, Selected, summary_pool
 from crcdash.study.criteria import Criterion
 from crcdash.web.address import Address
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from crcdash.web.selecting import selected_at
 
 Content = dict[str, Any]
@@ -19,13 +19,13 @@ Event = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Visit:
-    library: Library
+class PageContext:
+    service: RunService
     address: Address
 
     @cached_property
     def run(self) -> Run:
-        return self.library.run(self.address["run"])
+        return self.service.run(self.address["run"])
 
     @cached_property
     def selected(self) -> Selected:
@@ -53,6 +53,6 @@ class Visit:
 class Page:
     """The layout is made once. The content is made again whenever the address changes."""
 
-    layout: Callable[[Visit], Any]
-    content: Callable[[Visit], Content] = lambda _: {}
-    react: Callable[[Visit, Event], Address | None] = lambda *_: None
+    layout: Callable[[PageContext], Any]
+    content: Callable[[PageContext], Content] = lambda _: {}
+    react: Callable[[PageContext, Event], Address | None] = lambda *_: None

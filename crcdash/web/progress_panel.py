@@ -6,11 +6,11 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import Dash, Input, Output, State, dcc, html, no_update
 
-from crcdash.calibration.plan import goals_of
+from crcdash.calibration.plan import objectives_of
 from crcdash.compute.progress import Progress
 from crcdash.reporting.figures.dark import darkened
 from crcdash.reporting.figures.space import preview_figure
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from crcdash.web.widgets import aria, card, graph
 from crcdash.wording import time_left
 
@@ -61,7 +61,7 @@ def layout(may_cancel: bool) -> html.Div:
     )
 
 
-def register(app: Dash, library: Library) -> None:
+def register(app: Dash, service: RunService) -> None:
     @app.callback(
         Output("stage", "children"),
         Output("time-left", "children"),
@@ -76,17 +76,17 @@ def register(app: Dash, library: Library) -> None:
         State("theme", "forceColorScheme"),
     )
     def show_progress(_: int, shown: dict, theme: str) -> Any:
-        entry = library.store.entry(shown["run"])
+        entry = service.store.entry(shown["run"])
         if entry is None or not entry.is_active:
             return no_update
-        progress = library.store.progress(entry.id) or Progress("Starting")
-        if place := library.store.places().get(entry.id):
+        progress = service.store.progress(entry.id) or Progress("Starting")
+        if place := service.store.places().get(entry.id):
             progress = replace(
                 progress, stage=f"Waiting: number {place} in the queue", seconds_left=None
             )
         preview: Any = no_update
         if progress.preview:
-            preview = preview_figure(progress.preview, goals_of(library.store.study(entry.id)))
+            preview = preview_figure(progress.preview, objectives_of(service.store.study(entry.id)))
         return (
             progress.stage,
             time_left(progress.seconds_left),
@@ -106,7 +106,7 @@ def register(app: Dash, library: Library) -> None:
     )
     def cancel(clicks: int | None, shown: dict) -> bool:
         if clicks:
-            library.cancel(shown["run"])
+            service.cancel(shown["run"])
         return bool(clicks)
 
 

@@ -23,9 +23,9 @@ from crcdash.reporting.figures.dark import darkened
 from crcdash.study.study import Study
 from crcdash.web.address import Address, address_of
 from crcdash.web.assess import page as assess
-from crcdash.web.page import Event, Page, Visit
+from crcdash.web.page import Event, Page, PageContext
 from crcdash.web.pages import compare, lesson, playground, run, runs
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from crcdash.web.widgets import message
 
 _PAGES = {
@@ -42,7 +42,7 @@ def _page_at(address: Address) -> Page | None:
     return run.PAGE if address["run"] else _PAGES.get(address["page"])
 
 
-def register(app: Dash, library: Library) -> None:
+def register(app: Dash, service: RunService) -> None:
     app.clientside_callback(
         "() => location.search", Output("address", "data"), Input("theme", "id")
     )
@@ -75,7 +75,7 @@ def register(app: Dash, library: Library) -> None:
     )
     def lay_out(_: str, place: str, search: str, shown: dict | None) -> Any:
         address = Address.parse(search)
-        entry, page = library.store.entry(address["run"]), _page_at(address)
+        entry, page = service.store.entry(address["run"]), _page_at(address)
         wanted = {
             "place": place,
             "run": address["run"],
@@ -86,7 +86,7 @@ def register(app: Dash, library: Library) -> None:
         if page is None:
             return None, False, wanted
         try:
-            layout = page.layout(Visit(library, address))
+            layout = page.layout(PageContext(service, address))
         except InputError as error:
             return message("This cannot be shown", str(error)), True, wanted
         return (
@@ -111,7 +111,7 @@ def register(app: Dash, library: Library) -> None:
         page = _page_at(address)
         if page is None or laid_out != place:
             return no_update
-        content = page.content(Visit(library, address))
+        content = page.content(PageContext(service, address))
         # What has not changed is neither sent nor drawn again.
         digests = {
             name: hashlib.sha1(pickle.dumps((theme, part))).hexdigest()
@@ -135,7 +135,7 @@ def register(app: Dash, library: Library) -> None:
     def react(event: Event, search: str) -> Any:
         address = Address.parse(search)
         page = _page_at(address)
-        after = page and page.react(Visit(library, address), event)
+        after = page and page.react(PageContext(service, address), event)
         return after.search if after else no_update
 
     @app.callback(
@@ -147,10 +147,10 @@ def register(app: Dash, library: Library) -> None:
     def start(_: list, shown: dict) -> Any:
         if len(ctx.triggered) != 1 or not ctx.triggered[0]["value"]:
             return no_update
-        examples = library.examples | {"example": Study(name="Example", criterion="both")}
-        study = examples.get(ctx.triggered_id["study"]) or library.store.study(shown["run"])
+        examples = service.examples | {"example": Study(name="Example", criterion="both")}
+        study = examples.get(ctx.triggered_id["study"]) or service.store.study(shown["run"])
         try:
-            return address_of(run=library.start(study)).search
+            return address_of(run=service.start(study)).search
         except InputError as error:
             set_props("page", {"children": message("This run cannot be started", str(error))})
             return no_update

@@ -10,13 +10,13 @@ from crcdash.errors import InputError
 from crcdash.models.external.study import has_tables_of_runs
 from crcdash.models.protocol import model_of
 from crcdash.reporting.exports import RUN_AGAIN
-from crcdash.service.store import LONGEST_NOTE, Entry
+from crcdash.service.store import MAX_NOTE_LENGTH, Entry
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.study.study import Study
 from crcdash.web.address import address_of
 from crcdash.web.login import visitor
-from crcdash.web.page import Visit
-from crcdash.web.run_service import Library
+from crcdash.web.page import PageContext
+from crcdash.web.run_service import RunService
 from crcdash.web.setup.layout import study_form
 from crcdash.web.views import posterior_request
 from crcdash.web.widgets import download, muted, page_heading, status_badge
@@ -44,16 +44,16 @@ def _facts(study: Study) -> list[str]:
     ]
 
 
-def layout(visit: Visit, entry: Entry) -> html.Div:
+def layout(context: PageContext, entry: Entry) -> html.Div:
     try:
-        study = visit.library.store.study(entry.id)
+        study = context.service.store.study(entry.id)
         facts = _facts(study)
     except InputError:
         study, facts = Study(), ["The record of its settings is damaged"]
     facts += [f"started by {entry.started_by}"] * bool(entry.started_by)
     is_own = visitor().may_change(entry.started_by)
     actions = [_button("Name and note", "edit-run")] * is_own
-    if visit.library.can_start_again(entry.id):
+    if context.service.can_start_again(entry.id):
         has_tables = has_tables_of_runs(study)
         actions.append(
             _button("Bring results back" if has_tables else "Reuse settings", "reuse-run")
@@ -87,7 +87,7 @@ def _dialogs(entry: Entry) -> list[dmc.Modal]:
             autosize=True,
             minRows=3,
             maxRows=12,
-            description=f"Up to {LONGEST_NOTE:,} characters",
+            description=f"Up to {MAX_NOTE_LENGTH:,} characters",
         ),
         html.P(id="edit-error", className="error", role="alert"),
         dmc.Button("Save", id="save-run"),
@@ -118,8 +118,8 @@ def _dialogs(entry: Entry) -> list[dmc.Modal]:
     ]
 
 
-def register(app: Dash, library: Library) -> None:
-    posterior_request.register(app, library)
+def register(app: Dash, service: RunService) -> None:
+    posterior_request.register(app, service)
     for button, dialog in (("edit-run", "edit-dialog"), ("delete-run", "delete-dialog")):
         app.clientside_callback(
             "clicks => Boolean(clicks)",
@@ -140,7 +140,7 @@ def register(app: Dash, library: Library) -> None:
         if not clicks:
             return no_update
         try:
-            library.describe(shown["run"], name or "", note or "")
+            service.describe(shown["run"], name or "", note or "")
         except InputError as error:
             return str(error)
         set_props("edit-dialog", {"opened": False})
@@ -156,7 +156,7 @@ def register(app: Dash, library: Library) -> None:
     def delete(clicks: int | None, shown: dict) -> Any:
         if not clicks:
             return no_update
-        library.delete(shown["run"])
+        service.delete(shown["run"])
         return address_of(page="runs").search
 
     @app.callback(
@@ -167,8 +167,8 @@ def register(app: Dash, library: Library) -> None:
         prevent_initial_call=True,
     )
     def reuse(clicks: int | None, shown: dict) -> Any:
-        if not clicks or not library.can_start_again(shown["run"]):
+        if not clicks or not service.can_start_again(shown["run"]):
             return no_update
         return study_form(
-            library, library.store.study(shown["run"]), key=secrets.token_hex(4)
+            service, service.store.study(shown["run"]), key=secrets.token_hex(4)
         ), address_of().search

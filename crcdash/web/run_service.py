@@ -38,7 +38,7 @@ def installed_name(name: object) -> str:
     return str(name)
 
 
-class Library:
+class RunService:
     def __init__(self, store: RunStore, extra_studies: Sequence[Study]) -> None:
         self.store = store
         self.uploads = Uploads(store.home)

@@ -13,7 +13,7 @@ from crcdash.reporting.selected import POOLS, Pool, Selected
 from crcdash.web.address import Address, finite_numbers
 
 RULES = ("criterion", "replication", "ranges", "region", "ids")
-_MOST_CORNERS = 60
+_MAX_CORNERS = 60
 
 
 def selected_at(address: Address, run: Run, default_pool: Pool) -> Selected:
@@ -51,7 +51,7 @@ def _region(text: str, columns: set[str]) -> Region | None:
 
 def region_text(event: dict[str, Any], planes: tuple[tuple[str, str], ...], log: bool) -> str:
     """For a box or lasso whose corners a figure has reported."""
-    corners = evenly_thinned(np.array([event["xs"], event["ys"]], float).T, _MOST_CORNERS)
+    corners = evenly_thinned(np.array([event["xs"], event["ys"]], float).T, _MAX_CORNERS)
     lists = [",".join(f"{value:.5g}" for value in axis) for axis in corners.T]
     names = ",".join(quote(name) for plane in planes for name in plane)
     return ";".join(["log" if log else "linear", names, *lists])

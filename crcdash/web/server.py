@@ -15,7 +15,7 @@ from waitress import create_server
 from crcdash.calibration.plan import read_plan
 from crcdash.compute.workers import dask_workers
 from crcdash.errors import InputError
-from crcdash.service.archive import LARGEST_ARCHIVE_BYTES
+from crcdash.service.archive import MAX_ARCHIVE_BYTES
 from crcdash.service.coordinator import Coordinator
 from crcdash.service.store import RunStore
 from crcdash.study.study import Study
@@ -45,7 +45,7 @@ def serve(
             host=host,
             port=port,
             threads=8,
-            max_request_body_size=LARGEST_ARCHIVE_BYTES,
+            max_request_body_size=MAX_ARCHIVE_BYTES,
             url_prefix=prefix,
             connection_limit=500,
             clear_untrusted_proxy_headers=False,

@@ -10,7 +10,7 @@ from crcdash.fingerprint import fingerprint
 from crcdash.service.store import Entry
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.web.address import Address, address_of
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from crcdash.web.setup.layout import setup_page
 from crcdash.web.widgets import aria, link, start_button, status_badge
 
@@ -45,7 +45,7 @@ _THEME: Any = {
 }
 
 
-def layout(library: Library) -> dmc.MantineProvider:
+def layout(service: RunService) -> dmc.MantineProvider:
     sidebar = html.Nav(
         [
             html.Div([html.Img(src="assets/logo.svg", alt=""), "crcdash"], className="brand"),
@@ -62,7 +62,7 @@ def layout(library: Library) -> dmc.MantineProvider:
         **aria(label="Pages and runs"),
     )
     pages = html.Main(
-        [html.Div(setup_page(library), id="setup-page", hidden=True), html.Div(id="page")]
+        [html.Div(setup_page(service), id="setup-page", hidden=True), html.Div(id="page")]
     )
     state = [
         dcc.Interval(id="poll", interval=_IDLE_POLL_MS),
@@ -73,7 +73,7 @@ def layout(library: Library) -> dmc.MantineProvider:
     )
 
 
-def register(app: Dash, library: Library) -> None:
+def register(app: Dash, service: RunService) -> None:
     app.clientside_callback(
         ClientsideFunction("theme", "choose"),
         Output("theme", "forceColorScheme"),
@@ -93,9 +93,9 @@ def register(app: Dash, library: Library) -> None:
         prevent_initial_call=True,
     )
     def list_runs(_: int, place: str, listed: str | None) -> Any:
-        address, entries = Address.parse(place), library.store.entries(_LATEST_RUNS)
-        on_show = library.store.entry(address["run"])
-        places = library.store.places()
+        address, entries = Address.parse(place), service.store.entries(_LATEST_RUNS)
+        on_show = service.store.entry(address["run"])
+        places = service.store.places()
         listing = fingerprint(
             place, places, [vars(entry) for entry in (*entries, on_show) if entry]
         )

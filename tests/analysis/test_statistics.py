@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from moocore import is_nondominated
 
 from crcdash.analysis.bands import band_of
-from crcdash.analysis.errors import closeness, worst_misses
+from crcdash.analysis.errors import closeness, worst_errors
 from crcdash.analysis.fronts import evenly_thinned, frontier
 
 
@@ -28,6 +28,6 @@ def test_thinning_keeps_both_ends():
 
 def test_closeness_judges_each_set_by_its_worst_target():
     found = closeness(
-        worst_misses(np.array([[10.1, 2], [10, 2.2], [5, 2], [np.nan, 2]]), np.array([10.0, 2]))
+        worst_errors(np.array([[10.1, 2], [10, 2.2], [5, 2], [np.nan, 2]]), np.array([10.0, 2]))
     )
     assert list(vars(found).values()) == pytest.approx([3, 1 / 3, 0.1, 0.01])

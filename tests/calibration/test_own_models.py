@@ -18,7 +18,7 @@ from crcdash.compute.workers import thread_workers
 from crcdash.errors import RunCancelledError, RunFailedError
 from crcdash.service.archive import import_run
 from crcdash.service.execution import execute
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from tests import own_models
 from tests.studies import OWN
 
@@ -103,9 +103,9 @@ def test_its_run_travels_but_its_model_never_runs_from_an_archive(signed, store,
         ),
         archive,
     )
-    library = Library(store, [])
+    service = RunService(store, [])
     with pytest.raises(InputError, match="is not offered here"):
-        library.start(store.study(import_run(store, archive)))
+        service.start(store.study(import_run(store, archive)))
 
 
 def test_only_a_sample_of_simulations_runs_twice_and_an_edit_gets_none_of_them(tmp_path):

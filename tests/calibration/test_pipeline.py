@@ -169,7 +169,7 @@ def test_a_progress_estimate_changes_no_number(monkeypatch, tmp_path):
     usual, make = crcdash.calibrate(study, progress=False), Cost.__init__
     monkeypatch.setenv("CRCDASH_HOME", str(tmp_path / "another home"))
     monkeypatch.setattr(Cost, "__init__", lambda cost, seconds, sets: make(cost, 1.0, sets))
-    monkeypatch.setattr(searching, "SECONDS_A_PAIR", 1e-3)
+    monkeypatch.setattr(searching, "SECONDS_PER_PAIR", 1e-3)
     slow = crcdash.calibrate(study, progress=False)
     assert slow.sets.equals(usual.sets)
     assert slow.sobol.equals(usual.sobol)

@@ -11,11 +11,11 @@ from scipy.linalg import subspace_angles
 import crcdash
 from crcdash import InputError, Study, design
 from crcdash.calibration.plan import plan_study
-from crcdash.calibration.uncertainty import insight_of
+from crcdash.calibration.uncertainty import analysis_of
 from crcdash.inference.diagnostics import effective_size, r_hats
 from crcdash.inference.likelihood import error_covariance
 from crcdash.io.tables import Upload
-from crcdash.study.objectives import Goals, Output
+from crcdash.study.objectives import Objectives, Output
 from crcdash.study.prior_tables import read_priors
 from crcdash.study.priors import Prior
 from tests import own_models, posteriors
@@ -55,7 +55,9 @@ def test_the_bundled_posterior_is_that_of_importance_sampling(drawn):
         columns=drawn.parameter_names,
     )
     outputs = crcdash.simulate(sets, engine="exact", progress=False)[[o.key for o in drawn.outputs]]
-    weights = stats.norm.pdf((outputs - drawn.targets) / drawn.goals.standard_errors).prod(axis=1)
+    weights = stats.norm.pdf((outputs - drawn.targets) / drawn.objectives.standard_errors).prod(
+        axis=1
+    )
     reference = sets.sample(4000, weights=weights, replace=True, random_state=0)
     assert (
         max(stats.ks_2samp(reference[name], drawn.posterior[name]).statistic for name in free)
@@ -116,10 +118,15 @@ def test_tables_give_a_posterior_that_claims_no_simulation(tmp_path):
 
 
 def test_the_simulators_noise_is_not_taken_for_surrogate_error():
-    rng, goals = np.random.default_rng(0), Goals(tuple(Output(k, k, "", 0, k, 1.0) for k in "ab"))
+    rng, objectives = (
+        np.random.default_rng(0),
+        Objectives(tuple(Output(k, k, "", 0, k, 1.0) for k in "ab")),
+    )
     errors = rng.normal(size=(20_000, 1)) * [1, -2]
     first, second = errors + 2 * rng.normal(size=(2, *errors.shape))
-    np.testing.assert_allclose(error_covariance(goals, first, second), [[1, -2], [-2, 4]], atol=0.2)
+    np.testing.assert_allclose(
+        error_covariance(objectives, first, second), [[1, -2], [-2, 4]], atol=0.2
+    )
 
 
 def test_runs_that_disagree_are_caught():
@@ -180,7 +187,7 @@ def test_sobol_indices_of_the_ishigami_function():
 
 def test_the_bundled_models_three_products_are_found_by_computation():
     run = calibrate(small_study({"fits": 5, "generations": 2}))
-    flat, _ = insight_of(run).flat
+    flat, _ = analysis_of(run).flat
     assert len(flat.directions) == 3
     assert subspace_angles(flat.directions.T, posteriors.PRODUCTS.T).max() < 1e-5
     assert (

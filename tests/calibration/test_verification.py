@@ -8,7 +8,7 @@ from crcdash.calibration.run_file import read_run
 from crcdash.models.colorectal import factors
 from crcdash.models.colorectal.model import CONFLICTING
 from crcdash.models.colorectal.parameters import PARAMETERS
-from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.simulator import ColorectalSimulator
 from tests.studies import small_study
 
 OUTPUTS = ["early_adenoma", "advanced_adenoma", "crc"]
@@ -55,9 +55,9 @@ def test_a_targets_own_interval_replaces_the_tolerance():
 
 
 def test_the_budget_is_never_overspent(monkeypatch):
-    sizes, exact = [], ColonSimulator.expected
+    sizes, exact = [], ColorectalSimulator.expected
     monkeypatch.setattr(
-        ColonSimulator, "expected", lambda m, sets: sizes.append(len(sets)) or exact(m, sets)
+        ColorectalSimulator, "expected", lambda m, sets: sizes.append(len(sets)) or exact(m, sets)
     )
     run = crcdash.calibrate(small_study({"budget": 1500}))
     assert sum(sizes) - len(run.front) == run.verification.simulations <= 1500
@@ -120,7 +120,7 @@ def test_with_only_a_noisy_simulator_the_exact_engine_is_never_asked(monkeypatch
         "fits": 25,
     }
     with monkeypatch.context() as patch:
-        patch.delattr(ColonSimulator, "expected")
+        patch.delattr(ColorectalSimulator, "expected")
         run = crcdash.calibrate(small_study(settings))
     record = run.verification
     assert len(run.fits) >= 20

@@ -17,7 +17,7 @@ def after(seconds, value):
 
 
 def test_workers_may_come_and_go_while_chunks_finish(monkeypatch):
-    monkeypatch.setattr(dispatcher, "_MOST_TRIES", 1_000)
+    monkeypatch.setattr(dispatcher, "_MAX_TRIES", 1_000)
     options = {
         "host": "127.0.0.1",
         "protocol": "tcp",

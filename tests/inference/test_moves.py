@@ -27,9 +27,9 @@ class Linear:
         slopes = np.tile(self.slopes, (len(scores), 1, 1))
         return self.residuals(scores), slopes, np.ones(len(scores), bool)
 
-    def draws(self, count, temper, rng):
-        covariance = np.linalg.inv(np.eye(3) + temper * self.slopes.T @ self.slopes)
-        mean = temper * covariance @ self.slopes.T @ self.targets
+    def draws(self, count, beta, rng):
+        covariance = np.linalg.inv(np.eye(3) + beta * self.slopes.T @ self.slopes)
+        mean = beta * covariance @ self.slopes.T @ self.targets
         return rng.multivariate_normal(mean, covariance, count, method="cholesky")
 
 
@@ -51,10 +51,10 @@ class Curved:
     def linearised(self, scores):
         return self.residuals(scores), self.slopes(scores), self.usable(scores)
 
-    def draws(self, count, temper, rng):
+    def draws(self, count, beta, rng):
         """By rejection from the prior."""
         scores = rng.standard_normal((20 * count, 3))
-        chances = np.exp(-0.5 * temper * (self.residuals(scores) ** 2).sum(axis=1))
+        chances = np.exp(-0.5 * beta * (self.residuals(scores) ** 2).sum(axis=1))
         kept = scores[(rng.random(len(scores)) < chances) & self.usable(scores)]
         assert len(kept) >= count
         return kept[:count]
@@ -90,15 +90,15 @@ def features(density, scores):
     [(Linear(), 0.3), (Curved(), 0.3), (Curved(), 1), (Misjudged(), 0.6), (Walled(), 0.6)],
     ids=["linear", "curved", "untempered", "misjudged", "walled"],
 )
-def test_moves_forget_the_start_and_keep_the_tempered_posterior(move, density, temper):
+def test_moves_forget_the_start_and_keep_the_tempered_posterior(move, density, beta):
     rng = np.random.default_rng(1)
-    start = density.draws(COUNT, temper, rng)
+    start = density.draws(COUNT, beta, rng)
     particles = Particles.at(density, start)
     for _ in range(30):
-        particles, _ = move(density, particles, temper, rng=rng)
+        particles, _ = move(density, particles, beta, rng=rng)
     then, now = features(density, start), features(density, particles.scores)
     assert stats.pearsonr(then, now).statistic.max() < 0.4
-    exact = features(density, density.draws(5 * COUNT, temper, rng))
+    exact = features(density, density.draws(5 * COUNT, beta, rng))
     assert stats.ks_2samp(now, exact, method="asymp").pvalue.min() > 1e-4
 
 
@@ -127,7 +127,7 @@ def test_a_move_reports_its_share_and_keeps_each_particles_figures_its_own(move)
 
 @each_move
 @pytest.mark.parametrize("temper", [1e-12, 1])
-def test_an_unusable_point_is_never_taken(move, temper):
+def test_an_unusable_point_is_never_taken(move, beta):
     refused = []
 
     class Watched(Walled):
@@ -136,8 +136,8 @@ def test_an_unusable_point_is_never_taken(move, temper):
             return super().linearised(scores)
 
     density, rng = Watched(), np.random.default_rng(4)
-    particles = Particles.at(density, density.draws(300, temper, rng))
+    particles = Particles.at(density, density.draws(300, beta, rng))
     for _ in range(10):
-        particles, _ = move(density, particles, temper, rng=rng)
+        particles, _ = move(density, particles, beta, rng=rng)
         assert density.usable(particles.scores).all()
     assert sum(refused) > 100

@@ -65,7 +65,7 @@ def test_a_bad_table_is_refused_with_its_cause(tmp_path, content, message, read)
 
 
 def test_a_file_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "LARGEST_FILE_BYTES", 10)
+    monkeypatch.setattr(tables, "MAX_FILE_BYTES", 10)
     (tmp_path / "t.csv").write_text("name,value\na,1\n")
     with pytest.raises(InputError, match="over the limit"):
         read_table(tmp_path / "t.csv", KNOWN)
@@ -84,7 +84,7 @@ def test_text_that_a_spreadsheet_would_run_stays_text():
 
 
 def test_too_many_cells_are_refused_before_they_are_parsed(monkeypatch):
-    monkeypatch.setattr(delimited, "MOST_CELLS", 5)
+    monkeypatch.setattr(delimited, "MAX_CELLS", 5)
     with pytest.raises(InputError, match="limit of 5 cells"):
         read_records(Upload("t.csv", b"name,value\na,1\nb,2\n"))
 

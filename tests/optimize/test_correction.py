@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.optimize import lsq_linear
 from scipy.spatial.distance import pdist
 
-from crcdash.optimize.acceptance import Aim
+from crcdash.optimize.acceptance import AcceptanceRegion
 from crcdash.optimize.correction import correct
 from crcdash.optimize.diversity import distinct, farthest_first
-from crcdash.optimize.evaluators import SampledProbe, SmoothProbe
+from crcdash.optimize.evaluators import SampledEvaluator, SmoothEvaluator
 from crcdash.optimize.newton import newton_steps
 
 RATES = np.array([[1.0, 0.5, -0.3, 0.2], [-0.4, 1.2, 0.6, 0.0]])
@@ -21,7 +21,7 @@ def model(genes):
 def aim_at(values, tolerance=0.01):
     values = np.array(values)
     margin = tolerance * np.abs(values)
-    return Aim(values, values - margin, values + margin, np.ones(len(values), bool))
+    return AcceptanceRegion(values, values - margin, values + margin, np.ones(len(values), bool))
 
 
 def starts(count):
@@ -52,20 +52,20 @@ def test_a_step_keeps_to_its_radius_even_with_no_slope():
 
 def test_corrected_sets_meet_the_aim_and_every_simulation_is_counted():
     evaluated = []
-    probe = SmoothProbe(lambda genes: evaluated.append(len(genes)) or model(genes))
-    aim = aim_at(model(np.array([[0.3, 0.6, 0.5, 0.5]]))[0])
-    found = correct(probe, aim, starts(40))
+    evaluator = SmoothEvaluator(lambda genes: evaluated.append(len(genes)) or model(genes))
+    region = aim_at(model(np.array([[0.3, 0.6, 0.5, 0.5]]))[0])
+    found = correct(evaluator, region, starts(40))
     assert found.was_judged.all()
-    assert (np.abs(model(found.genes) / aim.values - 1) <= 0.01).all()
+    assert (np.abs(model(found.genes) / region.values - 1) <= 0.01).all()
     assert ((found.genes >= 0) & (found.genes <= 1)).all()
-    assert found.simulations.sum() == sum(evaluated) <= 40 * probe.most_simulations(4)
+    assert found.simulations.sum() == sum(evaluated) <= 40 * evaluator.max_simulations(4)
 
 
 def test_an_aim_out_of_reach_ends_at_the_bounded_least_squares_compromise():
-    far = Aim(
+    far = AcceptanceRegion(
         np.array([-3.0, -0.2]), np.array([-3.1, -0.3]), np.array([-2.9, -0.1]), np.ones(2, bool)
     )
-    found = correct(SmoothProbe(lambda genes: genes @ RATES.T), far, starts(10))
+    found = correct(SmoothEvaluator(lambda genes: genes @ RATES.T), far, starts(10))
     best = lsq_linear(RATES, far.values, bounds=(0, 1))
     assert not found.was_judged.any()
     np.testing.assert_allclose(
@@ -82,20 +82,22 @@ def noisy(log):
 
 
 def test_a_noisy_model_is_corrected_despite_a_biased_surrogate_and_judged_on_fresh_seeds():
-    log, aim = [], aim_at(model(np.array([[0.3, 0.6, 0.5, 0.5]]))[0], tolerance=0.015)
-    biased = SmoothProbe(lambda genes: 1.2 * model(genes) ** 0.8)
-    probe = SampledProbe(noisy(log), biased, repeats=8, deviations=0.02 * aim.values)
-    found = correct(probe, aim, starts(60), seed=[1])
-    verified = found.was_judged & aim.is_met(found.outputs)
+    log, region = [], aim_at(model(np.array([[0.3, 0.6, 0.5, 0.5]]))[0], tolerance=0.015)
+    biased = SmoothEvaluator(lambda genes: 1.2 * model(genes) ** 0.8)
+    evaluator = SampledEvaluator(noisy(log), biased, repeats=8, deviations=0.02 * region.values)
+    found = correct(evaluator, region, starts(60), seed=[1])
+    verified = found.was_judged & region.is_met(found.outputs)
     assert verified.sum() >= 30
-    assert np.mean(np.abs(model(found.genes[verified]) / aim.values - 1).max(axis=1) < 0.03) > 0.95
+    assert (
+        np.mean(np.abs(model(found.genes[verified]) / region.values - 1).max(axis=1) < 0.03) > 0.95
+    )
 
     streams = np.concatenate([used for _, used in log])
     assert len(set(streams)) == len(streams) == found.simulations.sum()
     verdict_runs = noisy([])(*log[-1]).reshape(-1, 8, 2)
     np.testing.assert_allclose(found.outputs[found.was_judged], verdict_runs.mean(axis=1))
     assert np.sqrt(found.variances[found.was_judged].mean(axis=0)) == pytest.approx(
-        0.02 * aim.values, rel=0.15
+        0.02 * region.values, rel=0.15
     )
 
 

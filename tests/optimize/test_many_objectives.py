@@ -5,9 +5,9 @@ from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 from pymoo.util.reference_direction import das_dennis
 
-from crcdash.optimize.acceptance import Aim
+from crcdash.optimize.acceptance import AcceptanceRegion
 from crcdash.optimize.correction import correct
-from crcdash.optimize.evaluators import SampledProbe, SmoothProbe
+from crcdash.optimize.evaluators import SampledEvaluator, SmoothEvaluator
 from crcdash.optimize.nsga2 import first_generation, next_generation
 
 DTLZ2 = get_problem("dtlz2", n_var=12, n_obj=6)
@@ -38,10 +38,12 @@ def test_six_objectives_converge_as_well_as_in_pymoos_nsga3():
 def test_wide_limits_are_met_where_least_squares_would_miss_one():
     # Nine targets pull the least-squares answer to 0.32, but the tenth needs at least 0.4.
     values = np.array([0.3] * 9 + [0.55])
-    aim = Aim(values, values - 0.15, values + 0.15, np.ones(10, bool), loose=True, in_logs=False)
+    region = AcceptanceRegion(
+        values, values - 0.15, values + 0.15, np.ones(10, bool), loose=True, in_logs=False
+    )
     found = correct(
-        SmoothProbe(lambda genes: genes[:, :1].repeat(10, axis=1)),
-        aim,
+        SmoothEvaluator(lambda genes: genes[:, :1].repeat(10, axis=1)),
+        region,
         np.random.default_rng(0).random((40, 2)),
     )
     assert found.was_judged.any()
@@ -52,16 +54,16 @@ def test_wide_limits_are_met_where_least_squares_would_miss_one():
 
 def test_steps_on_a_noiseless_model_make_up_for_wrong_slopes():
     values = np.array([0.6, -0.2])
-    aim = Aim(values, values - 1e-3, values + 1e-3, np.ones(2, bool), in_logs=False)
+    region = AcceptanceRegion(values, values - 1e-3, values + 1e-3, np.ones(2, bool), in_logs=False)
     truth, belief = np.array([[1, 0.4], [0.3, -1]]), np.array([[0.45, 0], [0, -2.5]])
-    probe = SampledProbe(
-        lambda genes, _: genes @ truth.T, SmoothProbe(lambda genes: genes @ belief.T), 1
+    evaluator = SampledEvaluator(
+        lambda genes, _: genes @ truth.T, SmoothEvaluator(lambda genes: genes @ belief.T), 1
     )
-    assert correct(probe, aim, np.random.default_rng(0).random((20, 2))).was_judged.all()
+    assert correct(evaluator, region, np.random.default_rng(0).random((20, 2))).was_judged.all()
 
 
 def test_noise_never_widens_a_hard_limit():
-    aim = Aim(
+    region = AcceptanceRegion(
         np.ones(2), np.full(2, 0.9), np.full(2, 1.1), np.ones(2, bool), hard=np.array([True, False])
     )
-    assert aim.allowing(np.full(2, 0.5)).high.tolist() == [1.1, 2]
+    assert region.allowing(np.full(2, 0.5)).high.tolist() == [1.1, 2]

@@ -7,7 +7,7 @@ from pymoo.algorithms.moo.nsga2 import NSGA2
 from pymoo.optimize import minimize
 from pymoo.problems import get_problem
 
-from crcdash.optimize.convergence import STALL_GENERATIONS, has_stalled, miss_hypervolume, spread
+from crcdash.optimize.convergence import STALL_GENERATIONS, error_hypervolume, has_stalled, spread
 from crcdash.optimize.nsga2 import first_generation, next_generation
 from crcdash.optimize.survival import front_quotas, survivors
 from crcdash.optimize.variation import children_of
@@ -103,7 +103,7 @@ def test_a_search_stalls_only_after_its_hypervolume_has_long_been_flat():
 @pytest.mark.parametrize(("targets", "tolerance"), [(3, 1e-9), (6, 0.1)])
 def test_hypervolume_is_the_share_of_six_decades_of_misses(targets, tolerance):
     values = np.arange(1.0, targets + 1)
-    assert miss_hypervolume(0 * values[None]) == pytest.approx(1, rel=tolerance)
-    assert miss_hypervolume(np.full((1, len(values)), 0.1)) == pytest.approx(
+    assert error_hypervolume(0 * values[None]) == pytest.approx(1, rel=tolerance)
+    assert error_hypervolume(np.full((1, len(values)), 0.1)) == pytest.approx(
         0.5**targets, rel=tolerance
     )

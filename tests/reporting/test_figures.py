@@ -28,7 +28,7 @@ def test_front_points_are_placed_by_the_values_that_their_trace_names(result):
 
 
 def test_the_frontier_comes_from_every_point_however_few_are_drawn(result, monkeypatch):
-    monkeypatch.setattr(front_figures, "MOST_DRAWN", 20)
+    monkeypatch.setattr(front_figures, "MAX_DRAWN", 20)
     figure = result.plot_projections("poisson", "predicted", result.fronts["poisson"])
     lines = named(figure, "Frontier, predicted")
     assert len(lines) == 3

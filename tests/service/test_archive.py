@@ -63,7 +63,7 @@ def test_an_archive_that_is_too_large_garbled_or_inconsistent_is_refused(
     for file in (io.BytesIO(b"not a zip"), archive_of(inconsistent)):
         with pytest.raises(crcdash.InputError, match="not a crcdash run"):
             import_run(store, file)
-    monkeypatch.setattr(archive_module, "LARGEST_ARCHIVE_BYTES", 1000)
+    monkeypatch.setattr(archive_module, "MAX_ARCHIVE_BYTES", 1000)
     with pytest.raises(crcdash.InputError, match="limit"):
         import_run(store, archive_of(result))
     assert store.entries() == []

@@ -32,7 +32,7 @@ def test_people_take_turns_whoever_queued_first(store):
 
 
 def test_one_person_cannot_fill_the_queue(store, monkeypatch):
-    monkeypatch.setattr(store_module, "MOST_QUEUED_A_PERSON", 1)
+    monkeypatch.setattr(store_module, "MAX_QUEUED_PER_PERSON", 1)
     store.add(Study(), None, "ada")
     with pytest.raises(InputError, match="waiting"):
         store.add(Study(), None, "ada")

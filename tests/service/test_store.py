@@ -46,7 +46,7 @@ def test_a_silent_command_line_run_is_shown_as_interrupted_and_never_taken(store
 
 
 def test_the_queue_has_a_limit(store, monkeypatch):
-    monkeypatch.setattr(store_module, "MOST_QUEUED_RUNS", 1)
+    monkeypatch.setattr(store_module, "MAX_QUEUED_RUNS", 1)
     store.add(Study())
     with pytest.raises(InputError, match="waiting"):
         store.add(Study())

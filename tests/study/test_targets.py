@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from crcdash import InputError, Study
-from crcdash.calibration.plan import goals_of, plan_study
+from crcdash.calibration.plan import objectives_of, plan_study
 from crcdash.io.tables import Upload, to_csv
 from crcdash.study.grouping import group_names
 from crcdash.study.target_tables import row_of
@@ -100,7 +100,7 @@ def test_a_fraction_gets_a_message_and_a_percent_sign_settles_it():
     with pytest.raises(InputError, match="looks like a fraction"):
         plan_study(Study(targets={"advanced_adenoma": 0.0886}))
     small = read("name,value\nearly_adenoma,0.1788 %", True)
-    assert plan_study(Study(targets=small)).goals.targets.tolist() == [0.1788]
+    assert plan_study(Study(targets=small)).objectives.targets.tolist() == [0.1788]
     assert plan_study(
         Study(targets=[{"name": "early_adenoma", "value": 0.2, "age_from": 20, "age_to": 24}])
     )
@@ -150,9 +150,11 @@ def test_chi_square_sums_within_a_group_and_leaves_validation_out():
             "use": ["fit", "fit", "fit", "validate", "omit"],
         }
     )
-    goals = goals_of(Study(model={"tables": []}, targets=table))
-    assert [objective.key for objective in goals.objectives] == ["g", "c"]
-    assert goals.misfits("chi-square", np.array([[12, 4, 20, np.nan]])).tolist() == [[4 + 9, 4]]
+    objectives = objectives_of(Study(model={"tables": []}, targets=table))
+    assert [objective.key for objective in objectives.groups] == ["g", "c"]
+    assert objectives.misfits("chi-square", np.array([[12, 4, 20, np.nan]])).tolist() == [
+        [4 + 9, 4]
+    ]
 
 
 def test_chi_square_never_invents_a_variance():

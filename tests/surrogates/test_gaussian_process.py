@@ -13,7 +13,7 @@ from sklearn.gaussian_process.kernels import (
 from crcdash.study.settings import KERNELS
 from crcdash.surrogates.covariance import Correlation
 from crcdash.surrogates.design import latin_hypercube
-from crcdash.surrogates.fit import Form, fit_process, latent_deviation
+from crcdash.surrogates.fit import GPSpec, fit_process, latent_deviation
 from crcdash.surrogates.gaussian_process import GaussianProcess
 from crcdash.surrogates.regressor import (
     FastRegressor,
@@ -94,7 +94,7 @@ def test_a_stored_process_predicts_what_stock_scikit_learn_does(kernel, basis):
     (inputs, latent), (queries, _) = sample(150), sample(300, seed=1)
     transform = PercentLogit(1e-3)
     outputs = transform.inverse(latent)
-    fitted = fit_process(inputs, outputs, Form(transform, Correlation(kernel, MIXTURE), basis))
+    fitted = fit_process(inputs, outputs, GPSpec(transform, Correlation(kernel, MIXTURE), basis))
     process = GaussianProcess.from_arrays(fitted.to_arrays())
 
     expected = stock_mean(process, inputs, outputs)(queries)
@@ -115,7 +115,7 @@ def test_the_transform_inverts(percent, pseudo_count):
 def test_missing_and_constant_outputs_still_give_a_surrogate():
     inputs, _ = sample(60)
     outputs = np.where(np.arange(60) % 5, 0.0, np.nan)
-    process = fit_process(inputs, outputs, Form(PercentLogit(0.01)))
+    process = fit_process(inputs, outputs, GPSpec(PercentLogit(0.01)))
     np.testing.assert_allclose(process.predict(inputs, inputs), 1e-4)
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crcdash.analysis.rounding import is_between_steps, rounding_step
-from crcdash.surrogates.fit import Form, fit_process
+from crcdash.surrogates.fit import GPSpec, fit_process
 from crcdash.surrogates.gaussian_process import GaussianProcess
 from crcdash.surrogates.transforms import Warp
 from crcdash.surrogates.tuning import best_transform
@@ -23,10 +23,10 @@ SUM = INPUTS @ [3, -2, 2, 1]
     ],
 )
 def test_validation_finds_the_scale_on_which_an_output_is_linear(kind, outputs):
-    warp = best_transform(INPUTS, outputs, Form(Warp("none", 1)))
+    warp = best_transform(INPUTS, outputs, GPSpec(Warp("none", 1)))
     assert warp.kind == kind
     process = GaussianProcess.from_arrays(
-        fit_process(INPUTS[:70], outputs[:70], Form(warp)).to_arrays()
+        fit_process(INPUTS[:70], outputs[:70], GPSpec(warp)).to_arrays()
     )
     assert np.median(np.abs(process.predict(INPUTS[70:], INPUTS[:70]) / outputs[70:] - 1)) < 0.03
 
@@ -48,7 +48,7 @@ def test_every_candidate_is_undone_by_its_inverse(seed, power, sign, has_zeros):
 def test_a_constant_output_is_predicted_as_it_is():
     outputs = np.full(len(INPUTS), -7.5)
     process = fit_process(
-        INPUTS, outputs, Form(best_transform(INPUTS, outputs, Form(Warp("none", 1))))
+        INPUTS, outputs, GPSpec(best_transform(INPUTS, outputs, GPSpec(Warp("none", 1))))
     )
     assert process.predict(INPUTS[:3] / 2, INPUTS) == pytest.approx(-7.5)
 

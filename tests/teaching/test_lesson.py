@@ -23,7 +23,7 @@ def test_64_times_the_people_leave_an_eighth_of_the_noise():
 def test_the_process_passes_through_its_observations_and_learns_the_curve():
     observed = [15, 55]
     for _ in range(5):
-        observed.append(lesson.learnt_slice(observed).least_sure)
+        observed.append(lesson.learnt_slice(observed).most_uncertain)
     learnt = lesson.learnt_slice(observed)
     np.testing.assert_allclose(learnt.mean[observed], learnt.truth[observed], rtol=1e-3)
     np.testing.assert_allclose(learnt.mean, learnt.truth, rtol=0.08)

@@ -20,7 +20,7 @@ from crcdash.compute.progress import Stage
 from crcdash.compute.workers import thread_workers
 from crcdash.errors import RunCancelledError, RunFailedError
 from crcdash.models.external.processes.calls import Outcome
-from crcdash.models.external.running.cache import LEDGER_FILE, Ledger
+from crcdash.models.external.running.cache import CACHE_FILE, SimulationCache
 from crcdash.service import store as store_module
 from crcdash.service.backup import back_up
 from crcdash.service.database import _MIGRATIONS
@@ -201,12 +201,12 @@ def test_a_run_that_keeps_killing_its_server_is_given_up(store, monkeypatch):
 
 
 def test_a_damaged_ledger_is_set_aside(tmp_path):
-    ledger, keys = Ledger(tmp_path), [str(n) for n in range(2_000)]
-    ledger.record("book", dict.fromkeys(keys, Outcome({"y": 1.0})))
-    assert len(ledger.outcomes("book", keys)) == len(keys)
-    whole = (tmp_path / LEDGER_FILE).read_bytes()
-    (tmp_path / LEDGER_FILE).write_bytes(whole[:8192].ljust(len(whole), b"\0"))
-    assert ledger.outcomes("book", keys) == {}
+    cache, keys = SimulationCache(tmp_path), [str(n) for n in range(2_000)]
+    cache.record("book", dict.fromkeys(keys, Outcome({"y": 1.0})))
+    assert len(cache.outcomes("book", keys)) == len(keys)
+    whole = (tmp_path / CACHE_FILE).read_bytes()
+    (tmp_path / CACHE_FILE).write_bytes(whole[:8192].ljust(len(whole), b"\0"))
+    assert cache.outcomes("book", keys) == {}
     assert (tmp_path / "simulations.damaged").exists()
 
 

@@ -16,9 +16,9 @@ from crcdash.service.archive import import_run
 from crcdash.web import login
 from crcdash.web.address import address_of
 from crcdash.web.app import create_app
-from crcdash.web.page import Visit
+from crcdash.web.page import PageContext
 from crcdash.web.pages import run, runs
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from tests.team.instance import free_port, wait_until
 from tests.web.actions import downloaded, traces, upload
 from tests.web.server import Server
@@ -205,8 +205,8 @@ def test_a_damaged_run_takes_no_other_page_down(store, result, finished_home):
     store._execute("UPDATE runs SET study = '{' WHERE id = :id", id=ids[1])
 
     def shown(page, /, **fields):
-        visit = Visit(Library(store, []), address_of(**fields))
-        return str([page.layout(visit), page.content(visit)])
+        context = PageContext(RunService(store, []), address_of(**fields))
+        return str([page.layout(context), page.content(context)])
 
     assert all(run_id in shown(runs.PAGE, page="runs") for run_id in ids)
     assert "is damaged, or is not a crcdash run" in shown(run.PAGE, run=ids[0])

@@ -14,8 +14,7 @@ from crcdash.risk import experiment
 from crcdash.risk.example import example_patients
 from crcdash.service.store import RunStore
 from crcdash.web.app import create_app
-from crcdash.web.assess import paper
-from crcdash.web.assess import upload_store as vault
+from crcdash.web.assess import paper, upload_store
 from crcdash.web.assess.session import EXAMPLE
 from tests.risk.cohorts import FILES
 from tests.web.actions import downloaded, tab, traces
@@ -200,8 +199,8 @@ def test_tables_expire_and_are_bounded(app, monkeypatch):
     assert (
         "limit of 400 MB" in theirs.post("/assess-upload?step=start&size=400000001").json["error"]
     )
-    monkeypatch.setattr(vault, "MOST_BYTES", 1_000)
+    monkeypatch.setattr(upload_store, "MAX_BYTES", 1_000)
     assert "does not fit" in theirs.post("/assess-upload?step=start&size=900").json["error"]
     assert mine.get(addresses[-1]).status_code == 200
-    monkeypatch.setattr(vault, "IDLE_SECONDS", 0)
+    monkeypatch.setattr(upload_store, "IDLE_SECONDS", 0)
     assert mine.get(addresses[-1]).status_code == 404

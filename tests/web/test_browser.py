@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import crcdash
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.models.colorectal.model import CONFLICTING
-from crcdash.reporting.figures.front import MOST_DRAWN
+from crcdash.reporting.figures.front import MAX_DRAWN
 from crcdash.service.store import RunStore
 from tests.studies import SMALL, small_study
 from tests.web.actions import go, run_id, tab, traces, type_in
@@ -41,7 +41,7 @@ def test_the_main_job(page, home):
         predicted = traces(page, "front")[0]
         assert predicted["type"] == "scatter3d"
         assert predicted["z"] == pytest.approx(
-            evenly_thinned(run.fronts["sse"], MOST_DRAWN)["objective_crc"].tolist(), abs=1e-15
+            evenly_thinned(run.fronts["sse"], MAX_DRAWN)["objective_crc"].tolist(), abs=1e-15
         )
         expect(page.locator("#front-reading")).to_contain_text("single point")
 

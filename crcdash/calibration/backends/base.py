@@ -15,9 +15,9 @@ from crcdash.calibration.stages.searching import Replication
 from crcdash.calibration.verification import Verified
 from crcdash.compute.context import Context
 from crcdash.compute.progress import Stage
-from crcdash.optimize.acceptance import Aim
+from crcdash.optimize.acceptance import AcceptanceRegion
 from crcdash.optimize.correction import correct
-from crcdash.optimize.evaluators import SmoothProbe
+from crcdash.optimize.evaluators import SmoothEvaluator
 from crcdash.optimize.space import Space
 
 # Streams of the search seed. Searches use the first few, for their criteria.
@@ -30,7 +30,7 @@ _USUAL_STEPS = 5
 
 
 @dataclass
-class Engine(ABC):
+class Backend(ABC):
     plan: Plan
     context: Context
 
@@ -67,16 +67,16 @@ class Engine(ABC):
         return []
 
     def on_surrogates(
-        self, space: Space, aim: Aim, starts: Floats, stage: Stage = Stage.VERIFYING
+        self, space: Space, region: AcceptanceRegion, starts: Floats, stage: Stage = Stage.VERIFYING
     ) -> Floats:
         """The starts, moved until the surrogates put them on the targets."""
         cost = space.surrogates.cost.times(_USUAL_STEPS * starts.shape[1])
         streams = row_streams([self.plan.study.seed, LEEWAY], len(starts))
-        return self.context.map(stage, partial(_corrected, space, aim), cost, starts, streams)
+        return self.context.map(stage, partial(_corrected, space, region), cost, starts, streams)
 
     def unsimulated(self, sets: int) -> Floats:
         return np.full((sets, len(self.plan.outputs)), np.nan)
 
 
-def _corrected(space: Space, aim: Aim, starts: Floats, streams: Streams) -> Floats:
-    return correct(SmoothProbe(space.predict), aim, starts, [int(streams[0])]).genes
+def _corrected(space: Space, region: AcceptanceRegion, starts: Floats, streams: Streams) -> Floats:
+    return correct(SmoothEvaluator(space.predict), region, starts, [int(streams[0])]).genes

@@ -11,7 +11,7 @@ import pandas as pd
 
 from crcdash.arrays import Floats
 from crcdash.calibration.allocation import Allocation, allocation_of
-from crcdash.calibration.backends.base import CORRECTIONS, STARTS, Engine
+from crcdash.calibration.backends.base import CORRECTIONS, STARTS, Backend
 from crcdash.calibration.stages.corrector import Budget, Corrector
 from crcdash.calibration.stages.diagnosing import diagnose
 from crcdash.calibration.stages.searching import Replication
@@ -20,13 +20,13 @@ from crcdash.calibration.verification import Ending, EngineName, Verification, V
 from crcdash.compute.cost import Cost
 from crcdash.optimize.correction import Corrected
 from crcdash.optimize.diversity import distinct
-from crcdash.optimize.evaluators import Probe
+from crcdash.optimize.evaluators import Evaluator
 from crcdash.optimize.space import Space
 
-_SMALLEST_ROUND = 16
+_MIN_ROUND_SIZE = 16
 
 
-class CorrectingEngine(Engine):
+class CorrectingBackend(Backend):
     name: ClassVar[EngineName]
     patience: ClassVar[int]
     """So many starts in a row with no new fit end the stage."""
@@ -39,7 +39,7 @@ class CorrectingEngine(Engine):
         """Of a simulation, where whole corrections can be sent to the workers."""
 
     @abstractmethod
-    def probe(self, space: Space, starts: Floats) -> Probe:
+    def evaluator(self, space: Space, starts: Floats) -> Evaluator:
         """What corrections ask about a set."""
 
     def approach(self, space: Space, starts: Floats) -> Floats:
@@ -59,13 +59,15 @@ class CorrectingEngine(Engine):
     ) -> Verified:
         plan, budget = self.plan, self.budget
         wanted, seed = plan.study.settings.fits, plan.study.seed
-        starts, origins = choose_starts(space, plan.aim, replications, wanted, [seed, STARTS])
-        probe = self.probe(space, starts)
-        corrector = Corrector(self.context, space, probe, self.cost, budget, (seed, CORRECTIONS))
-        expected_errors = np.broadcast_to(probe.deviations, len(plan.outputs)) / math.sqrt(
-            probe.repeats
+        starts, origins = choose_starts(space, plan.region, replications, wanted, [seed, STARTS])
+        evaluator = self.evaluator(space, starts)
+        corrector = Corrector(
+            self.context, space, evaluator, self.cost, budget, (seed, CORRECTIONS)
         )
-        steering, half_spent = plan.aim.allowing(expected_errors), budget.most - budget.left // 2
+        expected_errors = np.broadcast_to(evaluator.deviations, len(plan.outputs)) / math.sqrt(
+            evaluator.repeats
+        )
+        steering, half_spent = plan.region.allowing(expected_errors), budget.most - budget.left // 2
 
         rounds: list[Corrected] = []
         tried = fruitless = found = 0
@@ -73,16 +75,16 @@ class CorrectingEngine(Engine):
         while ended_by is None:
             # Until something fits, half of the budget is kept to find out why nothing does.
             affordable = corrector.affordable if found else (corrector.affordable + 1) // 2
-            size = max(min(wanted - found, max(self.first_round, found)), _SMALLEST_ROUND)
+            size = max(min(wanted - found, max(self.first_round, found)), _MIN_ROUND_SIZE)
             size = min(size, affordable, len(starts) - tried)
             rounds += corrector.correct(
                 [(steering, self.approach(space, starts[tried : tried + size]))]
             )
             tried += size
             corrected = Corrected.joined(rounds)
-            errors = _standard_errors(corrected, probe.repeats, expected_errors)
-            aim = plan.aim.allowing(errors)
-            passed = np.flatnonzero(corrected.was_judged & aim.is_met(corrected.outputs))
+            errors = _standard_errors(corrected, evaluator.repeats, expected_errors)
+            region = plan.region.allowing(errors)
+            passed = np.flatnonzero(corrected.was_judged & region.is_met(corrected.outputs))
             traits = plan.simulator.traits(
                 plan.bounds.from_free(corrected.genes[passed]), plan.bounds
             )
@@ -97,10 +99,10 @@ class CorrectingEngine(Engine):
 
         origins, diagnosis = origins[:tried], None
         if found:
-            best_first = fits[nearest_first(aim, corrected.outputs[fits])]
+            best_first = fits[nearest_first(region, corrected.outputs[fits])]
             order = np.append(best_first, np.setdiff1d(np.arange(tried), fits))
         else:
-            corrected, diagnosis = diagnose(corrector, plan, aim, corrected, front, first_id)
+            corrected, diagnosis = diagnose(corrector, plan, region, corrected, front, first_id)
             order = np.arange(len(corrected.genes))
             asked = pd.DataFrame(
                 [("diagnosis", "", 0)] * (len(order) - tried), columns=origins.columns
@@ -108,8 +110,8 @@ class CorrectingEngine(Engine):
             origins = pd.concat([origins, asked])
         record = Verification(
             engine=self.name,
-            limits=limits_of(plan.outputs, aim, errors),
-            repeats=probe.repeats,
+            limits=limits_of(plan.outputs, region, errors),
+            repeats=evaluator.repeats,
             candidates=tried,
             passed=len(passed),
             simulations=budget.spent,
@@ -129,4 +131,4 @@ def _standard_errors(corrected: Corrected, repeats: int, expected: Floats) -> Fl
     if not len(variances):
         return expected
     measured = np.sqrt(variances.mean(axis=0) / repeats)
-    return measured if len(variances) >= _SMALLEST_ROUND else np.maximum(measured, expected)
+    return measured if len(variances) >= _MIN_ROUND_SIZE else np.maximum(measured, expected)

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import partial
 
 from crcdash.arrays import Floats, Streams
-from crcdash.calibration.backends.correcting import CorrectingEngine
-from crcdash.calibration.backends.sampled import SampledEngine
+from crcdash.calibration.backends.correcting import CorrectingBackend
+from crcdash.calibration.backends.sampled import SampledBackend
 from crcdash.calibration.stages import corrector, designs, sampling
 from crcdash.calibration.stages.designs import SimulatedDesign
-from crcdash.calibration.stages.experiments import CohortDesign, simulate_cohorts
+from crcdash.calibration.stages.experiments import ExperimentDesign, simulate_experiments
 from crcdash.calibration.stages.sampling import Posterior
 from crcdash.calibration.stages.searching import Replication, front_genes
 from crcdash.calibration.verification import Verified
 from crcdash.compute.cost import Cost
 from crcdash.compute.progress import Stage
 from crcdash.models.simulator import ExactSimulator, Simulator
-from crcdash.optimize.evaluators import Probe, SmoothProbe
+from crcdash.optimize.evaluators import Evaluator, SmoothEvaluator
 from crcdash.optimize.space import Space
 from crcdash.study.parameters import Box
 
@@ -28,16 +28,16 @@ def _of_genes(
 
 
 @dataclass
-class _Bundled(CorrectingEngine):
+class _InProcess(CorrectingBackend):
     model: Simulator
 
     def designs(self) -> dict[str, SimulatedDesign]:
-        parts = {role: CohortDesign(self.plan, self.model, role) for role in designs.ROLES}
-        return simulate_cohorts(self.context, parts)
+        parts = {role: ExperimentDesign(self.plan, self.model, role) for role in designs.ROLES}
+        return simulate_experiments(self.context, parts)
 
 
 @dataclass
-class ExactEngine(_Bundled):
+class ExactBackend(_InProcess):
     model: ExactSimulator
 
     name = "exact"
@@ -56,8 +56,8 @@ class ExactEngine(_Bundled):
     def simulate_front(self, replications: Sequence[Replication]) -> Floats:
         return self.context.map(Stage.FRONT, self.evaluate, self.cost, front_genes(replications))
 
-    def probe(self, space: Space, starts: Floats) -> Probe:
-        return SmoothProbe(self.evaluate)
+    def evaluator(self, space: Space, starts: Floats) -> Evaluator:
+        return SmoothEvaluator(self.evaluate)
 
     def posterior(
         self, space: Space, designs: Mapping[str, SimulatedDesign], verified: Verified
@@ -71,7 +71,7 @@ class ExactEngine(_Bundled):
         )
 
 
-class MicroEngine(_Bundled, SampledEngine):
+class MicroBackend(_InProcess, SampledBackend):
     name = "micro"
 
     @property

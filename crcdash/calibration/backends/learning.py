@@ -34,7 +34,9 @@ def for_each_output(
     return context.run(stage, map(single, chunks))
 
 
-def least_sure(context: Context, space: Space, outputs: Floats, genes: Floats, most: int) -> Floats:
+def most_uncertain(
+    context: Context, space: Space, outputs: Floats, genes: Floats, most: int
+) -> Floats:
     """`outputs` are those that the surrogates were trained on."""
     queries = space.surrogates.box.to_unit(space.bounds.from_free(genes))
     doubts = for_each_output(
@@ -43,7 +45,7 @@ def least_sure(context: Context, space: Space, outputs: Floats, genes: Floats, m
     return genes[np.argsort(-np.linalg.norm(doubts, axis=0), kind="stable")[:most]]
 
 
-def taught(
+def update(
     context: Context, stage: Stage, space: Space, outputs: Floats, added: SimulatedDesign
 ) -> Space:
     """The surrogates, conditioned on the added simulations too."""

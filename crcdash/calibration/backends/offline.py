@@ -11,7 +11,7 @@ import pandas as pd
 from crcdash.analysis.rounding import is_between_steps, rounding_step
 from crcdash.arrays import Floats
 from crcdash.calibration.backends.adaptive import held_out_covariance
-from crcdash.calibration.backends.base import NEXT_BATCH, STARTS, Engine
+from crcdash.calibration.backends.base import NEXT_BATCH, STARTS, Backend
 from crcdash.calibration.backends.sampled import repeats_needed
 from crcdash.calibration.batches import batch_table
 from crcdash.calibration.stages import sampling
@@ -25,22 +25,22 @@ from crcdash.models.external.tables.runs import RunTables
 from crcdash.optimize.diversity import distinct
 from crcdash.optimize.space import Space
 
-_STARTS_A_SET = 2
-_DRAWS_A_BATCH = 50
+_STARTS_PER_SET = 2
+_DRAWS_PER_BATCH = 50
 _ROUNDING_OF_BOUNDS = 1e-5
 
 
 @dataclass
-class ElsewhereEngine(Engine):
+class OfflineBackend(Backend):
     model: RunTables
 
     @cached_property
     def _runs(self) -> PooledRuns:
-        return pooled(self.model, self.plan.goals.fitted)
+        return pooled(self.model, self.plan.objectives.fitted)
 
     @property
     def failures(self) -> list[tuple[Floats, str]]:
-        lacking = np.isnan(self.model.outputs) & self.plan.goals.fitted
+        lacking = np.isnan(self.model.outputs) & self.plan.objectives.fitted
         return [
             (
                 self.model.sets[row],
@@ -65,20 +65,20 @@ class ElsewhereEngine(Engine):
         deviations = np.zeros(len(plan.outputs)) if runs.deviations is None else runs.deviations
         repeats = int(np.median(runs.runs[rows])) if len(rows) else 1
         errors = deviations / np.sqrt(repeats)
-        aim = plan.aim.allowing(errors)
+        region = plan.region.allowing(errors)
         slack = _ROUNDING_OF_BOUNDS * np.maximum(np.abs(plan.bounds.low), np.abs(plan.bounds.high))
         is_inside = ((sets >= plan.bounds.low - slack) & (sets <= plan.bounds.high + slack)).all(
             axis=1
         )
         is_judged = runs.runs[rows] >= (2 if runs.deviations is None or deviations.any() else 1)
-        passed = np.flatnonzero(is_inside & is_judged & aim.is_met(outputs))
-        passed = passed[nearest_first(aim, outputs[passed])]
+        passed = np.flatnonzero(is_inside & is_judged & region.is_met(outputs))
+        passed = passed[nearest_first(region, outputs[passed])]
         fits = passed[distinct(self.model.traits(sets[passed], plan.bounds))][:wanted]
         order = np.append(fits, np.setdiff1d(np.arange(len(rows)), fits))
         batch = self._next_batch(space, replications, sets[fits])
         record = Verification(
             engine="tables",
-            limits=limits_of(plan.outputs, aim, errors),
+            limits=limits_of(plan.outputs, region, errors),
             repeats=repeats,
             candidates=len(rows),
             passed=len(passed),
@@ -106,7 +106,9 @@ class ElsewhereEngine(Engine):
             plan, draws, self.unsimulated(len(draws.sets)), space.surrogates, covariance, 0
         )
         asked = verified.next_batch[[parameter.name for parameter in self.model.parameters]]
-        room = min(_DRAWS_A_BATCH, max(plan.study.settings.simulation_budget - len(asked), 0) // 2)
+        room = min(
+            _DRAWS_PER_BATCH, max(plan.study.settings.simulation_budget - len(asked), 0) // 2
+        )
         batch = self._as_batch(np.vstack([asked, draws.sets[:room].repeat(2, axis=0)]))
         record = verified.record.model_copy(update={"ended_by": "next batch"})
         return posterior, replace(verified, next_batch=batch, record=record), None
@@ -121,21 +123,23 @@ class ElsewhereEngine(Engine):
         plan, runs, number = self.plan, self._runs, int(self.model.batches.max()) + 1
         settings, seed = plan.study.settings, plan.study.seed
         # Two runs of each set show the noise, where no repeats have shown it yet.
-        repeats = 2 if runs.deviations is None else repeats_needed(plan.aim, runs.deviations)
+        repeats = 2 if runs.deviations is None else repeats_needed(plan.region, runs.deviations)
         size = min(settings.fits - len(fits), settings.simulation_budget // repeats)
         sets = fits[:0]
         if size:
             # A target that rounding puts out of reach would only pull sets off the others.
             steps = np.array([rounding_step(column) for column in self.model.outputs.T])
-            reachable = plan.aim.counted & ~is_between_steps(plan.aim.low, plan.aim.high, steps)
-            aim = replace(plan.aim, counted=reachable) if reachable.any() else plan.aim
-            starts, _ = choose_starts(
-                space, aim, replications, settings.fits, [seed, STARTS, number]
+            reachable = plan.region.counted & ~is_between_steps(
+                plan.region.low, plan.region.high, steps
             )
-            genes = self.on_surrogates(space, aim, starts[: _STARTS_A_SET * max(size, 10)])
+            region = replace(plan.region, counted=reachable) if reachable.any() else plan.region
+            starts, _ = choose_starts(
+                space, region, replications, settings.fits, [seed, STARTS, number]
+            )
+            genes = self.on_surrogates(space, region, starts[: _STARTS_PER_SET * max(size, 10)])
             predicted = space.predict(genes)
-            best = nearest_first(aim, predicted)
-            on_target = best[aim.is_met(predicted[best])]
+            best = nearest_first(region, predicted)
+            on_target = best[region.is_met(predicted[best])]
             sets = np.vstack(
                 [fits, plan.bounds.from_free(genes[on_target if len(on_target) else best])]
             )

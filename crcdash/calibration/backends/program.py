@@ -8,7 +8,7 @@ import numpy as np
 
 from crcdash.arrays import Floats, Streams
 from crcdash.calibration.allocation import MIN_RECHECKED
-from crcdash.calibration.backends.sampled import SampledEngine
+from crcdash.calibration.backends.sampled import SampledBackend
 from crcdash.calibration.estimates import estimate_seconds
 from crcdash.calibration.stages import corrector, designs
 from crcdash.calibration.stages.designs import SimulatedDesign, design_of
@@ -19,18 +19,18 @@ from crcdash.compute.progress import Stage
 from crcdash.errors import RunFailedError
 from crcdash.models.external.program import Program
 from crcdash.models.external.running.log import where_printed
-from crcdash.models.external.running.runner import Laboratory
+from crcdash.models.external.running.runner import SimulationRunner
 from crcdash.models.external.running.versions import Isolation
 from crcdash.optimize.space import Space
 from crcdash.wording import duration, significant
 
 _TIMED_RUNS = 4
 _FIRST_RUNS = 20
-_FEWEST_WORKING, _LEAST_SHARE_WORKING = 10, 0.1
+_MIN_WORKING, _MIN_SHARE_WORKING = 10, 0.1
 
 
 @dataclass
-class ProgramEngine(SampledEngine):
+class ProgramBackend(SampledBackend):
     model: Program
     restarted_as: Isolation | None = None
     """Set once an attempt's results have proved unsound. Nothing cached is then used."""
@@ -39,15 +39,15 @@ class ProgramEngine(SampledEngine):
     cost = None  # each simulation goes through the cache instead
 
     @cached_property
-    def _laboratory(self) -> Laboratory:
-        return Laboratory(self.context, self.model, self.restarted_as or "parallel")
+    def _runner(self) -> SimulationRunner:
+        return SimulationRunner(self.context, self.model, self.restarted_as or "parallel")
 
     @property
     def failures(self) -> list[tuple[Floats, str]]:
-        return self._laboratory.failures
+        return self._runner.failures
 
     def simulate(self, stage: Stage, sets: Floats, streams: Streams) -> Floats:
-        return self._laboratory.simulate(stage, sets, streams)
+        return self._runner.simulate(stage, sets, streams)
 
     def simulate_within_correction(self) -> corrector.Simulate:
         return lambda genes, streams: self.simulate(
@@ -59,12 +59,12 @@ class ProgramEngine(SampledEngine):
             np.concatenate,
             zip(*(design_of(self.plan, role) for role in designs.ROLES), strict=True),
         )
-        laboratory, step = self._laboratory, max(_TIMED_RUNS, self.context.workers.count)
+        runner, step = self._runner, max(_TIMED_RUNS, self.context.workers.count)
         if not self.restarted_as:
-            laboratory.replay(Stage.TIMING)
+            runner.replay(Stage.TIMING)
         outputs = self.simulate(Stage.TIMING, sets[:step], streams[:step])
-        laboratory.check_mirror(Stage.TIMING)
-        laboratory.check(Stage.TIMING, MIN_RECHECKED, alone=True)
+        runner.check_mirror(Stage.TIMING)
+        runner.check(Stage.TIMING, MIN_RECHECKED, alone=True)
         while np.isnan(outputs).all():
             if len(outputs) >= _FIRST_RUNS:
                 raise self._nearly_all_failed(len(outputs))
@@ -77,13 +77,13 @@ class ProgramEngine(SampledEngine):
                 outputs = np.vstack(
                     [outputs, self.simulate(Stage.DESIGNS, sets[rows], streams[rows])]
                 )
-            if len(outputs) - len(self.failures) < _LEAST_SHARE_WORKING * len(outputs):
-                laboratory.check(Stage.DESIGNS, self.allocation.rechecked, alone=True)
+            if len(outputs) - len(self.failures) < _MIN_SHARE_WORKING * len(outputs):
+                runner.check(Stage.DESIGNS, self.allocation.rechecked, alone=True)
                 raise self._nearly_all_failed(len(outputs))
-        laboratory.check(Stage.DESIGNS, self.allocation.rechecked)
+        runner.check(Stage.DESIGNS, self.allocation.rechecked)
         self.budget.spent += len(sets)
         split = self.plan.study.settings.training_sets
-        if (~np.isnan(outputs[:split]).all(axis=1)).sum() < _FEWEST_WORKING:
+        if (~np.isnan(outputs[:split]).all(axis=1)).sum() < _MIN_WORKING:
             raise self._nearly_all_failed(len(outputs))
         parts = zip(np.split(sets, [split]), np.split(outputs, [split]), strict=True)
         return {
@@ -94,7 +94,7 @@ class ProgramEngine(SampledEngine):
         self, space: Space, replications: Sequence[Replication], front: Floats, first_id: int
     ) -> Verified:
         verified = super().verify(space, replications, front, first_id)
-        self._laboratory.check(
+        self._runner.check(
             Stage.VERIFYING, 2 * self.allocation.rechecked, verified.sets[: verified.fits]
         )
         return verified
@@ -103,14 +103,14 @@ class ProgramEngine(SampledEngine):
         self, space: Space, designs: Mapping[str, SimulatedDesign], verified: Verified
     ) -> tuple[Posterior, Verified, SimulatedDesign | None]:
         result = super().posterior(space, designs, verified)
-        self._laboratory.check(Stage.POSTERIOR, self.allocation.rechecked)
+        self._runner.check(Stage.POSTERIOR, self.allocation.rechecked)
         return result
 
     def _give_estimate(self) -> None:
-        each, workers = self._laboratory.runner.seconds_a_set, self.context.workers.count
+        each, workers = self._runner.dispatcher.seconds_per_set, self.context.workers.count
         pace, log = "", self.context.model_log
         printed = f" {where_printed(log)}." if log and log.exists() else ""
-        if self._laboratory.isolation != "parallel":
+        if self._runner.isolation != "parallel":
             workers, pace = 1, ", and they must run one at a time"
         estimates = estimate_seconds(self.plan, self.context.cache, each)
         budget = self.plan.study.settings.simulation_budget

@@ -9,14 +9,14 @@ import numpy as np
 
 import crcdash.optimize
 from crcdash.arrays import Arrays, Floats, Streams
-from crcdash.compute.context import Context, kept_in
+from crcdash.compute.context import Context, cached
 from crcdash.compute.cost import Cost
 from crcdash.compute.jobs import Chunk, single
 from crcdash.compute.progress import Stage
 from crcdash.fingerprint import code_version, fingerprint
-from crcdash.optimize.acceptance import Aim
+from crcdash.optimize.acceptance import AcceptanceRegion
 from crcdash.optimize.correction import Corrected, correct
-from crcdash.optimize.evaluators import Probe
+from crcdash.optimize.evaluators import Evaluator
 from crcdash.optimize.space import Space
 
 Simulate = Callable[[Floats, Streams], Floats]
@@ -39,7 +39,7 @@ class Budget:
 class Corrector:
     context: Context
     space: Space
-    probe: Probe
+    evaluator: Evaluator
     cost: Cost | None
     """Of a simulation. With None the steps are worked out here, and the probe sends each
     simulation to the workers."""
@@ -47,28 +47,28 @@ class Corrector:
     seed: tuple[int, ...]
 
     @property
-    def _most_a_start(self) -> int:
-        return self.probe.most_simulations(int(self.space.bounds.free.sum()))
+    def _max_per_start(self) -> int:
+        return self.evaluator.max_simulations(int(self.space.bounds.free.sum()))
 
     @property
     def affordable(self) -> int:
         """How many starts cannot overspend the budget, even at their dearest."""
-        return self.budget.left // self._most_a_start
+        return self.budget.left // self._max_per_start
 
-    def correct(self, tasks: list[tuple[Aim, Floats]]) -> list[Corrected]:
+    def correct(self, tasks: list[tuple[AcceptanceRegion, Floats]]) -> list[Corrected]:
         """Correct each aim's starts, all side by side."""
         if self.cost is None:
-            return [self._correct_here(aim, starts) for aim, starts in tasks]
-        cost = self.cost.times(math.ceil(_USUAL_SHARE_OF_MOST * self._most_a_start))
+            return [self._correct_here(region, starts) for region, starts in tasks]
+        cost = self.cost.times(math.ceil(_USUAL_SHARE_OF_MOST * self._max_per_start))
         jobs, owners = [], []
-        for number, (aim, starts) in enumerate(tasks):
+        for number, (region, starts) in enumerate(tasks):
             for rows in cost.chunks(len(starts)):
                 # What has been spent differs from one call to the next, and so do their streams.
                 seed = [*self.seed, self.budget.spent, number, rows.start]
-                key = fingerprint(seed, vars(aim), starts[rows], code_version(crcdash.optimize))
-                work = partial(_correct, self.probe, aim, starts[rows], seed)
+                key = fingerprint(seed, vars(region), starts[rows], code_version(crcdash.optimize))
+                work = partial(_correct, self.evaluator, region, starts[rows], seed)
                 chunk = Chunk(work, cost.seconds_per_set * len(starts[rows]))
-                jobs.append(kept_in(self.context.checkpoints, key, single(chunk)))
+                jobs.append(cached(self.context.checkpoints, key, single(chunk)))
                 owners.append(number)
         parts = [Corrected(**arrays) for arrays in self.context.run(Stage.VERIFYING, jobs)]
         self.budget.spent += int(sum(part.simulations.sum() for part in parts))
@@ -77,11 +77,13 @@ class Corrector:
             for number in range(len(tasks))
         ]
 
-    def _correct_here(self, aim: Aim, starts: Floats) -> Corrected:
-        corrected = correct(self.probe, aim, starts, [*self.seed, self.budget.spent])
+    def _correct_here(self, region: AcceptanceRegion, starts: Floats) -> Corrected:
+        corrected = correct(self.evaluator, region, starts, [*self.seed, self.budget.spent])
         self.budget.spent += int(corrected.simulations.sum())
         return corrected
 
 
-def _correct(probe: Probe, aim: Aim, starts: Floats, seed: list[int]) -> Arrays:
-    return vars(correct(probe, aim, starts, seed))
+def _correct(
+    evaluator: Evaluator, region: AcceptanceRegion, starts: Floats, seed: list[int]
+) -> Arrays:
+    return vars(correct(evaluator, region, starts, seed))

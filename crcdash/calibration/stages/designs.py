@@ -12,7 +12,7 @@ from crcdash.fingerprint import fingerprint
 from crcdash.surrogates.design import latin_hypercube
 
 ROLES = ("training", "test")
-_MOST_TIMES_OUTSIDE = 10
+_MAX_TIMES_OUTSIDE = 10
 
 
 @dataclass(frozen=True)
@@ -61,8 +61,8 @@ def check_units(plan: Plan, designs: Mapping[str, SimulatedDesign]) -> None:
         if not (output.group and size and values.any()):
             continue
         is_one_sided = values.min() > 0 or values.max() < 0
-        if size > _MOST_TIMES_OUTSIDE * np.abs(values).max() or (
-            is_one_sided and _MOST_TIMES_OUTSIDE * size < np.abs(values).min()
+        if size > _MAX_TIMES_OUTSIDE * np.abs(values).max() or (
+            is_one_sided and _MAX_TIMES_OUTSIDE * size < np.abs(values).min()
         ):
             problems[f"targets.{output.key}"] = (
                 f"is {output.target:g}, more than tenfold outside the {values.min():.3g} to "

@@ -10,7 +10,7 @@ from crcdash.arrays import Arrays, Floats, Streams
 from crcdash.calibration.plan import Plan
 from crcdash.calibration.stages.designs import SimulatedDesign, design_of
 from crcdash.compute.cache import ArrayCache
-from crcdash.compute.context import Context, kept_in
+from crcdash.compute.context import Context, cached
 from crcdash.compute.jobs import Chunk, single
 from crcdash.compute.progress import Stage
 from crcdash.fingerprint import fingerprint
@@ -18,7 +18,7 @@ from crcdash.models.simulator import Experiment, Simulator
 
 
 @dataclass(frozen=True)
-class CohortDesign:
+class ExperimentDesign:
     """A design cut into chunks that are cached one by one."""
 
     plan: Plan
@@ -59,11 +59,11 @@ def _simulate(experiment: Experiment, sets: Floats, streams: Streams) -> Arrays:
     return {"results": experiment.simulate(sets, streams)}
 
 
-def simulate_cohorts(
-    context: Context, designs: Mapping[str, CohortDesign]
+def simulate_experiments(
+    context: Context, designs: Mapping[str, ExperimentDesign]
 ) -> dict[str, SimulatedDesign]:
     chunks = {key: chunk for design in designs.values() for key, chunk in design.all_chunks.items()}
-    jobs = (kept_in(context.cache, key, single(chunk)) for key, chunk in chunks.items())
+    jobs = (cached(context.cache, key, single(chunk)) for key, chunk in chunks.items())
     done = dict(zip(chunks, context.run(Stage.DESIGNS, jobs), strict=True))
     simulated = {}
     for role, design in designs.items():

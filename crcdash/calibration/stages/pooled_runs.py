@@ -10,7 +10,7 @@ from crcdash.calibration.plan import Plan
 from crcdash.calibration.stages.designs import SimulatedDesign
 from crcdash.models.external.tables.runs import RunTables
 
-MOST_TRAINING_SETS, _MOST_ADDED_SETS, _MOST_TEST_SETS = 5_000, 2_000, 1_000
+MAX_TRAINING_SETS, _MAX_ADDED_SETS, _MAX_TEST_SETS = 5_000, 2_000, 1_000
 _SHARE_HELD_OUT = 0.2
 
 
@@ -53,11 +53,11 @@ def designs_from(plan: Plan, runs: PooledRuns) -> dict[str, SimulatedDesign]:
     asked, others = order[runs.was_asked_for[order]], order[~runs.was_asked_for[order]]
     if len(others) < len(order) / 10:
         asked, others = order[:0], order
-    held_out = min(max(int(_SHARE_HELD_OUT * len(others)), 1), _MOST_TEST_SETS)
+    held_out = min(max(int(_SHARE_HELD_OUT * len(others)), 1), _MAX_TEST_SETS)
     rows = {
-        "training": others[held_out:][:MOST_TRAINING_SETS],
+        "training": others[held_out:][:MAX_TRAINING_SETS],
         "test": others[:held_out],
-        "added": asked[:_MOST_ADDED_SETS],
+        "added": asked[:_MAX_ADDED_SETS],
     }
     return {
         role: SimulatedDesign(runs.sets[r], runs.means[r]) for role, r in rows.items() if len(r)

@@ -16,13 +16,13 @@ from crcdash.fingerprint import code_version, fingerprint
 from crcdash.inference.likelihood import Likelihood, whitening
 from crcdash.inference.smc import Sampler
 from crcdash.models.simulator import ExactSimulator
-from crcdash.surrogates.ensemble import SECONDS_A_PAIR, Surrogates
+from crcdash.surrogates.ensemble import SECONDS_PER_PAIR, Surrogates
 
 RUNS = 6
 
 _STREAM = 200
 _USUAL_MOVES = 200
-_SLOPES_TO_MEANS = 2.5
+_JACOBIAN_TO_MEAN = 2.5
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,17 @@ class Posterior:
     record: PosteriorRecord
 
 
-def _seconds_a_particle(plan: Plan, training_sets: int, exact_seconds: float) -> float:
+def _seconds_per_particle(plan: Plan, training_sets: int, exact_seconds: float) -> float:
     return (
-        _SLOPES_TO_MEANS * SECONDS_A_PAIR * training_sets * len(plan.outputs) + exact_seconds + 2e-5
+        _JACOBIAN_TO_MEAN * SECONDS_PER_PAIR * training_sets * len(plan.outputs)
+        + exact_seconds
+        + 2e-5
     )
 
 
 def seconds_left(plan: Plan, training_sets: int, exact_seconds: float = 0.0) -> float:
     moves = _USUAL_MOVES * plan.study.settings.draws
-    return moves * _seconds_a_particle(plan, training_sets, exact_seconds)
+    return moves * _seconds_per_particle(plan, training_sets, exact_seconds)
 
 
 def draw(
@@ -67,12 +69,12 @@ def draw(
     runs: int = RUNS,
 ) -> Draws:
     """`covariance` is that of the surrogates' errors."""
-    matrix = whitening(plan.goals, covariance)
+    matrix = whitening(plan.objectives, covariance)
     likelihood = Likelihood(
-        plan.prior, plan.goals.targets, matrix, surrogates, exact.expected if exact else None
+        plan.prior, plan.objectives.targets, matrix, surrogates, exact.expected if exact else None
     )
     count = -(-plan.study.settings.draws // RUNS)
-    seconds = count * _seconds_a_particle(
+    seconds = count * _seconds_per_particle(
         plan, len(surrogates.training_inputs), exact.exact_cost.seconds_per_set if exact else 0
     )
     steps = max(int(CHUNK_SECONDS / (seconds + 1e-3)), 1)
@@ -88,7 +90,7 @@ def draw(
 
     samplers = context.run(Stage.POSTERIOR, map(job, range(runs)))
     by_run = np.array([likelihood.sets(sampler.particles.scores) for sampler in samplers])
-    return Draws(by_run, all(sampler.temper == 1 for sampler in samplers))
+    return Draws(by_run, all(sampler.beta == 1 for sampler in samplers))
 
 
 def _is_finished(state: Arrays) -> bool:

@@ -19,12 +19,12 @@ from crcdash.optimize.problem import CalibrationProblem
 from crcdash.optimize.space import Space
 from crcdash.study.criteria import CRITERIA, Criterion
 from crcdash.study.settings import Settings
-from crcdash.surrogates.ensemble import SECONDS_A_PAIR
+from crcdash.surrogates.ensemble import SECONDS_PER_PAIR
 
 _PREVIEW_POINTS = 400
 _SNAPSHOTS = 20
-_MEMBERS_A_SNAPSHOT = 60
-_FEWEST_CHUNKS = 10
+_MEMBERS_PER_SNAPSHOT = 60
+_MIN_CHUNKS = 10
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,16 @@ def front_outputs(replications: Sequence[Replication]) -> Floats:
     return np.vstack([replication.search.front_outputs for replication in replications])
 
 
-def seconds_a_generation(plan: Plan, training_sets: int) -> float:
+def seconds_per_generation(plan: Plan, training_sets: int) -> float:
     settings = plan.study.settings
-    a_member = SECONDS_A_PAIR * training_sets * len(plan.simulator.targets) + 5e-6
-    return 3e-3 + settings.population * a_member
+    per_member = SECONDS_PER_PAIR * training_sets * len(plan.simulator.targets) + 5e-6
+    return 3e-3 + settings.population * per_member
 
 
 def seconds_left(plan: Plan, training_sets: int) -> float:
     settings = plan.study.settings
     searches = len(plan.study.criteria) * settings.replications
-    return searches * settings.generations * seconds_a_generation(plan, training_sets)
+    return searches * settings.generations * seconds_per_generation(plan, training_sets)
 
 
 def search_fronts(context: Context, stage: Stage, plan: Plan, space: Space) -> list[Replication]:
@@ -64,9 +64,9 @@ def search_fronts(context: Context, stage: Stage, plan: Plan, space: Space) -> l
     fronts_so_far: dict[str, dict[int, Floats]] = {name: {} for name in plan.study.criteria}
 
     def job(criterion: Criterion, number: int) -> Job[Replication]:
-        settings, cost = plan.study.settings, seconds_a_generation(plan, space.design_size)
-        steps = max(min(int(CHUNK_SECONDS / cost), settings.generations // _FEWEST_CHUNKS), 1)
-        problem = CalibrationProblem(space, plan.goals, criterion)
+        settings, cost = plan.study.settings, seconds_per_generation(plan, space.design_size)
+        steps = max(min(int(CHUNK_SECONDS / cost), settings.generations // _MIN_CHUNKS), 1)
+        problem = CalibrationProblem(space, plan.objectives, criterion)
         seed = (plan.study.seed, CRITERIA.index(criterion), number)
         key = fingerprint(seed, code_version(crcdash.optimize), space.surrogates.digest)
 
@@ -118,5 +118,5 @@ def _advance(
 
 
 def _snapshot(search: Search) -> Floats:
-    outputs = evenly_thinned(search.outputs, _MEMBERS_A_SNAPSHOT)
+    outputs = evenly_thinned(search.outputs, _MEMBERS_PER_SNAPSHOT)
     return np.column_stack([np.full(len(outputs), search.generation), outputs])

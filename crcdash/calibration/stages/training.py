@@ -13,7 +13,7 @@ from crcdash.arrays import Arrays, Floats
 from crcdash.calibration.plan import Plan
 from crcdash.calibration.stages.designs import SimulatedDesign
 from crcdash.compute.cache import ArrayCache
-from crcdash.compute.context import Context, kept_in
+from crcdash.compute.context import Context, cached
 from crcdash.compute.jobs import Chunk, Job, single
 from crcdash.compute.progress import Stage
 from crcdash.errors import RunFailedError
@@ -21,11 +21,11 @@ from crcdash.fingerprint import code_version, fingerprint
 from crcdash.study.settings import Settings
 from crcdash.surrogates.covariance import Correlation
 from crcdash.surrogates.ensemble import Surrogates
-from crcdash.surrogates.fit import POINTS_FOR_HYPERPARAMETERS, Form, fit_process
+from crcdash.surrogates.fit import POINTS_FOR_HYPERPARAMETERS, GPSpec, fit_process
 from crcdash.surrogates.gaussian_process import GaussianProcess
 from crcdash.surrogates.transforms import PercentLogit, Transform, Warp
 from crcdash.surrogates.tuning import (
-    MOST_FITTED_POINTS,
+    MAX_FITTED_POINTS,
     POINTS_FOR_TRANSFORM,
     Tuner,
     best_transform,
@@ -62,25 +62,25 @@ def seconds_left(
     missing = len(plan.outputs) - sum(map(cache.has, _cache_keys(plan, output_keys)))
     return missing * (
         _seconds_to_choose_transform(points)
-        + _seconds_a_fit(points)
-        + plan.study.settings.tuning_trials * _seconds_a_trial(points)
+        + _seconds_per_fit(points)
+        + plan.study.settings.tuning_trials * _seconds_per_trial(points)
     )
 
 
 def _seconds_to_choose_transform(points: int) -> float:
-    return 2 * _seconds_a_fit(min(points, POINTS_FOR_TRANSFORM))
+    return 2 * _seconds_per_fit(min(points, POINTS_FOR_TRANSFORM))
 
 
 def seconds_to_condition(points: int) -> float:
     return 3e-11 * points**3 + 0.1
 
 
-def _seconds_a_fit(points: int) -> float:
+def _seconds_per_fit(points: int) -> float:
     return 2e-9 * min(points, POINTS_FOR_HYPERPARAMETERS) ** 3 + seconds_to_condition(points)
 
 
-def _seconds_a_trial(points: int) -> float:
-    return _seconds_a_fit(min(points, MOST_FITTED_POINTS))
+def _seconds_per_trial(points: int) -> float:
+    return _seconds_per_fit(min(points, MAX_FITTED_POINTS))
 
 
 def train_surrogates(
@@ -91,7 +91,7 @@ def train_surrogates(
     jobs, is_counted = [], simulated.resolution is not None
     for column, key in enumerate(_cache_keys(plan, simulated.output_keys)):
         outputs = simulated.outputs[:, column]
-        fewest = 50 if is_counted else 10 if plan.goals.fitted[column] else 3
+        fewest = 50 if is_counted else 10 if plan.objectives.fitted[column] else 3
         if np.isfinite(outputs).sum() < fewest:
             remedy = "Make each simulation larger" if is_counted else "Leave it out"
             raise RunFailedError(
@@ -101,7 +101,7 @@ def train_surrogates(
             None if simulated.resolution is None else PercentLogit(simulated.resolution[column])
         )
         jobs.append(
-            kept_in(context.cache, key, _train(inputs, outputs, counted, plan.study.settings))
+            cached(context.cache, key, _train(inputs, outputs, counted, plan.study.settings))
         )
     trained = context.run(Stage.TRAINING, jobs)
     trials = [
@@ -122,32 +122,34 @@ def with_failures(
     failed = np.isnan(outputs).all(axis=1)
     if not failed.any():
         return surrogates
-    form = Form(Warp("none", 1.0), Correlation("matern32"))
+    form = GPSpec(Warp("none", 1.0), Correlation("matern32"))
     work = partial(fit_process, surrogates.training_inputs, failed.astype(float), form)
-    [failure] = context.run(stage, [single(Chunk(work, _seconds_a_fit(len(outputs))))])
+    [failure] = context.run(stage, [single(Chunk(work, _seconds_per_fit(len(outputs))))])
     return replace(surrogates, failure=failure)
 
 
 def _train(
     inputs: Floats, outputs: Floats, transform: Transform | None, settings: Settings
 ) -> Job[Arrays]:
-    form = Form(transform or Warp("none", 1.0), Correlation(settings.kernel), settings.basis)
+    form = GPSpec(transform or Warp("none", 1.0), Correlation(settings.kernel), settings.basis)
     if transform is None:
         choosing = Chunk(
             partial(best_transform, inputs, outputs, form),
             _seconds_to_choose_transform(len(inputs)),
         )
         form = replace(form, transform=(yield choosing))
-    errors: list[tuple[Form, float]] = []
+    errors: list[tuple[GPSpec, float]] = []
     if settings.tuning_trials:
         tuner = Tuner(form.transform, settings.design_seed)
         for _ in range(settings.tuning_trials):
             form = tuner.ask()
             work = partial(validation_rmse, inputs, outputs, form)
-            errors.append((form, (yield Chunk(work, _seconds_a_trial(len(inputs))))))
+            errors.append((form, (yield Chunk(work, _seconds_per_trial(len(inputs))))))
             tuner.tell(score(*errors[-1]))
         form = min(errors, key=lambda tried: score(*tried))[0]
-    process = yield Chunk(partial(fit_process, inputs, outputs, form), _seconds_a_fit(len(inputs)))
+    process = yield Chunk(
+        partial(fit_process, inputs, outputs, form), _seconds_per_fit(len(inputs))
+    )
     rows = [
         (
             f.correlation.kernel,

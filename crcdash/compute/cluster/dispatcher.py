@@ -18,7 +18,7 @@ from distributed.comm import CommClosedError
 from crcdash.compute.jobs import WorkersLostError
 from crcdash.errors import RunFailedError
 
-_MOST_TRIES = 4
+_MAX_TRIES = 4
 SCHEDULER_LOST = "The connection to the Dask scheduler was lost."
 
 
@@ -100,11 +100,10 @@ class Dispatcher(Executor):
             self._dispatch()
 
     def _try_again(self, task: _Task) -> None:
-        if task.tries < _MOST_TRIES:
+        if task.tries < _MAX_TRIES:
             self._waiting.appendleft(task)
         else:
             reason = (
-                f"{_MOST_TRIES} workers died on the same piece of work. They may be short of "
-                "memory."
+                f"{_MAX_TRIES} workers died on the same piece of work. They may be short of memory."
             )
             task.result.set_exception(RunFailedError(reason))

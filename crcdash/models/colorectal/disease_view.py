@@ -14,7 +14,7 @@ from crcdash.models.colorectal.targets import OUTPUTS, SEXES, ColorectalTarget
 from crcdash.models.views import Axis, Figure, Panel, View
 
 AGE_AXIS = Axis("Age (years)")
-_MOST_SETS = 250
+_MAX_SETS = 250
 """Each costs four runs of the exact engine."""
 _AGES = np.arange(20, 100, 2)
 
@@ -88,7 +88,7 @@ DISEASE = View(
             "that meet it equally well can still disagree at any one age.",
             _prevalence,
             _outcomes,
-            _MOST_SETS,
+            _MAX_SETS,
         ),
         Figure(
             "cancer",
@@ -98,7 +98,7 @@ DISEASE = View(
             "decides how often screening is worthwhile. Boxes hold 50% of sets, and whiskers 95%.",
             _cancer,
             _outcomes,
-            _MOST_SETS,
+            _MAX_SETS,
         ),
     ),
 )

@@ -19,7 +19,7 @@ from crcdash.vectormath import LOG2_E, compiled, exp2, inlined
 # spoil rules of higher order. Slopes beyond the default bounds get more panels.
 _PANELS = 24
 _PANELS_PER_UNIT_OF_SLOPE = 2
-_SETS_A_BATCH = 256
+_SETS_PER_BATCH = 256
 
 
 class Expectation(NamedTuple):
@@ -43,7 +43,9 @@ def expected_shares(
     sets: Floats, sex: str, first_age: int, last_age: int, life_table: LifeTable | None = None
 ) -> Floats:
     """`Expectation.shares`, for any number of parameter sets."""
-    batches = (sets[start : start + _SETS_A_BATCH] for start in range(0, len(sets), _SETS_A_BATCH))
+    batches = (
+        sets[start : start + _SETS_PER_BATCH] for start in range(0, len(sets), _SETS_PER_BATCH)
+    )
     return np.concatenate(
         [
             expectation(rates_for(batch, sex, last_age, life_table), first_age).shares

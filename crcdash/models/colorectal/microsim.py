@@ -24,10 +24,10 @@ Indices = NDArray[np.uint32]
 Words = NDArray[np.uint64]
 
 # Sized so that a block stays in the processor's cache.
-_PEOPLE_A_BLOCK = 512
-_ADENOMAS_A_BLOCK = 2048
-_SETS_A_BATCH = 64
-_GAPS_A_REFILL = 256
+_PEOPLE_PER_BLOCK = 512
+_ADENOMAS_PER_BLOCK = 2048
+_SETS_PER_BATCH = 64
+_GAPS_PER_REFILL = 256
 
 _ONE = np.float32(1)
 # Any bound suits thinning; below this one, log(1 - bound) would lose precision in float32.
@@ -95,8 +95,8 @@ def simulate_counts(
     A set's result depends only on its own entry of `streams`.
     """
     counts = np.zeros((len(sets), last_age - first_age + 1, len(STATES)), dtype=np.int64)
-    for start in range(0, len(sets), _SETS_A_BATCH):
-        batch = slice(start, start + _SETS_A_BATCH)
+    for start in range(0, len(sets), _SETS_PER_BATCH):
+        batch = slice(start, start + _SETS_PER_BATCH)
         rates = rates_for(sets[batch], sex, last_age, life_table)
         for row, (stream, result) in enumerate(zip(streams[batch], counts[batch], strict=True)):
             stopping.check()
@@ -109,7 +109,7 @@ def _simulate_set(rates: Rates, row: int, stream: np.uint64, cohort: int, counts
     tables = _tables(rates, row, first_age)
     # Room for one more person of the highest risk, by more than 12 standard deviations.
     most = rates.personal_risks[-1] * tables.onset[-1]
-    room = _ADENOMAS_A_BLOCK + int(most + 12 * math.sqrt(most)) + 64
+    room = _ADENOMAS_PER_BLOCK + int(most + 12 * math.sqrt(most)) + 64
     adenomas, people = _empty_adenomas(room), _empty_people()
     patterns = np.zeros((2, math.ceil(len(counts) / 8), 256), np.int64)
     changes = np.zeros((2, len(rates.survival) + 1), np.int64)
@@ -127,9 +127,9 @@ def _empty_adenomas(room: int) -> _Adenomas:
 
 
 def _empty_people() -> _People:
-    death_year, horizon = np.empty((2, _PEOPLE_A_BLOCK), np.uint32)
-    lesion_years = np.zeros((_PEOPLE_A_BLOCK, 2, 2), np.uint64)
-    return _People(np.empty(_PEOPLE_A_BLOCK, np.float32), death_year, horizon, lesion_years)
+    death_year, horizon = np.empty((2, _PEOPLE_PER_BLOCK), np.uint32)
+    lesion_years = np.zeros((_PEOPLE_PER_BLOCK, 2, 2), np.uint64)
+    return _People(np.empty(_PEOPLE_PER_BLOCK, np.float32), death_year, horizon, lesion_years)
 
 
 def _tables(rates: Rates, row: int, first_age: int) -> _Tables:
@@ -188,7 +188,7 @@ def _draw_people(
     rates: Rates, tables: _Tables, people: _People, stream: np.uint64, cohort: int, first_age: int
 ) -> tuple[np.uint64, int, int]:
     """Draw a block, keeping those who live to be counted. Gives the people left and kept."""
-    drawn = min(cohort, _PEOPLE_A_BLOCK)
+    drawn = min(cohort, _PEOPLE_PER_BLOCK)
     percentiles, risks = rates.risk_percentiles, rates.personal_risks
     kept = np.uint64(0)
     for person in range(drawn):
@@ -214,17 +214,20 @@ def _draw_onsets(
     tables: _Tables, people: _People, adenomas: _Adenomas, stream: np.uint64, done: int, block: int
 ) -> tuple[np.uint64, int, int]:
     """Fill the pool with the next people's adenomas. Gives the people done and adenomas born."""
-    gaps = np.empty(_GAPS_A_REFILL, np.float32)
-    born, used = 0, _GAPS_A_REFILL
-    while done < block and born < _ADENOMAS_A_BLOCK:
+    gaps = np.empty(_GAPS_PER_REFILL, np.float32)
+    born, used = 0, _GAPS_PER_REFILL
+    while done < block and born < _ADENOMAS_PER_BLOCK:
         clock, end = 0.0, tables.onset[people.horizon[done]]
         spacing = 1 / people.risk[done]
         while born < len(adenomas.owner):
-            if used == _GAPS_A_REFILL:
-                for i in range(_GAPS_A_REFILL // 2):
+            if used == _GAPS_PER_REFILL:
+                for i in range(_GAPS_PER_REFILL // 2):
                     first, second = uniform_pair(stream, i)
-                    gaps[i], gaps[i + _GAPS_A_REFILL // 2] = -log_single(first), -log_single(second)
-                stream, used = skip_ahead(stream, _GAPS_A_REFILL // 2), 0
+                    gaps[i], gaps[i + _GAPS_PER_REFILL // 2] = (
+                        -log_single(first),
+                        -log_single(second),
+                    )
+                stream, used = skip_ahead(stream, _GAPS_PER_REFILL // 2), 0
             clock += gaps[np.uint64(used)] * spacing
             used += 1
             if not clock < end:

@@ -13,7 +13,7 @@ from crcdash.models.colorectal.disease_view import DISEASE
 from crcdash.models.colorectal.life_table_upload import LifeTableAttachment
 from crcdash.models.colorectal.parameters import ALL_PARAMETERS, DEFAULTS, PARAMETERS
 from crcdash.models.colorectal.risk_factor_view import RISK_FACTORS
-from crcdash.models.colorectal.simulator import ColonSimulator
+from crcdash.models.colorectal.simulator import ColorectalSimulator
 from crcdash.models.colorectal.study import ColorectalStudy
 from crcdash.models.colorectal.targets import DEFAULT_TARGETS, OUTPUTS, SEXES, ColorectalTarget
 from crcdash.models.protocol import FrontNote, Model, ModelOutput, Survey
@@ -21,13 +21,13 @@ from crcdash.study.parameters import Parameter, default_box
 from crcdash.study.study import Study
 
 # From these ages on, any population has several times these prevalences.
-_LEAST_LIKELY_PERCENT = {
+_MIN_PLAUSIBLE_PERCENT = {
     "early_adenoma": (40, 0.6),
     "advanced_adenoma": (50, 0.2),
     "crc": (55, 0.03),
 }
-_SMALLEST_SHARE_OF_DEFAULT = 1e-3
-_LEAST_SIZES = {"training_sets": 50, "test_sets": 10, "budget": 1_000}
+_MIN_SHARE_OF_DEFAULT = 1e-3
+_MIN_SIZES = {"training_sets": 50, "test_sets": 10, "budget": 1_000}
 _SURVEY_SIZE = 10_000
 
 # With onset fixed there are only so many lesions to share out among the three states. Each target
@@ -55,7 +55,7 @@ class ColorectalModel(Model):
     views = (RISK_FACTORS, DISEASE)
     attachments = (LifeTableAttachment(),)
     outputs_are_rates = True
-    least_difference = "5% in something that data could identify"
+    min_difference = "5% in something that data could identify"
     survey = Survey(
         _SURVEY_SIZE,
         tuple(
@@ -65,9 +65,11 @@ class ColorectalModel(Model):
         lambda percent: np.sqrt((percent * (100 - percent)).mean(axis=0) / _SURVEY_SIZE),
     )
 
-    def instance(self, study: ColorectalStudy, parameters: tuple[Parameter, ...]) -> ColonSimulator:
+    def instance(
+        self, study: ColorectalStudy, parameters: tuple[Parameter, ...]
+    ) -> ColorectalSimulator:
         cohort = study.settings.cohort
-        return ColonSimulator(parameters, study.used_targets, cohort, study.life_table)
+        return ColorectalSimulator(parameters, study.used_targets, cohort, study.life_table)
 
     @cached_property
     def examples(self) -> Mapping[str, Study]:
@@ -82,9 +84,12 @@ class ColorectalModel(Model):
             return "must be a prevalence in percent, from 0 to 100"
         # Slow progression does give so few advanced adenomas, so there the early ones decide.
         early = max((each.value for each in targets if each.name == "early_adenoma"), default=0)
-        if target.name == "advanced_adenoma" and early >= _LEAST_LIKELY_PERCENT["early_adenoma"][1]:
+        if (
+            target.name == "advanced_adenoma"
+            and early >= _MIN_PLAUSIBLE_PERCENT["early_adenoma"][1]
+        ):
             return None
-        age, least = _LEAST_LIKELY_PERCENT[target.name]
+        age, least = _MIN_PLAUSIBLE_PERCENT[target.name]
         is_old_enough = target.age_from + target.age_to >= 2 * age
         if 0 < target.value < least and is_old_enough and not target.unit:
             return (
@@ -96,12 +101,12 @@ class ColorectalModel(Model):
     def study_problems(self, study: ColorectalStudy) -> dict[str, str]:
         problems = {
             f"settings.{name}": f"must be at least {least:,} for {self.title}"
-            for name, least in _LEAST_SIZES.items()
+            for name, least in _MIN_SIZES.items()
             if (getattr(study.settings, name) or least) < least
         }
         for p in self.parameters:
             low, high = ends_of(study.bounds.get(p.name, p.default))
-            least = p.default * _SMALLEST_SHARE_OF_DEFAULT if p.log else 0
+            least = p.default * _MIN_SHARE_OF_DEFAULT if p.log else 0
             if low < least * (1 - 1e-9) or high > p.largest:
                 problems[f"bounds.{p.name}"] = f"must lie between {least:g} and {p.largest:g}"
         return problems
@@ -144,7 +149,7 @@ class ColorectalModel(Model):
         )
 
     def warm_up(self, exact_only: bool = False) -> None:
-        simulator = ColonSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=100)
+        simulator = ColorectalSimulator(PARAMETERS, DEFAULT_TARGETS, cohort=100)
         simulator.expected(DEFAULTS[None])
         if not exact_only:
             simulator.simulate(np.array([DEFAULTS, 2 * DEFAULTS]), row_streams([0], 2))

@@ -13,7 +13,7 @@ from crcdash.errors import InputError
 from crcdash.models.colorectal.life_table import LifeTable
 from crcdash.models.colorectal.parameters import OPTIONAL_PARAMETERS, PARAMETERS
 from crcdash.models.colorectal.simulator import EXACT_COST, BirthCohort, prevalence
-from crcdash.models.colorectal.study import MOST_PEOPLE, Cohort
+from crcdash.models.colorectal.study import MAX_PEOPLE, Cohort
 from crcdash.models.colorectal.targets import OUTPUTS, Subgroup
 from crcdash.study.fields import AnyCase, Seed
 from crcdash.study.parameter_sets import SetsSource, read_parameter_sets
@@ -38,8 +38,8 @@ def simulate_table(source: SetsSource, simulation: Simulation, sink: ProgressSin
     cost = EXACT_COST
     if simulation.engine == "micro":
         cost = BirthCohort(simulation, simulation.cohort).cost
-        if len(sets) * simulation.cohort > MOST_PEOPLE:
-            raise InputError({"cohort": f"cohort × sets must be at most {MOST_PEOPLE:,}"})
+        if len(sets) * simulation.cohort > MAX_PEOPLE:
+            raise InputError({"cohort": f"cohort × sets must be at most {MAX_PEOPLE:,}"})
     streams = row_streams([simulation.seed], len(sets))
     with thread_workers() as workers:
         tracker = Tracker(sink, {Stage.SIMULATING: cost.seconds_per_set * len(sets)}, workers.count)

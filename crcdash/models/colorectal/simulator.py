@@ -68,7 +68,7 @@ class BirthCohort:
 
 
 @dataclass(frozen=True)
-class ColonSimulator(ExactSimulator):
+class ColorectalSimulator(ExactSimulator):
     """Its outputs are prevalences in percent."""
 
     cohort: int

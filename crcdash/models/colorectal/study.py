@@ -14,7 +14,7 @@ from crcdash.study.settings import PresetName, Settings
 from crcdash.study.study import NamedModelStudy
 from crcdash.study.target_tables import TargetReader
 
-MOST_PEOPLE = 20_000_000_000
+MAX_PEOPLE = 20_000_000_000
 
 Cohort = Annotated[int, whole_number(100, 10_000_000)]
 
@@ -28,10 +28,10 @@ class ColorectalSettings(Settings):
 
     @model_validator(mode="after")
     def _has_few_enough_people(self) -> Self:
-        if self.engine == "micro" and self.cohort * self.simulation_budget > MOST_PEOPLE:
-            raise InputError({"budget": f"cohort × budget must be at most {MOST_PEOPLE:,}"})
-        if self.cohort * (self.training_sets + self.test_sets) > MOST_PEOPLE:
-            problem = f"cohort × (training + test sets) must be at most {MOST_PEOPLE:,}"
+        if self.engine == "micro" and self.cohort * self.simulation_budget > MAX_PEOPLE:
+            raise InputError({"budget": f"cohort × budget must be at most {MAX_PEOPLE:,}"})
+        if self.cohort * (self.training_sets + self.test_sets) > MAX_PEOPLE:
+            problem = f"cohort × (training + test sets) must be at most {MAX_PEOPLE:,}"
             raise InputError({"cohort": problem})
         return self
 

@@ -25,9 +25,9 @@ from crcdash.study.study import Study
 from crcdash.study.targets import Target
 from crcdash.wording import listed
 
-MOST_PARAMETERS = 200
-FEWEST_RUNS = 25
-FEWEST_CHECKS = 60
+MAX_PARAMETERS = 200
+MIN_RUNS = 25
+MIN_CHECKS = 60
 """What a budget must leave once the designs are simulated."""
 
 # The tables of results have columns of their own under these names.
@@ -67,7 +67,7 @@ class ExternalModel(Model):
 
     def instance(self, study: Study, parameters: tuple[Parameter, ...]) -> ModelInstance:
         sizes = study.settings
-        least = sizes.training_sets + sizes.test_sets + FEWEST_CHECKS * (1 + study.posterior)
+        least = sizes.training_sets + sizes.test_sets + MIN_CHECKS * (1 + study.posterior)
         if least > sizes.simulation_budget:
             problem = f"must be at least {least:,}, for the designs and a few checks"
             raise InputError({"settings.budget": f"{problem}; or make them smaller"})
@@ -119,10 +119,8 @@ def _from_tables(study: Study, earlier_batches: EarlierBatches) -> RunTables:
     ]
     checks.refuse(_name_problems(names))
     sets, outputs, batches = read_runs(tables, names, keys, earlier_batches(names))
-    if (usable := len(np.unique(sets[np.isfinite(outputs).all(axis=1)], axis=0))) < FEWEST_RUNS:
-        problem = (
-            f"hold {usable} different sets with every output; at least {FEWEST_RUNS} are needed"
-        )
+    if (usable := len(np.unique(sets[np.isfinite(outputs).all(axis=1)], axis=0))) < MIN_RUNS:
+        problem = f"hold {usable} different sets with every output; at least {MIN_RUNS} are needed"
         raise InputError({"model.tables": problem})
     parameters = []
     for name, values in zip(names, sets.T, strict=True):
@@ -138,8 +136,8 @@ def _from_tables(study: Study, earlier_batches: EarlierBatches) -> RunTables:
 
 
 def _name_problems(names: Sequence[str]) -> checks.Problems:
-    if len(names) > MOST_PARAMETERS:
-        return {"bounds": f"there are more than the limit of {MOST_PARAMETERS} parameters"}
+    if len(names) > MAX_PARAMETERS:
+        return {"bounds": f"there are more than the limit of {MAX_PARAMETERS} parameters"}
     counts = Counter(map(column_name, names))
     return {
         f"bounds.{name}": "is named twice; keep one"

@@ -11,7 +11,7 @@ from crcdash.errors import InputError
 from crcdash.study.fields import Checked, Number
 
 PASSED_DIRECTLY = "<passed from Python>"
-MOST_TABLES = 100
+MAX_TABLES = 100
 
 
 def _as_list(value: Any) -> Any:
@@ -25,7 +25,7 @@ Texts = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
 class ModelSource(Checked):
     function: str | Callable[..., Any] | None = None
     command: Annotated[tuple[str, ...], Field(min_length=1)] | None = None
-    tables: Annotated[Texts, Field(max_length=MOST_TABLES)] | None = None
+    tables: Annotated[Texts, Field(max_length=MAX_TABLES)] | None = None
     parameters: Texts | None = None
     """Which of the tables' columns are parameters."""
     depends: Texts = ()

@@ -5,7 +5,7 @@ from crcdash.calibration.run import Run
 from crcdash.reporting.figures.grid import Grid
 from crcdash.reporting.figures.style import GROUP_COLOURS, GROUP_LABELS, Spec, axis_title
 
-_MOST_POINTS = 6_000
+_MAX_POINTS = 6_000
 _PANELS = {
     "hypervolume": ("Hypervolume", axis_title("Share of the box of log misses")),
     "spread": (
@@ -22,7 +22,7 @@ def convergence(run: Run) -> Spec:
     for column, (title, y_axis) in _PANELS.items():
         grid.panel(f"<b>{title}</b>", axis_title("Generation"), y_axis)
         for (criterion, number), generations in searches:
-            drawn = evenly_thinned(generations, _MOST_POINTS // len(searches))
+            drawn = evenly_thinned(generations, _MAX_POINTS // len(searches))
             name = GROUP_LABELS[criterion]
             grid.add(
                 {

@@ -10,8 +10,8 @@ from crcdash.reporting.figures.histograms import parameter_axis
 from crcdash.reporting.figures.style import BACKDROP, FAILED, Spec, axis_title, plain
 from crcdash.study.parameters import Parameter
 
-_MOST_DRAWN = 1_000
-_MOST_PARAMETERS = 4
+_MAX_DRAWN = 1_000
+_MAX_PARAMETERS = 4
 _BINS = 12
 
 
@@ -24,11 +24,11 @@ def _telling_parameters(run: Run) -> list[Parameter]:
         p: ks_2samp(run.failures[p.name], worked[p.name], method="asymp").statistic
         for p in run.free_parameters
     }
-    return sorted(distance, key=lambda parameter: -distance[parameter])[:_MOST_PARAMETERS]
+    return sorted(distance, key=lambda parameter: -distance[parameter])[:_MAX_PARAMETERS]
 
 
 def _worked(run: Run) -> pd.DataFrame:
-    return run.designs[~np.isnan(run.worst_misses(run.designs))]
+    return run.designs[~np.isnan(run.worst_errors(run.designs))]
 
 
 def failure_map(run: Run) -> Spec:
@@ -44,7 +44,7 @@ def failure_map(run: Run) -> Spec:
             ("Worked, in the designs", worked, {"color": BACKDROP, "size": 5}),
             ("Failed", run.failures, {"color": FAILED, "size": 6, "symbol": "x"}),
         ):
-            drawn = evenly_thinned(sets, _MOST_DRAWN)
+            drawn = evenly_thinned(sets, _MAX_DRAWN)
             reasons = [plain(why[:120]) for why in drawn.get("reason", [name] * len(drawn))]
             points = {
                 "x": drawn[across.name].to_numpy(),

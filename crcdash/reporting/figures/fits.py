@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crcdash.analysis.errors import relative_misses
+from crcdash.analysis.errors import relative_errors
 from crcdash.calibration.run import Run
 from crcdash.reporting.figures.grid import Grid
 from crcdash.reporting.figures.groups import Group, groups_of
@@ -21,7 +21,7 @@ from crcdash.reporting.selected import Selected
 from crcdash.study.objectives import Output
 
 _BINS = 41
-_MOST_PANELS = 6
+_MAX_PANELS = 6
 
 
 def _grid(run: Run) -> Grid:
@@ -48,7 +48,7 @@ def fit_spread(selected: Selected) -> Spec:
     grid, groups = _grid(run), groups_of(selected)
     if not selected.whole[run.columns("simulated")].notna().any(axis=None):
         return against_limits(run, groups, "predicted")
-    if len(run.outputs) > _MOST_PANELS:
+    if len(run.outputs) > _MAX_PANELS:
         return against_limits(run, groups)
     for output in run.outputs:
         limits, column = run.verification.limits[output.key], f"simulated_{output.key}"
@@ -63,7 +63,7 @@ def fit_spread(selected: Selected) -> Spec:
 
 
 def compromises(run: Run) -> Spec:
-    if len(run.outputs) > _MOST_PANELS:
+    if len(run.outputs) > _MAX_PANELS:
         return against_limits(run, [Group("Compromises", INK, run.compromises)])
     grid = _grid(run)
     for output in run.outputs:
@@ -77,7 +77,7 @@ def compromises(run: Run) -> Spec:
                 "x": values.to_numpy(),
                 "y": [f"Set {id}" for id in values.index],
                 "marker": {"color": INK, "size": 8},
-                "customdata": relative_misses(values.to_numpy(), np.array(output.target)),
+                "customdata": relative_errors(values.to_numpy(), np.array(output.target)),
                 "hovertemplate": "%{y}: %{x:.4g} (%{customdata:+.1%})<extra></extra>",
             }
         )

@@ -21,8 +21,8 @@ from crcdash.study.criteria import Criterion
 from crcdash.study.objectives import Objective
 from crcdash.study.parameters import Parameter
 
-_MOST_TARGETS_ON_HOVER = 4
-MOST_DRAWN = 200
+_MAX_TARGETS_ON_HOVER = 4
+MAX_DRAWN = 200
 """Of each group."""
 _MARK_SYMBOLS = ("star", "triangle-up", "triangle-down", "square", "x", "cross", "hexagon")
 
@@ -87,7 +87,7 @@ class FrontView:
 
     @property
     def is_thinned(self) -> bool:
-        return any(len(group.sets) > MOST_DRAWN for group in self._groups)
+        return any(len(group.sets) > MAX_DRAWN for group in self._groups)
 
     def in_space(self) -> Spec:
         """In three dimensions or, with fewer objectives, the first projection on its own."""
@@ -140,7 +140,7 @@ class FrontView:
 
     @cached_property
     def _drawn(self) -> list[Group]:
-        return [replace(g, sets=evenly_thinned(g.sets, MOST_DRAWN)) for g in self._groups]
+        return [replace(g, sets=evenly_thinned(g.sets, MAX_DRAWN)) for g in self._groups]
 
     def _layers(self, size: float) -> Iterator[tuple[Floats, Spec]]:
         for group in self._drawn:
@@ -186,7 +186,7 @@ class FrontView:
     def _hover(self, sets: pd.DataFrame) -> Spec:
         run = self.selected.run
         shown = list(dict.fromkeys(i for objective in self.objectives for i in objective.members))
-        shown = shown if len(shown) <= _MOST_TARGETS_ON_HOVER else []
+        shown = shown if len(shown) <= _MAX_TARGETS_ON_HOVER else []
         count, values = len(shown), [run.values(sets, kind)[:, shown] for kind in VALUES]
         lines = [
             f"{plain(o.label)}: predicted %{{customdata[{1 + i}]:.4~g}}, "
@@ -203,7 +203,7 @@ class FrontView:
 
 def _frontier(kind: Values, plane: Floats) -> Spec:
     dash = "dot" if kind == "predicted" else "solid"
-    return points(evenly_thinned(plane[frontier(*plane.T)], MOST_DRAWN)) | {
+    return points(evenly_thinned(plane[frontier(*plane.T)], MAX_DRAWN)) | {
         "name": f"Frontier, {kind}",
         "mode": "lines",
         "line": {"color": INK, "width": 1.5, "shape": "hv", "dash": dash},

@@ -6,7 +6,7 @@ import numpy as np
 
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.calibration.run import Run, objective_column
-from crcdash.reporting.figures.front import MOST_DRAWN
+from crcdash.reporting.figures.front import MAX_DRAWN
 from crcdash.reporting.figures.groups import Group
 from crcdash.reporting.figures.space import marker, objective_axes, points, space_figure
 from crcdash.reporting.figures.style import RUN_COLOURS, Spec, plain
@@ -41,7 +41,7 @@ def fronts_overlaid(runs: Mapping[str, Run]) -> Spec:
     objectives = shared_objectives(runs)[:3]
     columns = [objective_column("sse", "simulated", objective) for objective in objectives]
     fronts = [
-        evenly_thinned(Selected(run, "front").sets[columns].dropna(), MOST_DRAWN).to_numpy()
+        evenly_thinned(Selected(run, "front").sets[columns].dropna(), MAX_DRAWN).to_numpy()
         for run in runs.values()
     ]
     traces = [

@@ -8,7 +8,7 @@ from crcdash.reporting.figures.style import RULE, Spec, figure, plain
 from crcdash.reporting.selected import Selected
 from crcdash.study.parameters import Parameter
 
-MOST_DRAWN = 1_000
+MAX_DRAWN = 1_000
 """Of each group."""
 
 
@@ -57,7 +57,7 @@ def pair_scatter(selected: Selected, across: Parameter, up: Parameter) -> Spec:
     grid = Grid(1, 1, row_pixels=410)
     grid.panel("", *(parameter_axis(p, *selected.run.ends(p)) for p in (across, up)))
     for group in groups_of(selected):
-        sets = evenly_thinned(group.sets, MOST_DRAWN)
+        sets = evenly_thinned(group.sets, MAX_DRAWN)
         grid.add(
             {
                 "type": "scatter",

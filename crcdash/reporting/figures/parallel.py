@@ -16,9 +16,9 @@ from crcdash.reporting.figures.style import INK, MUTED, Spec, figure, plain, tra
 from crcdash.reporting.selected import Selected
 from crcdash.study.criteria import Criterion
 
-MOST_DRAWN = 150
+MAX_DRAWN = 150
 """Of each group."""
-_MOST_OBJECTIVES = 5
+_MAX_OBJECTIVES = 5
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def parallel_axes(selected: Selected, measure: Criterion) -> list[Axis]:
     """From left to right, at 0, 1, 2 and so on."""
     run = selected.run
     axes = [Axis(p.name, p.symbol, *run.ends(p), p.log) for p in run.free_parameters]
-    for objective in run.objectives[:_MOST_OBJECTIVES]:
+    for objective in run.objectives[:_MAX_OBJECTIVES]:
         values = selected.whole[objective_column(measure, "simulated", objective)]
         if values.count():
             label = objective.label if "," in objective.label else objective.label.split()[0]
@@ -58,7 +58,7 @@ def parallel_coordinates(selected: Selected, measure: Criterion) -> Spec:
     axes = parallel_axes(selected, measure)
     places, traces = np.arange(len(axes)), []
     for group in groups_of(selected):
-        sets = evenly_thinned(group.sets, MOST_DRAWN)
+        sets = evenly_thinned(group.sets, MAX_DRAWN)
         heights = [axis.height(sets[axis.column].to_numpy()) for axis in axes]
         traces.append(
             {

@@ -4,7 +4,7 @@ import numpy as np
 
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.calibration.run import Run, Values
-from crcdash.calibration.uncertainty import insight_of
+from crcdash.calibration.uncertainty import analysis_of
 from crcdash.reporting.figures.grid import Grid
 from crcdash.reporting.figures.groups import Group, groups_of
 from crcdash.reporting.figures.histograms import histogram, parameter_axis
@@ -21,8 +21,8 @@ from crcdash.reporting.figures.targets import against_limits
 from crcdash.reporting.selected import Selected
 
 _BINS = 24
-_MOST_TICKS = 40
-_MOST_PANELS = 6
+_MAX_TICKS = 40
+_MAX_PANELS = 6
 
 
 def _draws(run: Run) -> Group:
@@ -35,7 +35,7 @@ def marginals(run: Run) -> Spec:
     columns = min(max(len(free), 2), 4)
     grid = Grid(len(free), columns, row_pixels=190 if len(free) > columns else 280, gap=0.055)
     others = [group for pool in ("front", "fits") for group in groups_of(Selected(run, pool))]
-    narrowed = insight_of(run).narrowing["narrowed"]
+    narrowed = analysis_of(run).narrowing["narrowed"]
     for index, parameter in enumerate(free):
         edges = parameter.edges(*run.ends(parameter), _BINS)
         title = f"<b>{plain(parameter.symbol)}</b> {max(narrowed[index], 0):.0%} narrower"
@@ -49,7 +49,7 @@ def marginals(run: Run) -> Spec:
             y_title | {"range": [0, top], "nticks": 4},
         )
         for row, group in enumerate(others):
-            ticks = evenly_thinned(group.sets[parameter.name].to_numpy(), _MOST_TICKS)
+            ticks = evenly_thinned(group.sets[parameter.name].to_numpy(), _MAX_TICKS)
             marker = {"symbol": "line-ns", "size": 6, "line": {"color": group.colour, "width": 1}}
             places = {"x": ticks, "y": np.full(len(ticks), top * (0.95 - 0.09 * row))}
             grid.add(
@@ -81,7 +81,7 @@ def predictions(run: Run) -> Spec:
     kind: Values = (
         "simulated" if draws.sets[run.columns("simulated")].notna().any(axis=None) else "predicted"
     )
-    if len(run.outputs) > _MOST_PANELS:
+    if len(run.outputs) > _MAX_PANELS:
         return against_limits(run, [*groups_of(Selected(run, "fits")), draws], kind)
     grid = Grid(len(run.outputs), min(len(run.outputs), 3), row_pixels=260)
     for output in run.outputs:

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from crcdash.calibration.run import Run
-from crcdash.calibration.uncertainty import insight_of
+from crcdash.calibration.uncertainty import analysis_of
 from crcdash.reporting.figures.bands import add_band, curve
 from crcdash.reporting.figures.grid import Grid
 from crcdash.reporting.figures.groups import Group
@@ -28,7 +28,7 @@ ORDERS: dict[Order, str] = {"total": "Total", "first_order": "First-order"}
 
 def sensitivity_map(run: Run, order: Order = "total") -> Spec:
     """Cells are at whole numbers: targets across, free parameters down."""
-    table, shape = insight_of(run).sensitivity, (len(run.free_parameters), len(run.outputs))
+    table, shape = analysis_of(run).sensitivity, (len(run.free_parameters), len(run.outputs))
     values, margins = (
         table[name].to_numpy().reshape(shape).round(3) for name in (order, f"{order}_margin")
     )
@@ -83,12 +83,12 @@ def sensitivity_map(run: Run, order: Order = "total") -> Spec:
 
 
 def effect_curve(run: Run, free_index: int, output_index: int) -> Spec:
-    insight, parameter, output = (
-        insight_of(run),
+    analysis, parameter, output = (
+        analysis_of(run),
         run.free_parameters[free_index],
         run.outputs[output_index],
     )
-    values, outputs = insight.effect(free_index)
+    values, outputs = analysis.effect(free_index)
     curves, grid = outputs[..., output_index], Grid(1, 1, row_pixels=380)
     kind = "Simulated" if run.verification.engine == "exact" else "Predicted"
     grid.panel(

@@ -19,7 +19,7 @@ from crcdash.reporting.figures.style import (
     with_unit,
 )
 from crcdash.study.criteria import MISFIT_NAMES, Criterion
-from crcdash.study.objectives import Goals, Objective
+from crcdash.study.objectives import Objective, Objectives
 
 
 def objective_title(measure: Criterion, objective: Objective, joint: str = ", ") -> str:
@@ -77,10 +77,10 @@ def space_figure(traces: Sequence[Spec], axes: Sequence[Spec]) -> Spec:
     )
 
 
-def preview_figure(preview: Preview, goals: Goals) -> Spec:
+def preview_figure(preview: Preview, objectives: Objectives) -> Spec:
     """The fronts of a search that is under way. Nothing in them has been simulated."""
     fronts = {
-        name: goals.plottable_misfits("sse", np.array(rows)) for name, rows in preview.items()
+        name: objectives.plottable_misfits("sse", np.array(rows)) for name, rows in preview.items()
     }
     traces = [
         points(objectives)
@@ -93,5 +93,5 @@ def preview_figure(preview: Preview, goals: Goals) -> Spec:
     ]
     return space_figure(
         traces,
-        objective_axes("sse", goals.objectives, np.vstack(list(fronts.values())), True, "<br>"),
+        objective_axes("sse", objectives.groups, np.vstack(list(fronts.values())), True, "<br>"),
     )

@@ -16,22 +16,24 @@ from crcdash.reporting.figures.style import (
     with_unit,
 )
 
-MOST_DRAWN = 1_000
-TARGETS_A_PAGE = 3
+MAX_DRAWN = 1_000
+TARGETS_PER_PAGE = 3
 
 
 def surrogate_check(run: Run, page: int | None = None) -> Spec:
     """A column for each target, with its training design above its test design."""
-    outputs = run.outputs if page is None else run.outputs[page * TARGETS_A_PAGE :][:TARGETS_A_PAGE]
+    outputs = (
+        run.outputs if page is None else run.outputs[page * TARGETS_PER_PAGE :][:TARGETS_PER_PAGE]
+    )
     panels = [
         (design, output)
-        for first in range(0, len(outputs), TARGETS_A_PAGE)
+        for first in range(0, len(outputs), TARGETS_PER_PAGE)
         for design in DESIGN_COLOURS
-        for output in outputs[first : first + TARGETS_A_PAGE]
+        for output in outputs[first : first + TARGETS_PER_PAGE]
     ]
-    grid = Grid(len(panels), min(len(outputs), TARGETS_A_PAGE), row_pixels=290)
+    grid = Grid(len(panels), min(len(outputs), TARGETS_PER_PAGE), row_pixels=290)
     for design, output in panels:
-        sets = evenly_thinned(run.sets[run.sets["source"] == design], MOST_DRAWN)
+        sets = evenly_thinned(run.sets[run.sets["source"] == design], MAX_DRAWN)
         simulated = sets[f"simulated_{output.key}"].to_numpy()
         predicted = sets[f"predicted_{output.key}"].to_numpy()
         grid.panel(

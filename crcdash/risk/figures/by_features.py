@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from crcdash.risk.check import ModelCheck
-from crcdash.risk.clusters import PEOPLE_A_CLUSTER, Clusters
+from crcdash.risk.clusters import PEOPLE_PER_CLUSTER, Clusters
 from crcdash.risk.figures.cluster_map import MAP_PIXELS, cluster_map, map_axes
-from crcdash.risk.figures.forests import MOST_ROWS, clearest, subgroup_forest
+from crcdash.risk.figures.forests import MAX_ROWS, clearest, subgroup_forest
 from crcdash.risk.figures.section import Section
 from crcdash.risk.figures.text_tables import subgroups_table
 from crcdash.wording import counted
@@ -51,7 +51,7 @@ def feature_sections(
 
 def _how_found(clusters: Clusters) -> str:
     if len(clusters.bic) < 2:
-        return f"Two clusters take at least {2 * PEOPLE_A_CLUSTER} people."
+        return f"Two clusters take at least {2 * PEOPLE_PER_CLUSTER} people."
     is_sample = len(clusters.sample) < len(clusters.partition.codes)
     chosen = min(clusters.bic, key=clusters.bic.__getitem__)
     return (
@@ -68,6 +68,6 @@ def _key(table: pd.DataFrame, noun: str) -> str:
 
 
 def subgroup_section(name: str, title: str, about: str, table: pd.DataFrame) -> Section:
-    cut = [f"These are the {MOST_ROWS} clearest of {len(table)}."] * (len(table) > MOST_ROWS)
+    cut = [f"These are the {MAX_ROWS} clearest of {len(table)}."] * (len(table) > MAX_ROWS)
     figure, tables = subgroup_forest(table, "description"), [subgroups_table(clearest(table))]
     return Section(name, title, about, figure, tables, [*cut, _key(table, "subgroup")], True)

@@ -11,7 +11,7 @@ from crcdash.risk.features import Feature
 from crcdash.risk.figures.look import MARGIN, colour, label, labels, line, markers
 
 MAP_PIXELS = 340
-_MOST_POINTS = 1_200
+_MAX_POINTS = 1_200
 _JITTER = 0.3
 _RADIUS = 1.79  # holds 80% of a two-dimensional normal distribution
 
@@ -34,7 +34,7 @@ def cluster_map(clusters: Clusters, across: Feature, up: Feature, with_people: b
     partition, random = clusters.partition, np.random.default_rng(0)
     codes = partition.codes[clusters.sample]
     points = np.column_stack([_placed(each, clusters.sample, random) for each in (across, up)])
-    is_drawn = np.arange(len(codes)) % (len(codes) // _MOST_POINTS + 1) == 0
+    is_drawn = np.arange(len(codes)) % (len(codes) // _MAX_POINTS + 1) == 0
     dots, outlines, numbers = [], [], []
     for code, words in enumerate(partition.descriptions):
         members, shade = (codes == code) & ~np.isnan(points).any(axis=1), colour(code)

@@ -6,8 +6,8 @@ from itertools import islice
 from crcdash.risk.check import Check, ModelCheck
 from crcdash.risk.comparison import heterogeneity
 from crcdash.risk.figures.curves import curves_together
-from crcdash.risk.figures.forests import MOST_ROWS, statistics_forest
-from crcdash.risk.figures.look import MOST_SERIES
+from crcdash.risk.figures.forests import MAX_ROWS, statistics_forest
+from crcdash.risk.figures.look import MAX_SERIES
 from crcdash.risk.figures.section import Section
 from crcdash.risk.figures.text_tables import differences_table, side_by_side_table
 from crcdash.risk.phrases import p_is
@@ -64,12 +64,12 @@ def _figures(kind: str, found: Mapping[str, Statistics]) -> Iterator[Section]:
     yield Section(
         f"{kind}-curves",
         f"Smooth curves, by {kind}",
-        f"Above the dotted line, risks are too low.{of(MOST_SERIES)}",
-        curves_together(largest(found, MOST_SERIES)),
+        f"Above the dotted line, risks are too low.{of(MAX_SERIES)}",
+        curves_together(largest(found, MAX_SERIES)),
     )
     yield Section(
         f"{kind}-forest",
         f"Calibration and discrimination, by {kind}",
-        f"Dotted lines are the ideals.{of(MOST_ROWS)}",
-        statistics_forest(largest(found, MOST_ROWS)),
+        f"Dotted lines are the ideals.{of(MAX_ROWS)}",
+        statistics_forest(largest(found, MAX_ROWS)),
     )

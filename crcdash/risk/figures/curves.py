@@ -31,7 +31,7 @@ from crcdash.risk.ranked import Ranked
 from crcdash.risk.statistics import Statistics
 
 _BINS = 50
-_MOST_BANDS = 4
+_MAX_BANDS = 4
 
 
 def calibration_plot(found: Statistics) -> Spec:
@@ -60,7 +60,7 @@ def calibration_plot(found: Statistics) -> Spec:
 def curves_together(found: Mapping[str, Statistics], threshold: float | None = None) -> Spec:
     traces = [diagonal()]
     for at, (name, each) in enumerate(zip(labels(list(found)), found.values(), strict=True)):
-        bands = [_band(each, colour(at))] if len(found) <= _MOST_BANDS else []
+        bands = [_band(each, colour(at))] if len(found) <= _MAX_BANDS else []
         parts = (*bands, _curve(each, name, colour(at)))
         traces += [trace | {"legendgroup": str(at)} for trace in parts]
     across = max(_reach(found.values()), threshold or 0)

@@ -20,7 +20,7 @@ from crcdash.risk.figures.look import (
 )
 from crcdash.risk.statistics import Statistics
 
-MOST_ROWS = 30
+MAX_ROWS = 30
 _ROW_PIXELS = 24
 _PANELS = {
     "calibration_intercept": ("Intercept", 0),
@@ -31,7 +31,7 @@ _PANELS = {
 
 def clearest(table: pd.DataFrame) -> pd.DataFrame:
     """No more rows than can be read, in the table's own order."""
-    return table.nsmallest(MOST_ROWS, "p").sort_index()
+    return table.nsmallest(MAX_ROWS, "p").sort_index()
 
 
 def subgroup_forest(table: pd.DataFrame, names: str = "value", least_pixels: int = 220) -> Spec:

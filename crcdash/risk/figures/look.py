@@ -18,30 +18,30 @@ from crcdash.reporting.figures.style import (
 
 BLUE, ORANGE, GREEN = (GROUP_COLOURS[key] for key in ("sse", "poisson", "fits"))
 _COLOURS = (BLUE, ORANGE, GREEN, YOURS, *RUN_COLOURS[1:], *DESIGN_COLOURS.values(), RUN_COLOURS[0])
-MOST_SERIES = len(_COLOURS)
+MAX_SERIES = len(_COLOURS)
 PIXELS = 400
 MARGIN = {"l": 56, "r": 16, "t": 34, "b": 44}
-_LONGEST_LABEL = 34
+_MAX_LABEL_LENGTH = 34
 _CONTEXT = 6
 
 
 def colour(position: int) -> str:
-    return _COLOURS[position % MOST_SERIES]
+    return _COLOURS[position % MAX_SERIES]
 
 
 def label(text: str) -> str:
     """A user's words, short enough for an axis or a legend."""
-    return plain(_elided(text, _LONGEST_LABEL))
+    return plain(_elided(text, _MAX_LABEL_LENGTH))
 
 
 def labels(names: Sequence[str]) -> list[str]:
     """As `label`, but names that differ still do."""
-    short = {name: _elided(name, _LONGEST_LABEL) for name in names}
+    short = {name: _elided(name, _MAX_LABEL_LENGTH) for name in names}
     for text in set(short.values()):
         if len(alike := [name for name in short if short[name] == text]) > 1:
             # Keep the opening, and skip to just before they part.
             shared = [len(set(letters)) == 1 for letters in zip_longest(*alike)].index(False)
-            start, room = max(shared - _CONTEXT, _CONTEXT), _LONGEST_LABEL - _CONTEXT - 1
+            start, room = max(shared - _CONTEXT, _CONTEXT), _MAX_LABEL_LENGTH - _CONTEXT - 1
             short |= {name: f"{name[:_CONTEXT]}…{_elided(name[start:], room)}" for name in alike}
     uses = Counter(short.values())
     return [plain(short[name] if uses[short[name]] == 1 else name) for name in names]

@@ -14,7 +14,7 @@ from crcdash.risk.columns import cell_text, label_key
 from crcdash.risk.phrases import people, rate
 from crcdash.risk.suggesting import possible_outcomes
 from crcdash.web.address import Address
-from crcdash.web.assess.session import ROLES, SINGLE_ROLES, Sitting
+from crcdash.web.assess.session import ROLES, SINGLE_ROLES, RiskSession
 from crcdash.web.page import Content
 from crcdash.web.widgets import aria, card, link, muted, slot, switch, table
 
@@ -32,21 +32,21 @@ def layout() -> html.Div:
     return html.Div([choosing, html.Div(reading, className="sticky-aside")], className="with-aside")
 
 
-def content(sitting: Sitting) -> Content:
-    cells = sitting.table.cells
+def content(session: RiskSession) -> Content:
+    cells = session.table.cells
     rows = [
         [
             header or "(no name)",
             html.Span(_preview(cells[header]), className="excerpt"),
-            _roles(sitting, at, header),
+            _roles(session, at, header),
         ]
         for at, header in enumerate(cells)
     ]
-    if sitting.columns("outcome"):
-        status = html.Div(_readiness(sitting), className="stack", role="status")
-        reading = [*_questions(sitting), status]
+    if session.columns("outcome"):
+        status = html.Div(_readiness(session), className="stack", role="status")
+        reading = [*_questions(session), status]
     else:
-        reading = [_outcome_question(sitting)]
+        reading = [_outcome_question(session)]
     return {"roles": table("Columns", ["Column", "First rows", "Role"], rows), "reading": reading}
 
 
@@ -59,28 +59,28 @@ def _preview(column: pd.Series) -> str:
     return " · ".join(cell_text(cell)[:20] or "(empty)" for cell in column.iloc[:_PREVIEW_ROWS])
 
 
-def _roles(sitting: Sitting, column: int, header: str) -> html.Div:
-    present = next((role for role in ROLES if column in sitting.columns(role)), "")
+def _roles(session: RiskSession, column: int, header: str) -> html.Div:
+    present = next((role for role in ROLES if column in session.columns(role)), "")
     links = [
-        link(text, _with_role(sitting, column, role), current=role == present)
+        link(text, _with_role(session, column, role), current=role == present)
         for role, text in (ROLES | {"": "Ignore"}).items()
     ]
     return html.Div(links, className="switch", role="group", **aria(label=f"Role of {header}"))
 
 
-def _with_role(sitting: Sitting, column: int, role: str) -> Address:
-    roles = {each: [at for at in sitting.columns(each) if at != column] for each in ROLES}
+def _with_role(session: RiskSession, column: int, role: str) -> Address:
+    roles = {each: [at for at in session.columns(each) if at != column] for each in ROLES}
     if role:
         roles[role] = [column] if role in SINGLE_ROLES else [*roles[role], column]
-    event = sitting.address["event"] if roles["outcome"] == sitting.columns("outcome") else ""
+    event = session.address["event"] if roles["outcome"] == session.columns("outcome") else ""
     fields = {each: ",".join(map(str, columns)) for each, columns in roles.items()}
-    return sitting.address.changed(**fields, event=event, model="", across="", up="")
+    return session.address.changed(**fields, event=event, model="", across="", up="")
 
 
-def _questions(sitting: Sitting) -> list[Any]:
-    address, labels = sitting.address, sitting.outcome_labels
+def _questions(session: RiskSession) -> list[Any]:
+    address, labels = session.address, session.outcome_labels
     try:
-        event = label_key(sitting.check.cohort.event)
+        event = label_key(session.check.cohort.event)
     except InputError:
         event = None
     chosen = next((str(at) for at, name in enumerate(labels) if label_key(name) == event), "")
@@ -89,38 +89,38 @@ def _questions(sitting: Sitting) -> list[Any]:
     return [
         link(f"{events['0']} is the event", address.changed(event=0), "button") if only else None,
         switch("The event is", address, "event", events, address["event"] or chosen),
-        *(_scale(sitting, column) for column in sitting.columns("risks")),
+        *(_scale(session, column) for column in session.columns("risks")),
         switch("Model fitted to", address, "setting", _SETTINGS, address["setting"]),
     ]
 
 
-def _scale(sitting: Sitting, column: int) -> Any:
+def _scale(session: RiskSession, column: int) -> Any:
     """Each option is the whole list of columns in percent, without this one or with it."""
-    others = [str(at) for at in sitting.columns("percent") if at != column]
+    others = [str(at) for at in session.columns("percent") if at != column]
     as_shares, as_percent = ",".join(others), ",".join([*others, str(column)])
     return switch(
-        f"{sitting.table.cells.columns[column]} runs from",
-        sitting.address,
+        f"{session.table.cells.columns[column]} runs from",
+        session.address,
         "percent",
         {as_shares: "0 to 1, or with %", as_percent: "0 to 100"},
-        as_percent if column in sitting.columns("percent") else as_shares,
+        as_percent if column in session.columns("percent") else as_shares,
     )
 
 
-def _outcome_question(sitting: Sitting) -> html.Div:
-    position = sitting.table.cells.columns.get_loc
+def _outcome_question(session: RiskSession) -> html.Div:
+    position = session.table.cells.columns.get_loc
     links = [
-        link(header, _with_role(sitting, position(header), "outcome"), "button")
-        for header in possible_outcomes(sitting.table)
+        link(header, _with_role(session, position(header), "outcome"), "button")
+        for header in possible_outcomes(session.table)
     ]
     question = "Which column is the outcome?"
     parts = [html.B(question), *links, muted("Or mark any column as the outcome in the table.")]
     return html.Div(parts, className="stack", role="group", **aria(label=question))
 
 
-def _readiness(sitting: Sitting) -> list[Any]:
+def _readiness(session: RiskSession) -> list[Any]:
     try:
-        cohort = sitting.check.cohort
+        cohort = session.check.cohort
     except InputError as error:
         return [html.P(in_page_terms(error), className="error")]
     risks = [f"{name} averages {rate(values.mean())}" for name, values in cohort.risks.items()]
@@ -135,7 +135,7 @@ def _readiness(sitting: Sitting) -> list[Any]:
         ),
         muted(f"{'; '.join(risks)}."),
         html.Ul([*map(html.Li, notes)], className="findings"),
-        link("Check calibration", sitting.address.changed(view=""), "button primary"),
+        link("Check calibration", session.address.changed(view=""), "button primary"),
     ]
 
 

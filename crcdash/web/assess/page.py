@@ -5,12 +5,12 @@ from typing import Any
 from dash import Dash, html
 
 from crcdash.errors import InputError
-from crcdash.io.tables import LARGEST_RECORDS_BYTES
+from crcdash.io.tables import MAX_RECORDS_BYTES
 from crcdash.web.assess import columns, paper, results, transfers
-from crcdash.web.assess.session import EXAMPLE, Sitting
+from crcdash.web.assess.session import EXAMPLE, RiskSession
 from crcdash.web.assess.upload_store import IDLE_SECONDS
-from crcdash.web.page import Content, Page, Visit
-from crcdash.web.run_service import Library
+from crcdash.web.page import Content, Page, PageContext
+from crcdash.web.run_service import RunService
 from crcdash.web.widgets import aria, card, link, message, muted, page_heading, slot
 from crcdash.wording import counted
 
@@ -35,7 +35,7 @@ def _welcome(is_gone: bool) -> list[Any]:
             html.H2("Drop a table here"),
             muted(
                 "A row for each person: the outcome, one or more predicted risks, and any "
-                f"features. A workbook, or CSV of up to {LARGEST_RECORDS_BYTES // 10**6} MB."
+                f"features. A workbook, or CSV of up to {MAX_RECORDS_BYTES // 10**6} MB."
             ),
             html.Button("Choose a file", id="choose-risks", className="button primary"),
             html.P(id="upload-status", className="muted", role="status"),
@@ -65,48 +65,48 @@ def _welcome(is_gone: bool) -> list[Any]:
     return [page_heading(_TITLE, about), body]
 
 
-def _frame(sitting: Sitting, *body: Any) -> list[Any]:
-    rows, width = sitting.table.cells.shape
-    about = f"{sitting.table.source} · {counted(rows, 'row')} · {counted(width, 'column')}"
-    close = "Close" if sitting.address["table"] == EXAMPLE["table"] else "Forget this table"
+def _frame(session: RiskSession, *body: Any) -> list[Any]:
+    rows, width = session.table.cells.shape
+    about = f"{session.table.source} · {counted(rows, 'row')} · {counted(width, 'column')}"
+    close = "Close" if session.address["table"] == EXAMPLE["table"] else "Forget this table"
     actions = slot("files", "row"), html.Button(close, id="forget-risks", className="button")
     tabs = html.Div([slot("views"), slot("models-choice")], className="risk-tabs")
     heading = page_heading(_TITLE, about, *actions, slot("export"))
     return [heading, tabs, html.Div(body, className="stack")]
 
 
-def _export(sitting: Sitting) -> html.Details:
+def _export(session: RiskSession) -> html.Details:
     items = [
-        html.Li([results.download(sitting, name), muted(text)]) for name, text in _FILES.items()
+        html.Li([results.download(session, name), muted(text)]) for name, text in _FILES.items()
     ]
     return html.Details([html.Summary("Export"), html.Ul(items)], className="menu risk-files")
 
 
-def _refusal(sitting: Sitting, error: InputError) -> html.Div:
-    choose = link("Choose columns", sitting.address.changed(view="columns"), "button primary")
+def _refusal(session: RiskSession, error: InputError) -> html.Div:
+    choose = link("Choose columns", session.address.changed(view="columns"), "button primary")
     return message("This cannot be checked yet", columns.in_page_terms(error), choose)
 
 
-def _layout(visit: Visit) -> list[Any]:
-    address = visit.address
+def _layout(context: PageContext) -> list[Any]:
+    address = context.address
     if address["view"] == "paper":
         return paper.layout(address)
-    if (sitting := Sitting.at(address)) is None:
+    if (session := RiskSession.at(address)) is None:
         return _welcome(is_gone=bool(address["table"]))
     view = address.choice("view", _TABS)
     if view == "columns":
-        return _frame(sitting, columns.layout())
+        return _frame(session, columns.layout())
     try:
-        return _frame(sitting, *results.layout(sitting, view))
+        return _frame(session, *results.layout(session, view))
     except InputError as error:
-        return _frame(sitting, _refusal(sitting, error))
+        return _frame(session, _refusal(session, error))
 
 
-def _content(visit: Visit) -> Content:
-    address = visit.address
+def _content(context: PageContext) -> Content:
+    address = context.address
     if address["view"] == "paper":
         return paper.content(address)
-    if (sitting := Sitting.at(address)) is None:
+    if (session := RiskSession.at(address)) is None:
         again = link("Choose it again", address.changed(table="", view=""))
         return {"views": html.P(["This table is no longer held. ", again], className="error")}
     view = address.choice("view", _TABS)
@@ -115,16 +115,16 @@ def _content(visit: Visit) -> Content:
     ]
     tabs = {"views": html.Nav(links, className="tabs", **aria(label="Views"))}
     if view == "columns":
-        return tabs | columns.content(sitting)
+        return tabs | columns.content(session)
     try:
-        return tabs | results.content(sitting, view) | {"export": _export(sitting)}
+        return tabs | results.content(session, view) | {"export": _export(session)}
     except InputError:
         return tabs  # the layout says why
 
 
-PAGE = Page(_layout, _content, lambda visit, event: paper.react(visit.address, event))
+PAGE = Page(_layout, _content, lambda context, event: paper.react(context.address, event))
 
 
-def register(app: Dash, _: Library) -> None:
+def register(app: Dash, _: RunService) -> None:
     transfers.register(app.server)
     paper.register(app)

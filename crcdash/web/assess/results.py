@@ -16,7 +16,7 @@ from crcdash.risk.figures.recalibrating import method_sections, methods_section,
 from crcdash.risk.figures.section import Section
 from crcdash.risk.verdict import verdict_of
 from crcdash.web.assess.cards import banner, cards, filled
-from crcdash.web.assess.session import Sitting
+from crcdash.web.assess.session import RiskSession
 from crcdash.web.page import Content
 from crcdash.web.widgets import link, message, search_box, select, slot, switch
 
@@ -24,70 +24,70 @@ from crcdash.web.widgets import link, message, search_box, select, slot, switch
 @dataclass(frozen=True)
 class View:
     title: str
-    sections: Callable[[Sitting], Iterable[Section]]
-    controls: Callable[[Sitting], dict[str, Any]] = lambda _: {}
+    sections: Callable[[RiskSession], Iterable[Section]]
+    controls: Callable[[RiskSession], dict[str, Any]] = lambda _: {}
     """By the name of the section that holds them."""
     when_empty: str = ""
 
 
-def download(sitting: Sitting, name: str, label: str = "") -> html.A:
-    href = f"assess-files/{name}{sitting.address.search}"
+def download(session: RiskSession, name: str, label: str = "") -> html.A:
+    href = f"assess-files/{name}{session.address.search}"
     return html.A(label or name, href=href, download=name, className="download")
 
 
-def _by_features(sitting: Sitting) -> Iterable[Section]:
-    last = len(sitting.check.cohort.features)
+def _by_features(session: RiskSession) -> Iterable[Section]:
+    last = len(session.check.cohort.features)
     across, up = (
-        int(sitting.address.number(n, at, 0, last)) for at, n in enumerate(("across", "up"))
+        int(session.address.number(n, at, 0, last)) for at, n in enumerate(("across", "up"))
     )
-    return feature_sections(sitting.model, (across, up), with_people=True)
+    return feature_sections(session.model, (across, up), with_people=True)
 
 
-def _map_controls(sitting: Sitting) -> dict[str, Any]:
-    if not (clusters := sitting.check.clusters):
+def _map_controls(session: RiskSession) -> dict[str, Any]:
+    if not (clusters := session.check.clusters):
         return {}
-    names = {str(at): each.name for at, each in enumerate(map_axes(sitting.model, clusters))}
+    names = {str(at): each.name for at, each in enumerate(map_axes(session.model, clusters))}
     selects = [
-        select(label, sitting.address, label.lower(), names, str(at), w=150)
+        select(label, session.address, label.lower(), names, str(at), w=150)
         for at, label in enumerate(("Across", "Up"))
     ]
     return {"cluster-map": html.Div(selects, className="row controls")}
 
 
-def _recalibration(sitting: Sitting) -> Iterable[Section]:
-    yield methods_section(sitting.model)
-    if method := sitting.method or usual_method(sitting.model):
-        threshold = sitting.check.threshold(sitting.threshold)
-        yield from method_sections(sitting.model, method, threshold)
+def _recalibration(session: RiskSession) -> Iterable[Section]:
+    yield methods_section(session.model)
+    if method := session.method or usual_method(session.model):
+        threshold = session.check.threshold(session.threshold)
+        yield from method_sections(session.model, method, threshold)
 
 
-def _recalibration_controls(sitting: Sitting) -> dict[str, Any]:
-    box = search_box("Treatment threshold, %", sitting.address, "threshold")
+def _recalibration_controls(session: RiskSession) -> dict[str, Any]:
+    box = search_box("Treatment threshold, %", session.address, "threshold")
     row = html.Div([box, slot("threshold-note")], className="row threshold")
     return {"reclassification": html.Div([slot("method-choice", "stack"), row], className="stack")}
 
 
-def _recalibration_choices(sitting: Sitting) -> Content:
-    methods = {method: METHOD_LABELS[method] for method in sitting.model.recalibrations}
-    chosen = sitting.method or usual_method(sitting.model) or ""
+def _recalibration_choices(session: RiskSession) -> Content:
+    methods = {method: METHOD_LABELS[method] for method in session.model.recalibrations}
+    chosen = session.method or usual_method(session.model) or ""
     note: Any = html.Span("Treat from this risk, in percent.", className="muted")
-    if not sitting.address["threshold"]:
+    if not session.address["threshold"]:
         note = html.Span("Until you set one, it is the event rate.", className="muted")
-    elif sitting.threshold is None:
+    elif session.threshold is None:
         note = html.Span("Enter a number between 0 and 100.", className="error")
     files = [
-        download(sitting, "corrected.csv", "Corrected risks"),
-        download(sitting, "coefficients.csv", "Coefficients"),
+        download(session, "corrected.csv", "Corrected risks"),
+        download(session, "coefficients.csv", "Coefficients"),
     ]
     return {
-        "method-choice": switch("Method", sitting.address, "method", methods, chosen),
+        "method-choice": switch("Method", session.address, "method", methods, chosen),
         "threshold-note": note,
         "files": files if methods else None,
     }
 
 
 VIEWS = {
-    "": View("Overall", lambda sitting: overall_sections(sitting.model)),
+    "": View("Overall", lambda session: overall_sections(session.model)),
     "features": View(
         "By features",
         _by_features,
@@ -97,30 +97,30 @@ VIEWS = {
     "recalibrate": View("Recalibrate", _recalibration, _recalibration_controls),
     "compare": View(
         "Compare",
-        lambda sitting: chain(model_sections(sitting.check), population_sections(sitting.model)),
+        lambda session: chain(model_sections(session.check), population_sections(session.model)),
         when_empty="Mark several columns as risks to compare models, or one as a group to "
         "compare populations.",
     ),
 }
 
 
-def layout(sitting: Sitting, name: str) -> list[Any]:
+def layout(session: RiskSession, name: str) -> list[Any]:
     view = VIEWS[name]
-    sections = list(view.sections(sitting))
-    choose = link("Choose columns", sitting.address.changed(view="columns"), "button")
-    body = cards(sections, view.controls(sitting))
+    sections = list(view.sections(session))
+    choose = link("Choose columns", session.address.changed(view="columns"), "button")
+    body = cards(sections, view.controls(session))
     return [
         slot("verdict"),
         body if sections else message("Nothing to show", view.when_empty, choose),
     ]
 
 
-def content(sitting: Sitting, name: str) -> Content:
-    models = {str(at): model for at, model in enumerate(sitting.check.models)}
-    parts = filled(VIEWS[name].sections(sitting)) | {
-        "verdict": banner(verdict_of(sitting.model), in_full=not name),
+def content(session: RiskSession, name: str) -> Content:
+    models = {str(at): model for at, model in enumerate(session.check.models)}
+    parts = filled(VIEWS[name].sections(session)) | {
+        "verdict": banner(verdict_of(session.model), in_full=not name),
         "models-choice": switch(
-            "Model", sitting.address, "model", models, str(sitting.model_number)
+            "Model", session.address, "model", models, str(session.model_number)
         ),
     }
-    return parts | (_recalibration_choices(sitting) if name == "recalibrate" else {})
+    return parts | (_recalibration_choices(session) if name == "recalibrate" else {})

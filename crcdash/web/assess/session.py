@@ -17,7 +17,7 @@ from crcdash.risk.example import example_patients
 from crcdash.risk.hosmer_lemeshow import SETTINGS
 from crcdash.risk.suggesting import suggested_roles
 from crcdash.web.address import Address, address_of
-from crcdash.web.assess.upload_store import Held, Vault
+from crcdash.web.assess.upload_store import Held, UploadStore
 from crcdash.web.login import visitor
 
 COOKIE = "crcdash-browser"
@@ -40,7 +40,7 @@ EXAMPLE = address_of(
 )
 
 
-def vault() -> Vault:
+def upload_store() -> UploadStore:
     return current_app.extensions["vault"]
 
 
@@ -64,15 +64,15 @@ def first_address(key: str, table: Table) -> Address:
 
 
 @dataclass(frozen=True)
-class Sitting:
+class RiskSession:
     address: Address
     held: Held
     table: Table
 
     @classmethod
-    def at(cls, address: Address) -> "Sitting | None":
+    def at(cls, address: Address) -> "RiskSession | None":
         key = address["table"]
-        held = _example() if key == EXAMPLE["table"] else vault().get(key, owner())
+        held = _example() if key == EXAMPLE["table"] else upload_store().get(key, owner())
         return cls(address, held, held.table) if held and held.table else None
 
     def columns(self, role: str) -> list[int]:

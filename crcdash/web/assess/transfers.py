@@ -13,19 +13,19 @@ from flask import Flask, Response, abort, jsonify, request
 from werkzeug.wsgi import wrap_file
 
 from crcdash.errors import InputError
-from crcdash.io.tables import LARGEST_RECORDS_BYTES, Upload, read_records
+from crcdash.io.tables import MAX_RECORDS_BYTES, Upload, read_records
 from crcdash.risk.figures.files import FILES, Export
 from crcdash.web.address import Address
-from crcdash.web.assess.session import COOKIE, Sitting, first_address, owner, vault
-from crcdash.web.assess.upload_store import BYTES_A_CELL, Held, Vault
+from crcdash.web.assess.session import COOKIE, RiskSession, first_address, owner, upload_store
+from crcdash.web.assess.upload_store import BYTES_PER_CELL, Held, UploadStore
 
 PART_BYTES = 500_000
-MOST_COLUMNS = 400
+MAX_COLUMNS = 400
 _TOKEN = re.compile(r"[\w-]{43}", re.ASCII)
 
 
 def register(server: Flask) -> None:
-    server.extensions["vault"] = Vault()
+    server.extensions["vault"] = UploadStore()
     server.add_url_rule("/assess-upload", view_func=_answer_upload, methods=["POST"])
     server.add_url_rule("/assess-files/<name>", view_func=_send_file)
     server.after_request(_from_memory)
@@ -44,12 +44,12 @@ def _answer_upload() -> Response:
 
 def _start() -> Response:
     size = request.args.get("size", 0, type=int)
-    if not 0 < size <= LARGEST_RECORDS_BYTES:
-        limit = f"is over the limit of {LARGEST_RECORDS_BYTES // 10**6} MB"
+    if not 0 < size <= MAX_RECORDS_BYTES:
+        limit = f"is over the limit of {MAX_RECORDS_BYTES // 10**6} MB"
         raise InputError({"The file": limit if size > 0 else "is empty"})
     known = request.cookies.get(COOKIE, "")
     browser = known if _TOKEN.fullmatch(known) else secrets.token_urlsafe(32)
-    response = jsonify(table=vault().add(Held(owner(browser), size)), part_bytes=PART_BYTES)
+    response = jsonify(table=upload_store().add(Held(owner(browser), size)), part_bytes=PART_BYTES)
     # With no path, the cookie belongs to the folder that the dashboard is served from.
     response.set_cookie(
         COOKIE, browser, path=None, httponly=True, samesite="Strict", secure=request.is_secure
@@ -58,7 +58,7 @@ def _start() -> Response:
 
 
 def _arriving() -> Held:
-    held = vault().get(request.args.get("table", ""), owner())
+    held = upload_store().get(request.args.get("table", ""), owner())
     if held is None or held.table:
         raise InputError({"The upload": "was interrupted; allow cookies, and try again"})
     return held
@@ -83,27 +83,27 @@ def _finish() -> Response:
     upload = Upload(request.get_data(as_text=True)[-120:] or "The file", bytes(held.received))
     held.received.clear()
     table = read_records(upload)
-    if table.cells.shape[1] > MOST_COLUMNS:
-        problem = f"has more than the page's limit of {MOST_COLUMNS} columns; use `crcdash assess`"
+    if table.cells.shape[1] > MAX_COLUMNS:
+        problem = f"has more than the page's limit of {MAX_COLUMNS} columns; use `crcdash assess`"
         raise InputError({upload.name: problem})
-    vault().add(
-        replace(held, table=table, size=max(held.size, table.cells.size * BYTES_A_CELL)), key
+    upload_store().add(
+        replace(held, table=table, size=max(held.size, table.cells.size * BYTES_PER_CELL)), key
     )
     return jsonify(search=first_address(key, table).search)
 
 
 def _forget() -> Response:
-    vault().forget(request.args.get("table", ""), owner())
+    upload_store().forget(request.args.get("table", ""), owner())
     return jsonify({})
 
 
 def _send_file(name: str) -> Response:
-    sitting = Sitting.at(Address(request.args.to_dict()))
-    if sitting is None or name not in FILES:
+    session = RiskSession.at(Address(request.args.to_dict()))
+    if session is None or name not in FILES:
         abort(404)
     try:
-        method = sitting.method if name == "report.html" else None
-        text = FILES[name](Export(sitting.check, sitting.threshold, method))
+        method = session.method if name == "report.html" else None
+        text = FILES[name](Export(session.check, session.threshold, method))
     except InputError:
         abort(404)
     headers = {"Content-Disposition": f"attachment; filename={name}"}

@@ -11,9 +11,9 @@ from crcdash.risk.check import Check
 from crcdash.risk.cohort import Choices, read_cohort
 
 IDLE_SECONDS = 3_600
-MOST_BYTES = 1_500_000_000
-MOST_TABLES, MOST_TABLES_EACH = 64, 4
-BYTES_A_CELL = 40
+MAX_BYTES = 1_500_000_000
+MAX_TABLES, MAX_TABLES_EACH = 64, 4
+BYTES_PER_CELL = 40
 """A rough allowance for a cell and for what is computed from it."""
 _SWEEP_SECONDS = 30
 
@@ -37,7 +37,7 @@ class Held:
         return latest[1]
 
 
-class Vault:
+class UploadStore:
     def __init__(self) -> None:
         self._held: dict[str, Held] = {}
         self._lock = threading.RLock()
@@ -50,11 +50,11 @@ class Vault:
             self._held.pop(key, None)
             own = [k for k, each in self._held.items() if each.owner == held.owner]
             own.sort(key=lambda k: self._held[k].used)
-            is_possible = held.size <= MOST_BYTES
+            is_possible = held.size <= MAX_BYTES
             while (
                 is_possible
                 and own
-                and (len(own) >= MOST_TABLES_EACH or not self._has_room(held.size))
+                and (len(own) >= MAX_TABLES_EACH or not self._has_room(held.size))
             ):
                 del self._held[own.pop(0)]
             if not self._has_room(held.size):
@@ -83,7 +83,7 @@ class Vault:
 
     def _has_room(self, size: int) -> bool:
         taken = sum(each.size for each in self._held.values())
-        return len(self._held) < MOST_TABLES and taken + size <= MOST_BYTES
+        return len(self._held) < MAX_TABLES and taken + size <= MAX_BYTES
 
     def _drop_idle(self) -> None:
         now = time.monotonic()

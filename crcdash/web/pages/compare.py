@@ -10,31 +10,31 @@ from dash import html
 from crcdash.calibration.run import Run
 from crcdash.errors import InputError
 from crcdash.models.views import View
-from crcdash.reporting.figures.front import MOST_DRAWN
+from crcdash.reporting.figures.front import MAX_DRAWN
 from crcdash.reporting.figures.histograms import parameter_histograms
 from crcdash.reporting.figures.overlay import fronts_overlaid, run_groups, shared_objectives
 from crcdash.reporting.figures.style import RUN_COLOURS
 from crcdash.reporting.verdict import headline_of, limits_in_words
 from crcdash.study.parameters import Box, Parameter
 from crcdash.web.address import address_of
-from crcdash.web.page import Content, Page, Visit
+from crcdash.web.page import Content, Page, PageContext
 from crcdash.web.views import of_model
 from crcdash.web.widgets import card, download, graph, link, muted, page_heading, table
 
-MOST_RUNS = len(RUN_COLOURS)
+MAX_RUNS = len(RUN_COLOURS)
 
 
-def _runs(visit: Visit) -> dict[str, Run]:
+def _runs(context: PageContext) -> dict[str, Run]:
     """By title. Titles that repeat are told apart by the runs' numbers."""
-    ids = list(dict.fromkeys(visit.address["runs"].split(",")))
-    if not 2 <= len(ids) <= MOST_RUNS:
-        raise InputError({"runs": f"choose two to {MOST_RUNS} to compare"})
-    entries = [visit.library.finished(id) for id in ids]
+    ids = list(dict.fromkeys(context.address["runs"].split(",")))
+    if not 2 <= len(ids) <= MAX_RUNS:
+        raise InputError({"runs": f"choose two to {MAX_RUNS} to compare"})
+    entries = [context.service.finished(id) for id in ids]
     titles = [entry.title for entry in entries]
     return {
         entry.title
         if titles.count(entry.title) == 1
-        else f"{entry.title} (run {entry.number})": visit.library.run(entry.id)
+        else f"{entry.title} (run {entry.number})": context.service.run(entry.id)
         for entry in entries
     }
 
@@ -55,9 +55,9 @@ def _settings(run: Run) -> list[dict[str, str]]:
     return [search, targets, limits, settings, bounds]
 
 
-def differences(visit: Visit) -> pd.DataFrame:
+def differences(context: PageContext) -> pd.DataFrame:
     """A row for each setting in which the runs differ, after one for what they found."""
-    runs = _runs(visit)
+    runs = _runs(context)
     sections = zip(*map(_settings, runs.values()), strict=True)
     settings = pd.concat([pd.DataFrame(list(each), list(runs)).T for each in sections]).fillna("–")
     results = pd.DataFrame({title: {"Result": headline_of(run)} for title, run in runs.items()})
@@ -65,11 +65,11 @@ def differences(visit: Visit) -> pd.DataFrame:
     return table.rename_axis("Setting ").reset_index()  # no title ends in a space
 
 
-def _layout(visit: Visit) -> list[Any]:
-    runs, rows = _runs(visit), differences(visit).to_numpy().tolist()
+def _layout(context: PageContext) -> list[Any]:
+    runs, rows = _runs(context), differences(context).to_numpy().tolist()
     headers = ["Setting", *(link(title, address_of(run=run.id)) for title, run in runs.items())]
     csv = download(
-        "CSV", visit.address.changed(run=next(iter(runs.values())).id), "differences.csv"
+        "CSV", context.address.changed(run=next(iter(runs.values())).id), "differences.csv"
     )
     fronts = (
         graph("front", "The runs' fronts", "520px")
@@ -92,7 +92,7 @@ def _layout(visit: Visit) -> list[Any]:
                 card(
                     "Pareto fronts",
                     fronts,
-                    about=f"Simulated values, against each run's own targets. Up to {MOST_DRAWN} "
+                    about=f"Simulated values, against each run's own targets. Up to {MAX_DRAWN} "
                     "points of each are drawn.",
                 ),
                 card(
@@ -124,8 +124,8 @@ def _shared_parameters(runs: dict[str, Run]) -> list[Parameter]:
     ]
 
 
-def _content(visit: Visit) -> Content:
-    runs = _runs(visit)
+def _content(context: PageContext) -> Content:
+    runs = _runs(context)
     groups, content = run_groups(runs), {}
     if shared_objectives(runs):
         content["front"] = fronts_overlaid(runs)

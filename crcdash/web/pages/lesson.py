@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from crcdash.analysis.errors import worst_misses
+from crcdash.analysis.errors import worst_errors
 from crcdash.models.colorectal.parameters import PARAMETERS
 from crcdash.reporting.figures.style import Spec
 from crcdash.teaching import lesson
@@ -16,7 +16,7 @@ from crcdash.teaching.playground import TARGETS
 from crcdash.teaching.playground_figures import prevalence_curves
 from crcdash.web.address import Address, address_of
 from crcdash.web.glossary import explained
-from crcdash.web.page import Content, Event, Page, Visit
+from crcdash.web.page import Content, Event, Page, PageContext
 from crcdash.web.pages.playground import distances, parameter_slider, values_at
 from crcdash.web.widgets import aria, graph, link, page_heading, slider, slot, start_button, switch
 from crcdash.wording import percent
@@ -87,7 +87,9 @@ def _process(address: Address) -> tuple[Spec, Any]:
             f"With {len(observed)} observations, the prediction is off by up to {error:.2g} "
             "percentage points."
         ),
-        link("Observe where it is least sure", _observing(address, learnt.least_sure), "button"),
+        link(
+            "Observe where it is least sure", _observing(address, learnt.most_uncertain), "button"
+        ),
         link("Start again", address.changed(seen=""), "button"),
     ]
 
@@ -119,7 +121,7 @@ def _replay(address: Address) -> tuple[Spec, Any]:
 def _check(address: Address) -> tuple[Spec, Any]:
     name = address.choice("stage", _STAGES)
     stage = lesson.checked_fits()[name]
-    close = float(np.mean(worst_misses(stage.outputs, TARGETS) <= 0.01))
+    close = float(np.mean(worst_errors(stage.outputs, TARGETS) <= 0.01))
     words = (
         f"{_STAGES[name]}, {percent(close)} of these {len(stage.sets)} sets are within 1% of every "
         "target."
@@ -186,8 +188,8 @@ def _number(address: Address) -> int:
     return int(address.number("step", 1, 1, len(_STEPS)))
 
 
-def _layout(visit: Visit) -> list[Any]:
-    number = _number(visit.address)
+def _layout(context: PageContext) -> list[Any]:
+    number = _number(context.address)
     step = _STEPS[number - 1]
     tabs = [
         link(f"{n}. {each.title}", address_of(page="lesson", step=n), current=n == number)
@@ -199,7 +201,7 @@ def _layout(visit: Visit) -> list[Any]:
     body = [
         html.P(explained(step.text)),
         html.Div(
-            [html.P([html.B("Try: "), step.task]), step.control(visit.address)], className="task"
+            [html.P([html.B("Try: "), step.task]), step.control(context.address)], className="task"
         ),
         graph("lesson-figure", step.title),
         html.Div(slot("reading", "row"), role="status"),
@@ -213,17 +215,17 @@ def _layout(visit: Visit) -> list[Any]:
     ]
 
 
-def _content(visit: Visit) -> Content:
-    figure, reading = _STEPS[_number(visit.address) - 1].show(visit.address)
+def _content(context: PageContext) -> Content:
+    figure, reading = _STEPS[_number(context.address) - 1].show(context.address)
     return {"lesson-figure": figure, "reading": reading}
 
 
-def _react(visit: Visit, event: Event) -> Address | None:
+def _react(context: PageContext, event: Event) -> Address | None:
     if event["kind"] != "click" or event.get("id") is None:
         return None
-    if _STEPS[_number(visit.address) - 1].show is _process:
-        return _observing(visit.address, int(event["id"]))
-    return visit.address.changed(set=int(event["id"]))
+    if _STEPS[_number(context.address) - 1].show is _process:
+        return _observing(context.address, int(event["id"]))
+    return context.address.changed(set=int(event["id"]))
 
 
 PAGE = Page(_layout, _content, _react)

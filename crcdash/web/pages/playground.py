@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from dash import html
 
-from crcdash.analysis.errors import relative_misses
+from crcdash.analysis.errors import relative_errors
 from crcdash.arrays import Floats
 from crcdash.models.colorectal import factors
 from crcdash.models.colorectal.parameters import DEFAULTS, PARAMETERS
@@ -17,7 +17,7 @@ from crcdash.study.parameters import Parameter
 from crcdash.teaching.playground import MODEL, TARGETS, lives, repeated_runs
 from crcdash.teaching.playground_figures import noise_by_cohort, prevalence_curves, timelines
 from crcdash.web.address import Address, address_of
-from crcdash.web.page import Content, Page, Visit
+from crcdash.web.page import Content, Page, PageContext
 from crcdash.web.widgets import aria, card, graph, link, page_heading, slider, slot, start_button
 from crcdash.wording import percent
 
@@ -54,14 +54,16 @@ def distances(values: Floats) -> list[html.Div]:
             className="distance close" if abs(miss) <= _CLOSE else "distance",
         )
         for label, output, target, miss in zip(
-            OUTPUTS.values(), outputs, TARGETS, relative_misses(outputs, TARGETS), strict=True
+            OUTPUTS.values(), outputs, TARGETS, relative_errors(outputs, TARGETS), strict=True
         )
     ]
 
 
-def _layout(visit: Visit) -> list[Any]:
+def _layout(context: PageContext) -> list[Any]:
     knobs = [
-        html.Fieldset([html.Legend(group), *(parameter_slider(p, visit.address) for p in members)])
+        html.Fieldset(
+            [html.Legend(group), *(parameter_slider(p, context.address) for p in members)]
+        )
         for group, members in groupby(PARAMETERS, lambda p: p.group)
     ]
     sliders = card(
@@ -139,8 +141,8 @@ def _noise(seed: int) -> Spec:
     return noise_by_cohort(DEFAULTS, repeated_runs(DEFAULTS, _REPEATS, seed))
 
 
-def _content(visit: Visit) -> Content:
-    address, values = visit.address, values_at(visit.address)
+def _content(context: PageContext) -> Content:
+    address, values = context.address, values_at(context.address)
     people, runs = (int(address.number(name, 1, 0, 1e6)) for name in ("people", "noise"))
     return {
         "distances": distances(values),

@@ -9,7 +9,7 @@ from crcdash.errors import InputError
 from crcdash.web import progress_panel, run_heading
 from crcdash.web.address import Address
 from crcdash.web.login import visitor
-from crcdash.web.page import Content, Event, Page, Visit
+from crcdash.web.page import Content, Event, Page, PageContext
 from crcdash.web.views import (
     choose,
     failures,
@@ -55,53 +55,53 @@ def _views(run: Run) -> dict[str, tuple[str, Page]]:
     return _VIEWS | own | _LATER_VIEWS | failed
 
 
-def _view(visit: Visit) -> tuple[str, Page]:
-    views = _views(visit.run)
-    name = visit.address.choice("view", views)
+def _view(context: PageContext) -> tuple[str, Page]:
+    views = _views(context.run)
+    name = context.address.choice("view", views)
     return name, views[name][1]
 
 
-def _layout(visit: Visit) -> list[Any]:
-    entry = visit.library.store.entry(visit.address["run"])
+def _layout(context: PageContext) -> list[Any]:
+    entry = context.service.store.entry(context.address["run"])
     if entry is None:
         return [message("No such run", "This address names a run that is not kept here.")]
-    heading = run_heading.layout(visit, entry)
+    heading = run_heading.layout(context, entry)
     if entry.is_active:
         return [heading, progress_panel.layout(visitor().may_change(entry.started_by))]
     if entry.status != "done":
         title = "This run failed" if entry.status == "failed" else f"This run was {entry.status}"
         why = entry.error or _WHY_NO_RESULT[entry.status]
-        can_start = visit.library.can_start_again(entry.id)
+        can_start = context.service.can_start_again(entry.id)
         return [heading, message(title, why, *[start_button("Run it again", "same")] * can_start)]
     try:
-        view, page = _view(visit)
+        view, page = _view(context)
         parts = [
-            *([] if view in _WITHOUT_SELECTION else [selection_bar.layout(visit)]),
-            *page.layout(visit),
+            *([] if view in _WITHOUT_SELECTION else [selection_bar.layout(context)]),
+            *page.layout(context),
         ]
     except InputError as error:
         return [heading, message("This run cannot be opened", str(error))]
     return [heading, slot("tabs"), html.Div(parts, className="stack", key=f"{entry.id}{view}")]
 
 
-def _content(visit: Visit) -> Content:
-    entry = visit.library.store.entry(visit.address["run"])
+def _content(context: PageContext) -> Content:
+    entry = context.service.store.entry(context.address["run"])
     if entry is None or entry.status != "done":
         return {}
     try:
-        view, page = _view(visit)
-        content = page.content(visit) | selection_bar.content(visit)
+        view, page = _view(context)
+        content = page.content(context) | selection_bar.content(context)
     except InputError:
         return {}  # the layout has said why
     tabs = [
-        link(label, visit.address.changed(view=key, sort="", first=""), current=key == view)
-        for key, (label, _) in _views(visit.run).items()
+        link(label, context.address.changed(view=key, sort="", first=""), current=key == view)
+        for key, (label, _) in _views(context.run).items()
     ]
     return content | {"tabs": html.Nav(tabs, className="tabs", **aria(label="Views"))}
 
 
-def _react(visit: Visit, event: Event) -> Address | None:
-    return _view(visit)[1].react(visit, event)
+def _react(context: PageContext, event: Event) -> Address | None:
+    return _view(context)[1].react(context, event)
 
 
 PAGE = Page(_layout, _content, _react)

@@ -5,8 +5,8 @@ from typing import Any
 from dash import html
 
 from crcdash.web.address import address_of
-from crcdash.web.page import Content, Page, Visit
-from crcdash.web.pages.compare import MOST_RUNS
+from crcdash.web.page import Content, Page, PageContext
+from crcdash.web.pages.compare import MAX_RUNS
 from crcdash.web.shell import about
 from crcdash.web.widgets import (
     aria,
@@ -20,26 +20,26 @@ from crcdash.web.widgets import (
     table,
 )
 
-_RUNS_A_PAGE = 25
+_RUNS_PER_PAGE = 25
 
 
-def _layout(visit: Visit) -> list[Any]:
+def _layout(context: PageContext) -> list[Any]:
     importer = html.Button("Import an archive", id="import-run", className="button")
     controls = html.Header(
-        [search_box("Search names and notes", visit.address, "find"), slot("compare-link")]
+        [search_box("Search names and notes", context.address, "find"), slot("compare-link")]
     )
     return [
-        page_heading("All runs", f"Tick 2 to {MOST_RUNS} finished runs to compare them.", importer),
+        page_heading("All runs", f"Tick 2 to {MAX_RUNS} finished runs to compare them.", importer),
         html.P(id="import-error", className="error", role="alert"),
         html.Section([controls, slot("runs", "stack")], className="card"),
     ]
 
 
-def _content(visit: Visit) -> Content:
-    address, ticked = visit.address, list(filter(None, visit.address["ticked"].split(",")))
-    entries = visit.library.store.search(address["find"])
-    shown = int(address.number("most", _RUNS_A_PAGE, 1, 10_000))
-    places = visit.library.store.places()
+def _content(context: PageContext) -> Content:
+    address, ticked = context.address, list(filter(None, context.address["ticked"].split(",")))
+    entries = context.service.store.search(address["find"])
+    shown = int(address.number("most", _RUNS_PER_PAGE, 1, 10_000))
+    places = context.service.store.places()
     rows = [
         [
             link(entry.title, address_of(run=entry.id)),
@@ -64,7 +64,7 @@ def _content(visit: Visit) -> Content:
     listing: list[Any]
     if rows:
         more = (
-            link("Show more", address.changed(most=shown + _RUNS_A_PAGE))
+            link("Show more", address.changed(most=shown + _RUNS_PER_PAGE))
             if len(entries) > shown
             else None
         )
@@ -86,9 +86,7 @@ def _content(visit: Visit) -> Content:
     )
     return {
         "runs": listing,
-        "compare-link": compare
-        if 2 <= len(ticked) <= MOST_RUNS
-        else muted(f"{len(ticked)} ticked"),
+        "compare-link": compare if 2 <= len(ticked) <= MAX_RUNS else muted(f"{len(ticked)} ticked"),
     }
 
 

@@ -14,19 +14,18 @@ from crcdash.models.external.study import has_tables_of_runs
 from crcdash.study.fields import as_number
 from crcdash.study.study import Study
 from crcdash.web.address import address_of
-from crcdash.web.run_service import Library
-from crcdash.web.setup import attachments, bounds, reading, targets
-from crcdash.web.setup import offline as elsewhere
+from crcdash.web.run_service import RunService
+from crcdash.web.setup import attachments, bounds, offline, reading, targets
 from crcdash.web.setup.form import Form, controls, each
-from crcdash.web.setup.layout import ELSEWHERE, setting_labels, study_form
+from crcdash.web.setup.layout import OFFLINE, setting_labels, study_form
 from crcdash.wording import counted, duration
 
 
-def register(app: Dash, library: Library) -> None:
+def register(app: Dash, service: RunService) -> None:
     bounds.register(app)
     attachments.register(app)
-    for module in (targets, elsewhere, reading):
-        module.register(app, library)
+    for module in (targets, offline, reading):
+        module.register(app, service)
 
     @app.callback(
         Output("study-form", "children"),
@@ -35,8 +34,8 @@ def register(app: Dash, library: Library) -> None:
     )
     def load_study(_: list) -> Any:
         index = ctx.triggered_id["index"]
-        study = Study(model={"tables": []}) if index == ELSEWHERE else library.studies[index]
-        return study_form(library, study, key=secrets.token_hex(4))
+        study = Study(model={"tables": []}) if index == OFFLINE else service.studies[index]
+        return study_form(service, study, key=secrets.token_hex(4))
 
     @app.callback(
         output=[
@@ -50,7 +49,7 @@ def register(app: Dash, library: Library) -> None:
         inputs=controls(Input) | {"_": Input("setup-page", "hidden")},
     )
     def check(_: bool, **given: Any) -> Any:
-        form = Form.of(library, **given)
+        form = Form.of(service, **given)
         problems: dict[str, str] = {}
         study_type = form.model.study_type
         usual, sizes = study_type.preset_sizes(form.typed["preset"], {}, None), ""
@@ -61,7 +60,7 @@ def register(app: Dash, library: Library) -> None:
             plan = form.plan()
             notes = _changes_by_priors(form, plan.study)
             readiness, usual, sizes = (
-                _readiness(plan, library),
+                _readiness(plan, service),
                 plan.study.usual_settings,
                 _sizes(plan.study),
             )
@@ -70,7 +69,7 @@ def register(app: Dash, library: Library) -> None:
             beside_fields = {
                 name for name in form.typed if not name.startswith(("settings.", "model."))
             }
-            readiness = _what_to_fix(problems, beside_fields, labels, library)
+            readiness = _what_to_fix(problems, beside_fields, labels, service)
         blanks = {"name": "Optional", "settings.budget": "Automatic"} | {
             f"settings.{name}": f"{usual[name]:,}"
             if isinstance(usual[name], int)
@@ -99,7 +98,7 @@ def register(app: Dash, library: Library) -> None:
             return no_update
         try:
             return address_of(
-                run=library.start(Form.of(library, **given).plan().study)
+                run=service.start(Form.of(service, **given).plan().study)
             ).search, None
         except InputError as error:
             return no_update, error.problems.get("queue")
@@ -128,8 +127,8 @@ def _sizes(study: Study) -> str:
     return f"{sizes.training_sets:,} training sets{size}, then {searches}"
 
 
-def _readiness(plan: Plan, library: Library) -> html.P:
-    estimates = estimate_seconds(plan, library.store.cache)
+def _readiness(plan: Plan, service: RunService) -> html.P:
+    estimates = estimate_seconds(plan, service.store.cache)
     time = duration(sum(estimates.values()) / local_worker_count() + 1)
     if Stage.TIMING in estimates:
         budget = html.B(f"At most {plan.study.settings.simulation_budget:,} simulations.")
@@ -144,7 +143,7 @@ def _readiness(plan: Plan, library: Library) -> html.P:
 
 
 def _what_to_fix(
-    problems: dict[str, str], beside_fields: set[str], labels: dict[str, str], library: Library
+    problems: dict[str, str], beside_fields: set[str], labels: dict[str, str], service: RunService
 ) -> html.P:
     """Problems with no field, or whose field may be folded away, are spelt out."""
     spelt_out = [
@@ -152,7 +151,7 @@ def _what_to_fix(
         for place, text in problems.items()
         if place not in beside_fields
     ]
-    words = library.uploads.without_paths(" ".join(spelt_out[:3]))
+    words = service.uploads.without_paths(" ".join(spelt_out[:3]))
     return html.P(
         [
             html.B(f"Fix {counted(len(problems), 'problem')} to run. "),

@@ -13,7 +13,7 @@ from crcdash.models.protocol import Model
 from crcdash.study.registry import EXTERNAL_MODEL, load_model
 from crcdash.study.study import Study
 from crcdash.study.target_tables import fields_from
-from crcdash.web.run_service import Library, installed_name
+from crcdash.web.run_service import RunService, installed_name
 
 Rows = list[dict[str, str]]
 
@@ -38,14 +38,14 @@ def controls(role: type[Input] | type[State]) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Form:
-    library: Library
+    service: RunService
     typed: Mapping[str, Any]
     """By dotted field name, such as `seed`, `bounds.onset_max` or `targets.0.value`."""
     kept: Mapping[str, Any]
     """What has no field to type in: the targets' rows, the model, and tables that were read."""
 
     @classmethod
-    def of(cls, library: Library, values: dict[str, list], ids: dict[str, list]) -> "Form":
+    def of(cls, service: RunService, values: dict[str, list], ids: dict[str, list]) -> "Form":
         def named(kind: str) -> dict[str, Any]:
             return {id["name"]: value for id, value in zip(ids[kind], values[kind], strict=True)}
 
@@ -55,7 +55,7 @@ class Form:
             typed[f"bounds.{id['name']}"] = (
                 values["fixed-at"][index] if values["fixed"][index] else ends
             )
-        return cls(library, typed, named("kept"))
+        return cls(service, typed, named("kept"))
 
     @property
     def target_rows(self) -> Rows:
@@ -119,7 +119,7 @@ class Form:
             {name: typed[name] for name in ("name", "seed", "criterion", "preset") if name in typed}
             | {each.field: self.kept.get(each.field) for each in self.model.attachments}
             | {
-                "model": self.library.model_at(self.kept["model"], columns),
+                "model": self.service.model_at(self.kept["model"], columns),
                 "priors": self.kept.get("priors"),
                 "posterior": typed.get("posterior") == "yes",
                 "bounds": section("bounds"),

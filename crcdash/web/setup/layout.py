@@ -11,7 +11,7 @@ from crcdash.models.protocol import model_of
 from crcdash.study.criteria import CRITERION_LABELS
 from crcdash.study.settings import KERNEL_LABELS, PRESETS, Settings
 from crcdash.study.study import Study
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from crcdash.web.setup.attachments import PRIORS, attachment_card
 from crcdash.web.setup.bounds import parameter_rows
 from crcdash.web.setup.controls import choice, kept, small_button, text
@@ -19,7 +19,7 @@ from crcdash.web.setup.offline import no_parameters, tables_card
 from crcdash.web.setup.targets import targets_card
 from crcdash.web.widgets import card, page_heading
 
-ELSEWHERE = -1
+OFFLINE = -1
 _SETTING_LABELS = {
     "training_sets": "Training sets",
     "test_sets": "Test sets",
@@ -48,20 +48,20 @@ def setting_labels(settings: type[Settings]) -> dict[str, str]:
     }
 
 
-def setup_page(library: Library) -> list[Any]:
-    names = [study.name or "Default study" for study in library.studies]
+def setup_page(service: RunService) -> list[Any]:
+    names = [study.name or "Default study" for study in service.studies]
     starts = [
         small_button(name, {"type": "load", "index": index})
-        for index, name in [*enumerate(names), (ELSEWHERE, "Runs made elsewhere")]
+        for index, name in [*enumerate(names), (OFFLINE, "Runs made elsewhere")]
     ]
-    about = f"Calibrate {model_of(library.studies[0]).title}, or your own, to observed values."
+    about = f"Calibrate {model_of(service.studies[0]).title}, or your own, to observed values."
     heading = page_heading(
         "Set up a run", about, html.Span("Start from", className="label"), *starts
     )
-    return [heading, html.Div(study_form(library, library.studies[0]), id="study-form")]
+    return [heading, html.Div(study_form(service, service.studies[0]), id="study-form")]
 
 
-def study_form(library: Library, study: Study, key: str = "") -> html.Div:
+def study_form(service: RunService, study: Study, key: str = "") -> html.Div:
     """A new `key` makes new controls, which drops whatever was typed in the old ones."""
     model = model_of(study)
     parameters = model.parameters or (bounded_parameters(study) if study.bounds else ())
@@ -78,7 +78,7 @@ def study_form(library: Library, study: Study, key: str = "") -> html.Div:
         beside=dmc.Button("Reset all", id="reset-bounds", variant="subtle", size="compact-xs"),
     )
     aside = [
-        kept("model", library.reference_to(study.model)),
+        kept("model", service.reference_to(study.model)),
         *targets_card(study),
         card("Search", *_search(study)),
         html.Section(

@@ -13,7 +13,7 @@ from crcdash.io.tables import to_csv
 from crcdash.models.external.tables.runs import open_tables, possible_parameters, ranges_of
 from crcdash.study.parameters import own_parameter
 from crcdash.study.study import Study
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from crcdash.web.setup.bounds import parameter_rows
 from crcdash.web.setup.controls import small_button, upload_button
 from crcdash.web.setup.form import Form, controls, each
@@ -57,7 +57,7 @@ def tables_card(parameters: list[str]) -> html.Section:
     )
 
 
-def register(app: Dash, library: Library) -> None:
+def register(app: Dash, service: RunService) -> None:
     @app.callback(
         Output(each("kept", "model"), "data"),
         Output("tables-error", "children"),
@@ -84,8 +84,8 @@ def register(app: Dash, library: Library) -> None:
         State(_PARAMETERS, "value"),
     )
     def list_tables(model: dict, rows: list[dict], _: str, chosen: list[str]) -> Any:
-        tokens = list(filter(library.uploads.has, model["tables"]))
-        tables = open_tables(list(map(library.uploads.path, tokens)))
+        tokens = list(filter(service.uploads.has, model["tables"]))
+        tables = open_tables(list(map(service.uploads.path, tokens)))
         items = [
             html.Li(
                 [
@@ -118,14 +118,14 @@ def register(app: Dash, library: Library) -> None:
         prevent_initial_call=True,
     )
     def show_bounds(chosen: list[str], **form: Any) -> Any:
-        typed = Form.of(library, **form)
+        typed = Form.of(service, **form)
         if not chosen:
             return no_parameters()
         try:
-            tables = open_tables(list(map(library.uploads.path, typed.kept["model"]["tables"])))
+            tables = open_tables(list(map(service.uploads.path, typed.kept["model"]["tables"])))
             parameters = [own_parameter(name, *ranges_of(tables, name)) for name in chosen]
         except InputError as error:
-            return html.P(library.uploads.without_paths(str(error)), className="error")
+            return html.P(service.uploads.without_paths(str(error)), className="error")
         return parameter_rows(
             parameters, {name: typed.typed.get(f"bounds.{name}") for name in chosen}
         )

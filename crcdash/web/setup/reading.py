@@ -8,14 +8,14 @@ from dash import Dash
 from flask import abort, request
 
 from crcdash.errors import InputError
-from crcdash.io.tables import LARGEST_FILE_BYTES, Upload
+from crcdash.io.tables import MAX_FILE_BYTES, Upload
 from crcdash.models.attachments import Attachment
 from crcdash.study.registry import load_model
-from crcdash.web.run_service import Library
+from crcdash.web.run_service import RunService
 from crcdash.web.setup.attachments import every_attachment
 from crcdash.web.setup.targets import read_upload
 
-_LARGEST_SMALL_TABLE_BYTES = 10_000_000
+_MAX_SMALL_TABLE_BYTES = 10_000_000
 
 
 def _read_attachment(attachment: Attachment, file: Upload) -> dict[str, Any]:
@@ -23,13 +23,13 @@ def _read_attachment(attachment: Attachment, file: Upload) -> dict[str, Any]:
     return {"data": data, "how": " ".join([f"Read from {file.name}.", *notes])}
 
 
-def register(app: Dash, library: Library) -> None:
+def register(app: Dash, service: RunService) -> None:
     def read_targets(file: Upload) -> dict[str, Any]:
         return read_upload(file, load_model(request.args.get("model", "")).study_type.target_reader)
 
     readers: dict[str, Callable[[Upload], dict[str, Any]]] = {
         "targets": read_targets,
-        "runs": lambda file: {"token": library.uploads.add(file)},
+        "runs": lambda file: {"token": service.uploads.add(file)},
     } | {each.field: partial(_read_attachment, each) for each in every_attachment()}
 
     @app.server.post("/read/<kind>")
@@ -38,7 +38,7 @@ def register(app: Dash, library: Library) -> None:
             abort(404)
         name = request.args.get("name", "The file")[-100:]
         request.max_content_length = most = (
-            LARGEST_FILE_BYTES if kind == "runs" else _LARGEST_SMALL_TABLE_BYTES
+            MAX_FILE_BYTES if kind == "runs" else _MAX_SMALL_TABLE_BYTES
         )
         if (request.content_length or 0) > most:
             return {"error": f"{name}: is over the limit of {most // 10**6} MB"}

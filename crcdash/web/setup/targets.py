@@ -8,22 +8,22 @@ from dash import Dash, Input, Output, State, ctx, html, no_update
 from flask import Response, abort
 from pydantic.fields import FieldInfo
 
-from crcdash.calibration.plan import goals_of
+from crcdash.calibration.plan import objectives_of
 from crcdash.errors import InputError
 from crcdash.io.tables import Upload, to_csv
 from crcdash.models.protocol import Model, model_of
 from crcdash.study.registry import load_model, model_names
 from crcdash.study.study import Study
 from crcdash.study.target_tables import TargetReader, row_of
-from crcdash.study.targets import MOST_TARGETS, Target, widening
-from crcdash.web.run_service import Library
+from crcdash.study.targets import MAX_TARGETS, Target, widening
+from crcdash.web.run_service import RunService
 from crcdash.web.setup.controls import kept, small_button, text, upload_button
 from crcdash.web.setup.form import Form, Rows, controls, each, model_referred_to
 from crcdash.web.widgets import card, muted
 from crcdash.wording import counted, listed
 
-_MOST_FIELDS = 6
-_MOST_PROBLEMS = 5
+_MAX_FIELDS = 6
+_MAX_PROBLEMS = 5
 _OWN_EXAMPLES = (
     Target(name="first_output", value=12.5, se=0.4),
     Target(name="second_output", value=0.31, lb=0.28, ub=0.34),
@@ -44,7 +44,7 @@ def _summary(study: Study) -> list[Any]:
     model, targets = model_of(study), study.targets
     if not targets:
         return [muted("None yet. Upload, paste or type a table of them.")]
-    if len(targets) > _MOST_FIELDS:
+    if len(targets) > _MAX_FIELDS:
         return [html.P(_grouping(study), className="grouping")]
     fields = [
         text(
@@ -62,12 +62,13 @@ def _summary(study: Study) -> list[Any]:
 
 
 def _grouping(study: Study) -> str:
-    goals, targets = goals_of(study), study.targets or ()
+    objectives, targets = objectives_of(study), study.targets or ()
     groups = [
-        f"{o.label} ({len(o.members)})" if len(o.members) > 1 else o.label for o in goals.objectives
+        f"{o.label} ({len(o.members)})" if len(o.members) > 1 else o.label
+        for o in objectives.groups
     ]
     words = [
-        f"{counted(int(goals.fitted.sum()), 'target')} to fit, as "
+        f"{counted(int(objectives.fitted.sum()), 'target')} to fit, as "
         f"{counted(len(groups), 'objective')}: {listed(groups)}."
     ]
     for use, meaning in (("validate", "kept for validation"), ("omit", "left out")):
@@ -190,8 +191,8 @@ def _checked(rows: Rows, reference: dict[str, Any]) -> Study:
                 targets[number] = reader.target_from({k: cell for k, cell in cells.items() if cell})
         except InputError as error:
             problems |= error.within(f"Row {number}").problems
-    if not 0 < len(targets) <= MOST_TARGETS:
-        raise InputError(problems or {"Targets": f"there must be from 1 to {MOST_TARGETS}"})
+    if not 0 < len(targets) <= MAX_TARGETS:
+        raise InputError(problems or {"Targets": f"there must be from 1 to {MAX_TARGETS}"})
     places = {
         f"targets.{target.key}": f"Row {number}, {target.key}" for number, target in targets.items()
     }
@@ -202,7 +203,7 @@ def _checked(rows: Rows, reference: dict[str, Any]) -> Study:
     return study
 
 
-def register(app: Dash, library: Library) -> None:
+def register(app: Dash, service: RunService) -> None:
     @app.server.get("/template/<name>")
     def template(name: str) -> Response:
         if name not in model_names():
@@ -233,7 +234,7 @@ def register(app: Dash, library: Library) -> None:
     ) -> Any:
         if not ctx.triggered[0]["value"]:
             return no_update
-        typed = Form.of(library, **form)
+        typed = Form.of(service, **form)
         if ctx.triggered_id == "edit-targets":
             return [typed.target_rows, True, None, None]
         if ctx.triggered_id == "add-target":
@@ -269,8 +270,8 @@ def register(app: Dash, library: Library) -> None:
             return html.P(_grouping(_checked(rows, model)), className="grouping")
         except InputError as error:
             lines = str(error).splitlines()
-            more = [f"… and {len(lines) - _MOST_PROBLEMS} more"] * (len(lines) > _MOST_PROBLEMS)
-            return html.P("\n".join(lines[:_MOST_PROBLEMS] + more), className="error lines")
+            more = [f"… and {len(lines) - _MAX_PROBLEMS} more"] * (len(lines) > _MAX_PROBLEMS)
+            return html.P("\n".join(lines[:_MAX_PROBLEMS] + more), className="error lines")
 
     @app.callback(
         Output(each("kept", "targets"), "data"),

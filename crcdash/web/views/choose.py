@@ -11,7 +11,7 @@ from crcdash.reporting.figures.front import FrontView
 from crcdash.reporting.figures.style import on_webgl
 from crcdash.reporting.tables import set_columns, sets_table
 from crcdash.web.address import Address
-from crcdash.web.page import Content, Event, Page, Visit
+from crcdash.web.page import Content, Event, Page, PageContext
 from crcdash.web.selecting import region_text
 from crcdash.web.views.front import axis_scale, chosen_axes, measure_switch
 from crcdash.web.views.set_details import pin
@@ -19,32 +19,32 @@ from crcdash.web.widgets import card, download, graph, muted, slider, slot, tabl
 from crcdash.wording import counted
 
 _DECADES = 2
-_MOST_PINS = 8
+_MAX_PINS = 8
 
 
-def _choices(visit: Visit) -> dict[str, int]:
+def _choices(context: PageContext) -> dict[str, int]:
     powers = [
-        visit.address.number(f"weight{i}", 0, -_DECADES, _DECADES)
-        for i in range(len(visit.run.objectives))
+        context.address.number(f"weight{i}", 0, -_DECADES, _DECADES)
+        for i in range(len(context.run.objectives))
     ]
-    return visit.selected.choices(visit.measure, 10 ** np.array(powers, float))
+    return context.selected.choices(context.measure, 10 ** np.array(powers, float))
 
 
-def chosen_sets(visit: Visit) -> pd.DataFrame:
-    choices = _choices(visit)
-    return visit.run.sets.loc[list(choices.values())].reset_index().assign(rule=list(choices))
+def chosen_sets(context: PageContext) -> pd.DataFrame:
+    choices = _choices(context)
+    return context.run.sets.loc[list(choices.values())].reset_index().assign(rule=list(choices))
 
 
-def pinned_sets(visit: Visit) -> pd.DataFrame:
-    known = visit.run.explorable.index
-    return visit.run.sets.loc[
-        [id for id in visit.address.whole_numbers("pins") if id in known][-_MOST_PINS:]
+def pinned_sets(context: PageContext) -> pd.DataFrame:
+    known = context.run.explorable.index
+    return context.run.sets.loc[
+        [id for id in context.address.whole_numbers("pins") if id in known][-_MAX_PINS:]
     ]
 
 
-def _layout(visit: Visit) -> list[Any]:
+def _layout(context: PageContext) -> list[Any]:
     weights = []
-    for index, objective in enumerate(visit.run.objectives):
+    for index, objective in enumerate(context.run.objectives):
         scale = {
             "min": -_DECADES,
             "max": _DECADES,
@@ -53,7 +53,7 @@ def _layout(visit: Visit) -> list[Any]:
             "marks": [{"value": 0}],
         }
         control = slider(
-            f"Weight on {objective.label}", visit.address, f"weight{index}", 0, **scale
+            f"Weight on {objective.label}", context.address, f"weight{index}", 0, **scale
         )
         control.label = {"function": "powerOfTen"}
         weights.append(html.Div([html.Span(), objective.label, control], className="knob"))
@@ -63,7 +63,7 @@ def _layout(visit: Visit) -> list[Any]:
         beside=slot("choices-csv"),
         about="Among the selected sets, by their simulated values. The knee needs no weights."
         + " A verified fit meets every target, and so needs no compromise at all."
-        * bool(len(visit.run.fits)),
+        * bool(len(context.run.fits)),
     )
     weighing = card(
         "Your weights",
@@ -84,25 +84,25 @@ def _layout(visit: Visit) -> list[Any]:
     ]
 
 
-def _view(visit: Visit, marks: dict[str, int]) -> FrontView:
+def _view(context: PageContext, marks: dict[str, int]) -> FrontView:
     return FrontView(
-        visit.selected,
-        visit.measure,
+        context.selected,
+        context.measure,
         ("simulated",),
-        axis_scale(visit) == "log",
+        axis_scale(context) == "log",
         marks=marks,
-        chosen=chosen_axes(visit),
+        chosen=chosen_axes(context),
     )
 
 
-def _content(visit: Visit) -> Content:
-    run, choices = visit.run, _choices(visit)
+def _content(context: PageContext) -> Content:
+    run, choices = context.run, _choices(context)
     content = {
-        "projections": on_webgl(_view(visit, choices).projections()),
-        "measure": measure_switch(visit),
-        "pins": _pins(visit),
-        "choices-csv": download("CSV", visit.address, "choices.csv"),
-        "pins-csv": download("CSV", visit.address, "pinned.csv"),
+        "projections": on_webgl(_view(context, choices).projections()),
+        "measure": measure_switch(context),
+        "pins": _pins(context),
+        "choices-csv": download("CSV", context.address, "choices.csv"),
+        "pins-csv": download("CSV", context.address, "pinned.csv"),
     }
     if not choices:
         return content | {"choices": muted("No simulated set is selected."), "reach": None}
@@ -111,11 +111,11 @@ def _content(visit: Visit) -> Content:
         1 + len(set_columns(run, ("simulated",))) - len(run.free_parameters),
     )
     rows = [
-        [rule, *row[:shown], pin(visit, id)]
+        [rule, *row[:shown], pin(context, id)]
         for (rule, id), row in zip(choices.items(), listed.rows, strict=True)
     ]
     winners, undominated = reach_of_weights(
-        visit.selected.simulated_objectives(visit.measure).to_numpy()
+        context.selected.simulated_objectives(context.measure).to_numpy()
     )
     reach = (
         f"Nothing dominates {counted(undominated, 'set')}. In 300 random tries, weights from "
@@ -127,15 +127,15 @@ def _content(visit: Visit) -> Content:
     }
 
 
-def _pins(visit: Visit) -> Any:
-    pinned = pinned_sets(visit)
+def _pins(context: PageContext) -> Any:
+    pinned = pinned_sets(context)
     if pinned.empty:
         return muted(
-            f"Pin up to {_MOST_PINS} sets, here or beside the front, to compare them side by side."
+            f"Pin up to {_MAX_PINS} sets, here or beside the front, to compare them side by side."
         )
-    listed = sets_table(visit.run, pinned)
-    names = {p.symbol: p.title for p in visit.run.parameters}
-    headers = ["Quantity", *([f"Set {id} · ", pin(visit, id)] for id in pinned.index)]
+    listed = sets_table(context.run, pinned)
+    names = {p.symbol: p.title for p in context.run.parameters}
+    headers = ["Quantity", *([f"Set {id} · ", pin(context, id)] for id in pinned.index)]
     rows = [
         [names.get(name, name), *cells]
         for name, *cells in zip(listed.headers, *listed.rows, strict=True)
@@ -143,13 +143,15 @@ def _pins(visit: Visit) -> Any:
     return table("Pinned sets", headers, rows[1:])
 
 
-def _react(visit: Visit, event: Event) -> Address | None:
+def _react(context: PageContext, event: Event) -> Address | None:
     if event["kind"] == "region":
-        view = _view(visit, {})
-        return visit.selecting(
+        view = _view(context, {})
+        return context.selecting(
             region=region_text(event, view.planes(event["panel"]), view.is_log_log)
         )
-    return visit.address.toggled("pins", int(event["id"])) if event.get("id") is not None else None
+    return (
+        context.address.toggled("pins", int(event["id"])) if event.get("id") is not None else None
+    )
 
 
 VIEW = Page(_layout, _content, _react)

@@ -6,12 +6,12 @@ from dash import html
 
 from crcdash.reporting.figures.failures import failure_map
 from crcdash.reporting.tables import failure_reasons
-from crcdash.web.page import Page, Visit
+from crcdash.web.page import Page, PageContext
 from crcdash.web.widgets import card, download, graph, table
 
 
-def _layout(visit: Visit) -> list[Any]:
-    reasons = failure_reasons(visit.run)
+def _layout(context: PageContext) -> list[Any]:
+    reasons = failure_reasons(context.run)
     return [
         card(
             "Where simulations failed",
@@ -22,9 +22,9 @@ def _layout(visit: Visit) -> list[Any]:
         card(
             "Why",
             html.Div(table("Reasons", reasons.headers, reasons.rows), className="wrapping"),
-            beside=download("CSV", visit.address, "failures.csv"),
+            beside=download("CSV", context.address, "failures.csv"),
         ),
     ]
 
 
-VIEW = Page(_layout, lambda visit: {"failures": failure_map(visit.run)})
+VIEW = Page(_layout, lambda context: {"failures": failure_map(context.run)})

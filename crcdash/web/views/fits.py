@@ -5,18 +5,20 @@ from typing import Any
 from crcdash.reporting.figures import fits
 from crcdash.reporting.tables import sets_table
 from crcdash.reporting.verdict import verdict_of
-from crcdash.web.page import Content, Page, Visit
+from crcdash.web.page import Content, Page, PageContext
 from crcdash.web.views.sets_table import paged_sets
 from crcdash.web.widgets import card, download, findings, graph, slot, table
 
 
-def _layout(visit: Visit) -> list[Any]:
-    run, verdict = visit.run, verdict_of(visit.run)
+def _layout(context: PageContext) -> list[Any]:
+    run, verdict = context.run, verdict_of(context.run)
     found = findings([*verdict.findings, *verdict.cautions])
     spread = graph("fit-spread", "Simulated values against each target")
-    batch = download("Next batch", visit.address, "next_batch.csv") if len(run.next_batch) else None
+    batch = (
+        download("Next batch", context.address, "next_batch.csv") if len(run.next_batch) else None
+    )
     if len(run.fits):
-        gap = run.model.least_difference
+        gap = run.model.min_difference
         about = f"Every value is simulated. Any two fits differ by more than {gap}."
         return [
             card(verdict.headline, found, spread, about=verdict.method, beside=batch),
@@ -40,18 +42,18 @@ def _layout(visit: Visit) -> list[Any]:
             table("Compromises", listed.headers, listed.rows),
             about="The smallest worst miss, then the closest to each pair of targets and to each "
             "alone. Every value is simulated.",
-            beside=download("CSV", visit.address, "compromises.csv"),
+            beside=download("CSV", context.address, "compromises.csv"),
         ),
         card("The selected front points", spread),
     ]
 
 
-def _content(visit: Visit) -> Content:
-    content = {"fit-spread": fits.fit_spread(visit.selected)}
-    if len(visit.run.fits):
-        return content | {"sets": paged_sets(visit, ("simulated",))}
+def _content(context: PageContext) -> Content:
+    content = {"fit-spread": fits.fit_spread(context.selected)}
+    if len(context.run.fits):
+        return content | {"sets": paged_sets(context, ("simulated",))}
     return content | (
-        {"compromises": fits.compromises(visit.run)} if len(visit.run.compromises) else {}
+        {"compromises": fits.compromises(context.run)} if len(context.run.compromises) else {}
     )
 
 

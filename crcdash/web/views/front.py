@@ -7,12 +7,12 @@ from dash import html
 
 from crcdash.analysis.errors import closeness
 from crcdash.calibration.run import VALUES, Run
-from crcdash.optimize.survival import MOST_FOR_CROWDING
-from crcdash.reporting.figures.front import MOST_DRAWN, FrontView, axis_choices, kinds_of
+from crcdash.optimize.survival import MAX_FOR_CROWDING
+from crcdash.reporting.figures.front import MAX_DRAWN, FrontView, axis_choices, kinds_of
 from crcdash.reporting.figures.style import on_webgl
 from crcdash.reporting.verdict import headline_of
 from crcdash.web.address import Address
-from crcdash.web.page import Content, Event, Page, Visit
+from crcdash.web.page import Content, Event, Page, PageContext
 from crcdash.web.selecting import region_text
 from crcdash.web.views.set_details import set_details
 from crcdash.web.views.sets_table import paged_sets
@@ -24,13 +24,13 @@ _VALUES = {"both": "Both", "predicted": "Predicted", "simulated": "Simulated"}
 _SCALES = {"log": "Log", "linear": "Linear"}
 
 
-def _layout(visit: Visit) -> list[Any]:
-    options = {str(i): label for i, label in enumerate(axis_choices(visit.run).values())}
+def _layout(context: PageContext) -> list[Any]:
+    options = {str(i): label for i, label in enumerate(axis_choices(context.run).values())}
     axes = [
-        select(axis, visit.address, axis.lower(), options, str(i), w=190)
+        select(axis, context.address, axis.lower(), options, str(i), w=190)
         for i, axis in enumerate("XYZ" * (len(options) > 3))
     ]
-    count = len(visit.run.objectives)
+    count = len(context.run.objectives)
     plot = [
         slot("front-options", "row controls"),
         html.Div(axes, className="row controls") if axes else None,
@@ -39,7 +39,7 @@ def _layout(visit: Visit) -> list[Any]:
             "The Pareto front" + " in three dimensions" * (count > 2),
             "max(380px, 100vh - 350px)",
         ),
-        html.P(_reading(visit.run), className="muted", id="front-reading"),
+        html.P(_reading(context.run), className="muted", id="front-reading"),
     ]
     side = html.Div([slot("gap", "card"), slot("set-details", "card")], className="stack")
     return [
@@ -75,54 +75,54 @@ def _reading(run: Run) -> list[Any]:
             " These targets can all be met at once, so what is drawn is the search's remaining "
             "error."
         )
-    return [meaning + " The search used NSGA-III." * (len(run.objectives) > MOST_FOR_CROWDING)]
+    return [meaning + " The search used NSGA-III." * (len(run.objectives) > MAX_FOR_CROWDING)]
 
 
-def chosen_axes(visit: Visit) -> tuple[int, ...]:
-    most = max(len(axis_choices(visit.run)) - 1, 2)
-    return tuple(int(visit.address.number(axis, i, 0, most)) for i, axis in enumerate("xyz"))
+def chosen_axes(context: PageContext) -> tuple[int, ...]:
+    most = max(len(axis_choices(context.run)) - 1, 2)
+    return tuple(int(context.address.number(axis, i, 0, most)) for i, axis in enumerate("xyz"))
 
 
-def axis_scale(visit: Visit) -> str:
+def axis_scale(context: PageContext) -> str:
     """A real trade-off is a surface on linear axes; a front that shrinks to a point needs logs."""
-    diagnosis = visit.run.verification.diagnosis
-    return visit.address.choice(
+    diagnosis = context.run.verification.diagnosis
+    return context.address.choice(
         "scale", _SCALES, "linear" if diagnosis and diagnosis.conflicts else "log"
     )
 
 
-def measure_switch(visit: Visit) -> Any:
-    measures = {criterion: MEASURES[criterion] for criterion in visit.run.study.criteria}
-    return switch("Misfit", visit.address, "measure", measures, visit.measure)
+def measure_switch(context: PageContext) -> Any:
+    measures = {criterion: MEASURES[criterion] for criterion in context.run.study.criteria}
+    return switch("Misfit", context.address, "measure", measures, context.measure)
 
 
-def _focus(visit: Visit) -> int | None:
+def _focus(context: PageContext) -> int | None:
     """The set that was clicked, or else the best selected front point."""
-    run, sets = visit.run, visit.selected.sets
-    for asked in visit.address.whole_numbers("set")[:1]:
+    run, sets = context.run, context.selected.sets
+    for asked in context.address.whole_numbers("set")[:1]:
         if asked in run.explorable.index:
             return asked
-    misses = run.worst_misses(sets)
+    misses = run.worst_errors(sets)
     order = np.lexsort((misses, (sets["source"] != "front").to_numpy()))
     return int(sets.index[order[0]]) if len(sets) else None
 
 
-def _view(visit: Visit) -> FrontView:
-    kinds = kinds_of(visit.address.choice("values", _VALUES))
+def _view(context: PageContext) -> FrontView:
+    kinds = kinds_of(context.address.choice("values", _VALUES))
     return FrontView(
-        visit.selected,
-        visit.measure,
+        context.selected,
+        context.measure,
         kinds,
-        axis_scale(visit) == "log",
-        _focus(visit),
-        chosen=chosen_axes(visit),
+        axis_scale(context) == "log",
+        _focus(context),
+        chosen=chosen_axes(context),
     )
 
 
-def _gap(visit: Visit) -> list[Any]:
-    run, sets = visit.run, visit.selected.sets
+def _gap(context: PageContext) -> list[Any]:
+    run, sets = context.run, context.selected.sets
     front = sets[sets["source"] == "front"]
-    both = [closeness(run.worst_misses(front, kind)) for kind in VALUES]
+    both = [closeness(run.worst_errors(front, kind)) for kind in VALUES]
     rows = [
         ["Within 2% of every target", *(percent(c.share_within_2_percent) for c in both)],
         ["Worst miss, median point", *(percent(c.median_worst_miss) for c in both)],
@@ -133,7 +133,7 @@ def _gap(visit: Visit) -> list[Any]:
         if run.verification.engine == "exact"
         else f"{both[1].sets:,} were simulated."
     )
-    outcome = link(headline_of(run).lower(), visit.address.changed(view="fits"))
+    outcome = link(headline_of(run).lower(), context.address.changed(view="fits"))
     return [
         html.Header([html.H2("Does the front hold?"), muted(counted(len(front), "point"))]),
         table(
@@ -151,38 +151,38 @@ def _gap(visit: Visit) -> list[Any]:
     ]
 
 
-def _content(visit: Visit) -> Content:
-    view, address = _view(visit), visit.address
+def _content(context: PageContext) -> Content:
+    view, address = _view(context), context.address
     options = [
         switch("Show", address, "values", _VALUES, address.choice("values", _VALUES)),
-        switch("Axes", address, "scale", _SCALES, axis_scale(visit)),
-        measure_switch(visit),
+        switch("Axes", address, "scale", _SCALES, axis_scale(context)),
+        measure_switch(context),
     ]
     return {
         "front-options": options,
         "front": view.in_space(),
         "projections": on_webgl(view.projections()),
-        "thinning": f"Thinned to {MOST_DRAWN} sets of each colour. Frontiers and tables use them "
+        "thinning": f"Thinned to {MAX_DRAWN} sets of each colour. Frontiers and tables use them "
         "all."
         if view.is_thinned
         else "",
-        "gap": _gap(visit),
+        "gap": _gap(context),
         "set-details": muted("No set is selected.")
         if view.focus is None
-        else set_details(visit, view.focus),
-        "sets": paged_sets(visit),
+        else set_details(context, view.focus),
+        "sets": paged_sets(context),
     }
 
 
-def _react(visit: Visit, event: Event) -> Address | None:
+def _react(context: PageContext, event: Event) -> Address | None:
     if event["kind"] == "region" and event["figure"] == "projections":
-        view = _view(visit)
-        return visit.selecting(
+        view = _view(context)
+        return context.selecting(
             region=region_text(event, view.planes(event["panel"]), view.is_log_log),
             set="",
             first="",
         )
-    return visit.address.changed(set=int(event["id"])) if event.get("id") is not None else None
+    return context.address.changed(set=int(event["id"])) if event.get("id") is not None else None
 
 
 VIEW = Page(_layout, _content, _react)

@@ -7,7 +7,7 @@ from crcdash.models.views import View
 from crcdash.reporting.figures.groups import Group, groups_of
 from crcdash.reporting.figures.model_views import model_figure, thinning_of
 from crcdash.study.study import Study
-from crcdash.web.page import Content, Page, Visit
+from crcdash.web.page import Content, Page, PageContext
 from crcdash.web.widgets import card, graph, slot
 
 
@@ -28,9 +28,9 @@ def figures(view: View, study: Study, groups: Sequence[Group]) -> Content:
 
 
 def page_of(view: View) -> Page:
-    def content(visit: Visit) -> Content:
-        groups = groups_of(visit.selected)
-        showing = visit.selected.in_words + thinning_of(view.figures[0], groups)
-        return {**figures(view, visit.run.study, groups), "showing": showing}
+    def content(context: PageContext) -> Content:
+        groups = groups_of(context.selected)
+        showing = context.selected.in_words + thinning_of(view.figures[0], groups)
+        return {**figures(view, context.run.study, groups), "showing": showing}
 
     return Page(lambda _: cards(view, slot("showing", "muted")), content)

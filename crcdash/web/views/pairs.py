@@ -5,35 +5,35 @@ from typing import Any
 
 from dash import html
 
-from crcdash.reporting.figures.pairs import MOST_DRAWN, correlation_map, pair_scatter
+from crcdash.reporting.figures.pairs import MAX_DRAWN, correlation_map, pair_scatter
 from crcdash.reporting.figures.style import plain
 from crcdash.study.parameters import Parameter
 from crcdash.web.address import Address
-from crcdash.web.page import Content, Event, Page, Visit
+from crcdash.web.page import Content, Event, Page, PageContext
 from crcdash.web.selecting import region_text
 from crcdash.web.widgets import card, download, graph, message, select, slot
 
 
-def _defaults(visit: Visit) -> dict[str, str]:
-    first, second = (visit.run.free_parameters * 2)[:2]
+def _defaults(context: PageContext) -> dict[str, str]:
+    first, second = (context.run.free_parameters * 2)[:2]
     return {"across": first.name, "up": second.name}
 
 
-def chosen_pair(visit: Visit, usual: Sequence[Parameter] = ()) -> list[Parameter]:
-    free = {parameter.name: parameter for parameter in visit.run.free_parameters}
-    defaults = _defaults(visit) | {
+def chosen_pair(context: PageContext, usual: Sequence[Parameter] = ()) -> list[Parameter]:
+    free = {parameter.name: parameter for parameter in context.run.free_parameters}
+    defaults = _defaults(context) | {
         axis: p.name for axis, p in zip(("across", "up"), usual, strict=False)
     }
-    return [free[visit.address.choice(axis, free, default)] for axis, default in defaults.items()]
+    return [free[context.address.choice(axis, free, default)] for axis, default in defaults.items()]
 
 
-def _layout(visit: Visit) -> list[Any]:
-    if len(visit.run.free_parameters) < 2:
+def _layout(context: PageContext) -> list[Any]:
+    if len(context.run.free_parameters) < 2:
         return [message("No pairs to show", "Only one parameter was free in this run.")]
-    options = {p.name: p.title for p in visit.run.free_parameters}
+    options = {p.name: p.title for p in context.run.free_parameters}
     axes = [
-        select(axis.capitalize(), visit.address, axis, options, default, w=200)
-        for axis, default in _defaults(visit).items()
+        select(axis.capitalize(), context.address, axis, options, default, w=200)
+        for axis, default in _defaults(context).items()
     ]
     cards = [
         card(
@@ -46,30 +46,30 @@ def _layout(visit: Visit) -> list[Any]:
             "One against another",
             html.Div(axes, className="row controls"),
             graph("pair", "Scatter plot of two parameters"),
-            about=f"Drag to select. Up to {MOST_DRAWN:,} sets of each colour are drawn.",
+            about=f"Drag to select. Up to {MAX_DRAWN:,} sets of each colour are drawn.",
         ),
     ]
     return [html.Div(cards, className="halves")]
 
 
-def _content(visit: Visit) -> Content:
+def _content(context: PageContext) -> Content:
     return {
-        "correlations": correlation_map(visit.selected),
-        "pair": pair_scatter(visit.selected, *chosen_pair(visit)),
-        "correlations-csv": download("CSV", visit.address, "correlations.csv"),
+        "correlations": correlation_map(context.selected),
+        "pair": pair_scatter(context.selected, *chosen_pair(context)),
+        "correlations-csv": download("CSV", context.address, "correlations.csv"),
     }
 
 
-def _react(visit: Visit, event: Event) -> Address | None:
+def _react(context: PageContext, event: Event) -> Address | None:
     if event["kind"] == "region":
-        across, up = chosen_pair(visit)
-        return visit.selecting(
+        across, up = chosen_pair(context)
+        return context.selecting(
             region=region_text(event, ((across.name, up.name),), log=across.log and up.log)
         )
     if event["figure"] != "correlations":
         return None
-    names = {plain(parameter.symbol): parameter.name for parameter in visit.run.parameters}
-    return visit.address.changed(across=names.get(event["x"], ""), up=names.get(event["y"], ""))
+    names = {plain(parameter.symbol): parameter.name for parameter in context.run.parameters}
+    return context.address.changed(across=names.get(event["x"], ""), up=names.get(event["y"], ""))
 
 
 VIEW = Page(_layout, _content, _react)

@@ -10,16 +10,16 @@ from crcdash.analysis.selection import Range
 from crcdash.io.numerals import parse_number
 from crcdash.reporting.figures.groups import groups_of
 from crcdash.reporting.figures.histograms import parameter_histograms
-from crcdash.reporting.figures.parallel import MOST_DRAWN, parallel_axes, parallel_coordinates
+from crcdash.reporting.figures.parallel import MAX_DRAWN, parallel_axes, parallel_coordinates
 from crcdash.web.address import Address
-from crcdash.web.page import Content, Event, Page, Visit
-from crcdash.web.run_service import Library
+from crcdash.web.page import Content, Event, Page, PageContext
+from crcdash.web.run_service import RunService
 from crcdash.web.selecting import ranges_text
 from crcdash.web.widgets import aria, card, graph, slot
 
 
-def _layout(visit: Visit) -> list[Any]:
-    axes = parallel_axes(visit.selected, visit.measure)
+def _layout(context: PageContext) -> list[Any]:
+    axes = parallel_axes(context.selected, context.measure)
     typed = [
         dmc.Select(
             id="range-axis",
@@ -45,7 +45,7 @@ def _layout(visit: Visit) -> list[Any]:
             graph("parallel", "Parallel coordinates"),
             about="Drag along an axis to select a range in every view. The axes are the free "
             "parameters and each objective's simulated misfit, the misfits on log scales. Up to "
-            f"{MOST_DRAWN} sets of each colour are drawn.",
+            f"{MAX_DRAWN} sets of each colour are drawn.",
             beside=html.Div(typed, className="row"),
         ),
         card(
@@ -57,34 +57,34 @@ def _layout(visit: Visit) -> list[Any]:
     ]
 
 
-def _content(visit: Visit) -> Content:
-    run, selected = visit.run, visit.selected
+def _content(context: PageContext) -> Content:
+    run, selected = context.run, context.selected
     return {
-        "parallel": parallel_coordinates(selected, visit.measure),
+        "parallel": parallel_coordinates(selected, context.measure),
         "histograms": parameter_histograms(run.parameters, run.bounds, groups_of(selected)),
         "showing": selected.in_words,
     }
 
 
-def _with_range(visit: Visit, added: Range) -> Address:
-    others = [each for each in visit.selected.selection.ranges if each.column != added.column]
-    return visit.selecting(ranges=ranges_text([*others, added]))
+def _with_range(context: PageContext, added: Range) -> Address:
+    others = [each for each in context.selected.selection.ranges if each.column != added.column]
+    return context.selecting(ranges=ranges_text([*others, added]))
 
 
-def _react(visit: Visit, event: Event) -> Address | None:
+def _react(context: PageContext, event: Event) -> Address | None:
     """A drag sets the range of the axis nearest to its middle."""
     if event["kind"] != "region":
         return None
-    axes = parallel_axes(visit.selected, visit.measure)
+    axes = parallel_axes(context.selected, context.measure)
     axis = axes[min(max(round(mean(event["xs"])), 0), len(axes) - 1)]
     ends = axis.value(min(event["ys"])), axis.value(max(event["ys"]))
-    return _with_range(visit, Range(axis.column, *ends))
+    return _with_range(context, Range(axis.column, *ends))
 
 
 VIEW = Page(_layout, _content, _react)
 
 
-def register(app: Dash, library: Library) -> None:
+def register(app: Dash, service: RunService) -> None:
     @app.callback(
         Output("address", "data", allow_duplicate=True),
         Output("range-error", "children"),
@@ -104,4 +104,6 @@ def register(app: Dash, library: Library) -> None:
             ends = parse_number(low or ""), parse_number(high or "")
         except ValueError as error:
             return no_update, f"An end of the range: {error}."
-        return _with_range(Visit(library, Address.parse(search)), Range(column, *ends)).search, None
+        return _with_range(
+            PageContext(service, Address.parse(search)), Range(column, *ends)
+        ).search, None

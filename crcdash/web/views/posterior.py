@@ -4,23 +4,23 @@ from typing import Any
 
 from dash import html
 
-from crcdash.reporting import uncertainty_tables as insight_tables
+from crcdash.reporting import uncertainty_tables
 from crcdash.reporting.figures.pairs import correlation_map, pair_scatter
 from crcdash.reporting.figures.posterior import closest_pair, marginals, predictions
 from crcdash.reporting.posterior_verdict import DIFFERENCE, posterior_verdict
 from crcdash.reporting.selected import Selected
 from crcdash.web.address import Address
-from crcdash.web.page import Content, Event, Page, Visit
+from crcdash.web.page import Content, Event, Page, PageContext
 from crcdash.web.views import pairs, posterior_request
 from crcdash.web.widgets import card, download, findings, graph, link, muted, table
 
 
-def _layout(visit: Visit) -> list[Any]:
-    run, address = visit.run, visit.address
+def _layout(context: PageContext) -> list[Any]:
+    run, address = context.run, context.address
     if run.sampling is None:
-        return [posterior_request.layout(visit)]
+        return [posterior_request.layout(context)]
     verdict = posterior_verdict(run, run.sampling)
-    summary, check = insight_tables.marginals_table(run), insight_tables.check_table(run)
+    summary, check = uncertainty_tables.marginals_table(run), uncertainty_tables.check_table(run)
     bands: list[Any] = ["These draws are also beside the Pareto sets under"]
     for view in run.model.views:
         joint = " " if len(bands) == 1 else " and "
@@ -59,8 +59,8 @@ def _layout(visit: Visit) -> list[Any]:
     ]
 
 
-def _content(visit: Visit) -> Content:
-    run = visit.run
+def _content(context: PageContext) -> Content:
+    run = context.run
     if run.sampling is None:
         return {}
     usual = [run.free_parameters[index] for index in closest_pair(run)]
@@ -68,12 +68,12 @@ def _content(visit: Visit) -> Content:
         "predictions": predictions(run),
         "marginals": marginals(run),
         "correlations": correlation_map(Selected(run, "posterior")),
-        "pair": pair_scatter(Selected(run, "all"), *pairs.chosen_pair(visit, usual)),
+        "pair": pair_scatter(Selected(run, "all"), *pairs.chosen_pair(context, usual)),
     }
 
 
-def _react(visit: Visit, event: Event) -> Address | None:
-    return pairs.VIEW.react(visit, event) if event["figure"] == "correlations" else None
+def _react(context: PageContext, event: Event) -> Address | None:
+    return pairs.VIEW.react(context, event) if event["figure"] == "correlations" else None
 
 
 VIEW = Page(_layout, _content, _react)

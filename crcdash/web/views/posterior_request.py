@@ -10,14 +10,14 @@ from crcdash.io.numerals import parse_number
 from crcdash.reporting.posterior_verdict import DIFFERENCE
 from crcdash.study.targets import Target
 from crcdash.web.address import address_of
-from crcdash.web.page import Visit
-from crcdash.web.run_service import Library
+from crcdash.web.page import PageContext
+from crcdash.web.run_service import RunService
 from crcdash.web.widgets import card, muted
 
 
-def layout(visit: Visit) -> html.Section:
-    run = visit.run
-    if not visit.library.can_start_again(visit.address["run"]):
+def layout(context: PageContext) -> html.Section:
+    run = context.run
+    if not context.service.can_start_again(context.address["run"]):
         how = (
             "It cannot be started from here. Run its study again with --posterior, or "
             "with posterior=True in Python."
@@ -64,7 +64,7 @@ def _with_error(target: Target, text: str | None) -> Target:
     return target.model_copy(update={"se": error})
 
 
-def register(app: Dash, library: Library) -> None:
+def register(app: Dash, service: RunService) -> None:
     @app.callback(
         Output("address", "data", allow_duplicate=True),
         Output("posterior-error", "children"),
@@ -79,7 +79,7 @@ def register(app: Dash, library: Library) -> None:
         if not clicks:
             return no_update
         study, errors = (
-            library.store.study(shown["run"]),
+            service.store.study(shown["run"]),
             {id["name"]: text for id, text in zip(ids, typed, strict=True)},
         )
         try:
@@ -87,7 +87,7 @@ def register(app: Dash, library: Library) -> None:
                 _with_error(t, errors[t.key]) if t.key in errors else t for t in study.targets or ()
             ]
             return address_of(
-                run=library.start(study.changed(targets=targets, posterior=True)), view="posterior"
+                run=service.start(study.changed(targets=targets, posterior=True)), view="posterior"
             ).search, None
         except InputError as error:
             return no_update, str(error)

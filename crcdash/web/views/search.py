@@ -10,13 +10,13 @@ from crcdash.optimize.convergence import STALL_GAIN, STALL_GENERATIONS
 from crcdash.reporting.figures.comparison import criteria_distances
 from crcdash.reporting.figures.convergence import convergence
 from crcdash.study.criteria import CRITERION_LABELS
-from crcdash.web.page import Content, Page, Visit
+from crcdash.web.page import Content, Page, PageContext
 from crcdash.web.widgets import card, download, graph, table
 from crcdash.wording import decimals, p_value
 
 
-def _layout(visit: Visit) -> list[Any]:
-    run = visit.run
+def _layout(context: PageContext) -> list[Any]:
+    run = context.run
     most = run.study.settings.generations
     rows = [
         [
@@ -36,9 +36,9 @@ def _layout(visit: Visit) -> list[Any]:
             "point is within 0.01% of every target, and a search stops once it has grown by less "
             f"than {STALL_GAIN:.1%} in {STALL_GENERATIONS} generations or is that near 1. Spread "
             "is low when the front is even and its ends are still.",
-            beside=download("CSV", visit.address, "convergence.csv"),
+            beside=download("CSV", context.address, "convergence.csv"),
         ),
-        *([_comparison(visit)] if len(run.comparison) else []),
+        *([_comparison(context)] if len(run.comparison) else []),
         card(
             "Replications",
             table(
@@ -46,13 +46,13 @@ def _layout(visit: Visit) -> list[Any]:
                 ["Search", "Generations", "Hypervolume", "Spread", "Front points"],
                 rows,
             ),
-            beside=download("CSV", visit.address, "replications.csv"),
+            beside=download("CSV", context.address, "replications.csv"),
         ),
     ]
 
 
-def _comparison(visit: Visit) -> Any:
-    run = visit.run
+def _comparison(context: PageContext) -> Any:
+    run = context.run
     names = {p.name: p.title for p in run.parameters}
     rows = [
         [
@@ -83,7 +83,7 @@ def _comparison(visit: Visit) -> Any:
             [html.Summary("Each parameter's tests"), explanation, table("Tests", headers, rows)]
         ),
         about="By Kolmogorov–Smirnov distance, from 0 for the same values to 1 for no overlap.",
-        beside=download("CSV", visit.address, "criteria.csv"),
+        beside=download("CSV", context.address, "criteria.csv"),
     )
 
 
@@ -104,10 +104,10 @@ def _comparison_in_words(run: Run) -> str:
     return f"{words}: {'more than' if differ else 'no more than'} chance explains."
 
 
-def _content(visit: Visit) -> Content:
+def _content(context: PageContext) -> Content:
     return {
-        "convergence": convergence(visit.run),
-        "criteria-distances": criteria_distances(visit.run),
+        "convergence": convergence(context.run),
+        "criteria-distances": criteria_distances(context.run),
     }
 
 

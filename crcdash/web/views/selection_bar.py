@@ -6,21 +6,21 @@ from dash import html
 
 from crcdash.reporting.selected import pools_of
 from crcdash.study.criteria import CRITERION_LABELS
-from crcdash.web.page import Content, Visit
+from crcdash.web.page import Content, PageContext
 from crcdash.web.selecting import RULES, ranges_text
 from crcdash.web.widgets import aria, download, link, select, slot, switch
 
 
-def layout(visit: Visit) -> html.Section:
-    numbers = range(1, visit.run.study.settings.replications + 1)
+def layout(context: PageContext) -> html.Section:
+    numbers = range(1, context.run.study.settings.replications + 1)
     replications = {"0": "All"} | {str(number): str(number) for number in numbers}
-    replication = select("Replication", visit.address, "replication", replications, "0", w=72)
+    replication = select("Replication", context.address, "replication", replications, "0", w=72)
     parts = [slot("filters", "row controls"), replication, slot("selection", "row")]
     return html.Section(parts, className="selection-bar", **aria(label="Selection"))
 
 
-def content(visit: Visit) -> Content:
-    address, selected, run = visit.address, visit.selected, visit.run
+def content(context: PageContext) -> Content:
+    address, selected, run = context.address, context.selected, context.run
     criteria: dict[str, str] = {c: CRITERION_LABELS[c] for c in run.study.criteria}
     filters = [
         switch(
@@ -42,13 +42,16 @@ def content(visit: Visit) -> Content:
     )
     return {
         "filters": filters,
-        "selection": [words, *_chips(visit), clear, download("CSV", address, "selection.csv")],
+        "selection": [words, *_chips(context), clear, download("CSV", address, "selection.csv")],
     }
 
 
-def _chips(visit: Visit) -> list[Any]:
+def _chips(context: PageContext) -> list[Any]:
     """Each rule that has no control of its own, as a link that removes it."""
-    selection, symbols = visit.selected.selection, {p.name: p.symbol for p in visit.run.parameters}
+    selection, symbols = (
+        context.selected.selection,
+        {p.name: p.symbol for p in context.run.parameters},
+    )
     rules = [
         (
             f"{symbols.get(r.column, r.column)} {r.low:.3g} to {r.high:.3g}",
@@ -61,6 +64,8 @@ def _chips(visit: Visit) -> list[Any]:
     if selection.ids:
         rules.append((f"{len(selection.ids)} ticked", {"ids": ""}))
     return [
-        link(f"{text} ×", visit.address.changed(**without), "chip", **aria(label=f"Remove {text}"))
+        link(
+            f"{text} ×", context.address.changed(**without), "chip", **aria(label=f"Remove {text}")
+        )
         for text, without in rules
     ]

@@ -4,11 +4,11 @@ from typing import Any
 
 from dash import html
 
-from crcdash.calibration.uncertainty import insight_of
-from crcdash.reporting import uncertainty_tables as insight_tables
+from crcdash.calibration.uncertainty import analysis_of
+from crcdash.reporting import uncertainty_tables
 from crcdash.reporting.figures.sensitivity import ORDERS, effect_curve, sensitivity_map
 from crcdash.web.address import Address
-from crcdash.web.page import Content, Event, Page, Visit
+from crcdash.web.page import Content, Event, Page, PageContext
 from crcdash.web.widgets import (
     card,
     download,
@@ -23,8 +23,8 @@ from crcdash.web.widgets import (
 )
 
 
-def _layout(visit: Visit) -> list[Any]:
-    run, address = visit.run, visit.address
+def _layout(context: PageContext) -> list[Any]:
+    run, address = context.run, context.address
     choices = [
         select(
             "Parameter",
@@ -49,7 +49,7 @@ def _layout(visit: Visit) -> list[Any]:
             slot("order"),
             graph("sobol", "Sobol indices by parameter and target"),
             about="Shares of each output's variance over the priors, with 95% margins, from "
-            f"{insight_of(run).source}. A total index counts interactions too. Click a cell for "
+            f"{analysis_of(run).source}. A total index counts interactions too. Click a cell for "
             "its effect curve.",
             beside=download("CSV", address, "sensitivity.csv"),
         ),
@@ -74,21 +74,23 @@ def _layout(visit: Visit) -> list[Any]:
     return parts
 
 
-def _content(visit: Visit) -> Content:
-    run, address = visit.run, visit.address
+def _content(context: PageContext) -> Content:
+    run, address = context.run, context.address
     order, output = (
         address.choice("order", ORDERS),
         int(address.number("of", 0, 0, len(run.outputs) - 1)),
     )
-    strongest = insight_of(run).sensitivity["total"].to_numpy()[output :: len(run.outputs)].argmax()
+    strongest = (
+        analysis_of(run).sensitivity["total"].to_numpy()[output :: len(run.outputs)].argmax()
+    )
     moved = int(address.number("moved", strongest, 0, len(run.free_parameters) - 1))
-    pairs = insight_tables.pairs_table(run)
+    pairs = uncertainty_tables.pairs_table(run)
     content = {
         "order": switch("Index", address, "order", ORDERS, order),
         "sobol": sensitivity_map(run, order),
         "effect": effect_curve(run, moved, output),
         "inseparable": [
-            findings(insight_tables.identifiability_in_words(run)),
+            findings(uncertainty_tables.identifiability_in_words(run)),
             table("Collinear pairs", pairs.headers, pairs.rows) if pairs.rows else None,
         ],
         "further": muted(
@@ -96,7 +98,7 @@ def _content(visit: Visit) -> Content:
         ),
     }
     if run.model.survey and run.sampling:
-        ranked = insight_tables.further_targets_table(run, run.model.survey)
+        ranked = uncertainty_tables.further_targets_table(run, run.model.survey)
         doubt = findings(
             [] if run.sampling.converged else ["The posterior behind this has not converged."]
         )
@@ -104,9 +106,9 @@ def _content(visit: Visit) -> Content:
     return content
 
 
-def _react(visit: Visit, event: Event) -> Address | None:
+def _react(context: PageContext, event: Event) -> Address | None:
     is_cell = event["figure"] == "sobol" and event["kind"] == "click"
-    return visit.address.changed(moved=int(event["y"]), of=int(event["x"])) if is_cell else None
+    return context.address.changed(moved=int(event["y"]), of=int(event["x"])) if is_cell else None
 
 
 VIEW = Page(_layout, _content, _react)

@@ -4,17 +4,19 @@ from typing import Any
 
 from dash import html
 
-from crcdash.analysis.errors import relative_misses
+from crcdash.analysis.errors import relative_errors
 from crcdash.calibration.run import VALUES, Run
 from crcdash.study.criteria import CRITERION_LABELS
-from crcdash.web.page import Visit
+from crcdash.web.page import PageContext
 from crcdash.web.widgets import aria, link, table
 from crcdash.wording import percent, significant
 
 
-def pin(visit: Visit, set_id: int) -> html.A:
-    label = "Unpin" if set_id in visit.address.whole_numbers("pins") else "Pin"
-    return link(label, visit.address.toggled("pins", set_id), **aria(label=f"{label} set {set_id}"))
+def pin(context: PageContext, set_id: int) -> html.A:
+    label = "Unpin" if set_id in context.address.whole_numbers("pins") else "Pin"
+    return link(
+        label, context.address.toggled("pins", set_id), **aria(label=f"{label} set {set_id}")
+    )
 
 
 def origin_of(run: Run, source: str, criterion: str, replication: int) -> str:
@@ -23,11 +25,11 @@ def origin_of(run: Run, source: str, criterion: str, replication: int) -> str:
     return "Verified fit" if source == "fit" else run.posterior_label
 
 
-def set_details(visit: Visit, set_id: int) -> list[Any]:
-    run = visit.run
+def set_details(context: PageContext, set_id: int) -> list[Any]:
+    run = context.run
     chosen = run.sets.loc[[set_id]]
     predicted, simulated = (run.values(chosen, kind)[0] for kind in VALUES)
-    misses = relative_misses(simulated, run.targets)
+    misses = relative_errors(simulated, run.targets)
     fit = [
         [
             output.label + ("" if output.group else " (validation)"),
@@ -55,7 +57,7 @@ def set_details(visit: Visit, set_id: int) -> list[Any]:
         html.Header(
             [
                 html.H2(f"Set {set_id}"),
-                html.Span([origin, " · ", pin(visit, set_id)], className="muted"),
+                html.Span([origin, " · ", pin(context, set_id)], className="muted"),
             ]
         ),
         html.Div(

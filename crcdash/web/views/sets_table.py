@@ -6,17 +6,17 @@ from dash import html
 
 from crcdash.calibration.run import VALUES, Values
 from crcdash.reporting.tables import set_columns, sets_table, with_worst_miss
-from crcdash.web.page import Visit
+from crcdash.web.page import PageContext
 from crcdash.web.views.set_details import origin_of
 from crcdash.web.widgets import aria, link, muted, table
 
 _ROWS = 10
 
 
-def paged_sets(visit: Visit, kinds: tuple[Values, ...] = VALUES) -> list[Any]:
+def paged_sets(context: PageContext, kinds: tuple[Values, ...] = VALUES) -> list[Any]:
     """Ticking a row selects it, so the rows are those that pass every other rule."""
-    run, address = visit.run, visit.address
-    sets = visit.selected.ignoring(ids=()).sets
+    run, address = context.run, context.address
+    sets = context.selected.ignoring(ids=()).sets
     if sets.empty:
         return [muted("No set passes these filters.")]
     columns = set_columns(run, kinds)
@@ -43,10 +43,10 @@ def paged_sets(visit: Visit, kinds: tuple[Values, ...] = VALUES) -> list[Any]:
     for (name, *cells), row in zip(
         sets_table(run, page, kinds).rows, page.itertuples(), strict=True
     ):
-        ticked = row.Index in visit.selected.selection.ids
+        ticked = row.Index in context.selected.selection.ids
         tick = link(
             "☑" if ticked else "☐",
-            visit.selecting().toggled("ids", name),
+            context.selecting().toggled("ids", name),
             "tick",
             ticked,
             **aria(label=f"Select set {name}"),

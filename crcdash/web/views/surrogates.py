@@ -4,22 +4,22 @@ from typing import Any
 
 from crcdash.calibration.run import Run
 from crcdash.reporting import tables
-from crcdash.reporting.figures.surrogate_check import MOST_DRAWN, TARGETS_A_PAGE, surrogate_check
+from crcdash.reporting.figures.surrogate_check import MAX_DRAWN, TARGETS_PER_PAGE, surrogate_check
 from crcdash.reporting.methods import designs_in_words
 from crcdash.surrogates.validation import NEAR
-from crcdash.web.page import Page, Visit
+from crcdash.web.page import Page, PageContext
 from crcdash.web.widgets import card, cautions, download, graph, select, table
 
 
 def _pages(run: Run) -> dict[str, str]:
-    labels = [output.label for output in run.outputs[::TARGETS_A_PAGE]]
+    labels = [output.label for output in run.outputs[::TARGETS_PER_PAGE]]
     return {str(page): f"From {label}" for page, label in enumerate(labels)}
 
 
-def _layout(visit: Visit) -> list[Any]:
-    sizes = visit.run.study.settings
-    errors, forms = tables.surrogate_errors(visit.run), tables.surrogate_forms(visit.run)
-    thinned = max(visit.run.count("training"), visit.run.count("test")) > MOST_DRAWN
+def _layout(context: PageContext) -> list[Any]:
+    sizes = context.run.study.settings
+    errors, forms = tables.surrogate_errors(context.run), tables.surrogate_forms(context.run)
+    thinned = max(context.run.count("training"), context.run.count("test")) > MAX_DRAWN
     chosen = (
         f"The best of {sizes.tuning_trials} trials of Bayesian optimisation for each target, by "
         "its error on training sets that the trials were not fitted to."
@@ -29,13 +29,13 @@ def _layout(visit: Visit) -> list[Any]:
     return [
         card(
             "Predicted against simulated",
-            cautions(visit.run),
+            cautions(context.run),
             graph("surrogate-check", "Predicted against simulated values"),
-            about=f"The surrogates were trained {designs_in_words(visit.run)}. Where simulations "
+            about=f"The surrogates were trained {designs_in_words(context.run)}. Where simulations "
             "have noise, so has the scatter."
-            + (f" Each panel draws at most {MOST_DRAWN:,} sets." if thinned else ""),
-            beside=select("Targets", visit.address, "from", pages, "0", w=300)
-            if len(pages := _pages(visit.run)) > 1
+            + (f" Each panel draws at most {MAX_DRAWN:,} sets." if thinned else ""),
+            beside=select("Targets", context.address, "from", pages, "0", w=300)
+            if len(pages := _pages(context.run)) > 1
             else None,
         ),
         card(
@@ -43,22 +43,22 @@ def _layout(visit: Visit) -> list[Any]:
             table("Surrogate errors", errors.headers, errors.rows),
             about="Over every set. RMSE is in the units of its target, and the median error is "
             f"relative. Near means simulated within {NEAR:.0%} of the target.",
-            beside=download("CSV", visit.address, "surrogate-errors.csv"),
+            beside=download("CSV", context.address, "surrogate-errors.csv"),
         ),
         card(
             "Surrogate settings",
             table("Surrogate settings", forms.headers, forms.rows),
             about=f"{chosen} Standard deviations are after the transform.",
-            beside=download("CSV", visit.address, "surrogate-settings.csv"),
+            beside=download("CSV", context.address, "surrogate-settings.csv"),
         ),
     ]
 
 
 VIEW = Page(
     _layout,
-    lambda visit: {
+    lambda context: {
         "surrogate-check": surrogate_check(
-            visit.run, int(visit.address.choice("from", _pages(visit.run)))
+            context.run, int(context.address.choice("from", _pages(context.run)))
         )
     },
 )

@@ -59,7 +59,7 @@ def test_shares_are_probabilities_of_a_shrinking_cohort(powers, sex):
 
 def test_an_age_does_not_depend_on_the_span_or_batch_asked_for(monkeypatch):
     whole = expected_shares(SETS.to_numpy(), "female", 0, 99)
-    monkeypatch.setattr(exact, "_SETS_A_BATCH", 5)
+    monkeypatch.setattr(exact, "_SETS_PER_BATCH", 5)
     np.testing.assert_allclose(
         expected_shares(SETS.to_numpy(), "female", 40, 44), whole[:, 40:45], rtol=1e-9
     )

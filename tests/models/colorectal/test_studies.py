@@ -12,7 +12,8 @@ def smallest_miss(study, targets=slice(None)):
 
     def misses(unit):
         return (
-            plan.simulator.expected(plan.bounds.from_unit(unit[None]))[0] / plan.goals.targets - 1
+            plan.simulator.expected(plan.bounds.from_unit(unit[None]))[0] / plan.objectives.targets
+            - 1
         )[targets]
 
     starts = np.random.default_rng(0).random((4, 19))

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import crcdash
-from crcdash.calibration.backends.program import ProgramEngine
+from crcdash.calibration.backends.program import ProgramBackend
 from crcdash.calibration.plan import plan_study
 from crcdash.calibration.stages.training import train_surrogates
 from crcdash.compute.cache import ArrayCache
@@ -20,7 +20,7 @@ from crcdash.compute.workers import thread_workers
 from crcdash.errors import RunFailedError
 from crcdash.models.external.processes import workspace
 from crcdash.models.external.processes.slots import end_session
-from crcdash.models.external.running.cache import Ledger
+from crcdash.models.external.running.cache import SimulationCache
 from crcdash.models.external.running.repeatability import is_cured_alone
 from crcdash.models.external.running.runner import UnsoundResultsError
 from crcdash.models.external.running.versions import ModelVersions
@@ -64,27 +64,27 @@ def script_in(folder, body, *words):
 
 
 @contextmanager
-def engine_of(study):
+def backend_of(study):
     cache = ArrayCache(Path(os.environ["CRCDASH_HOME"], "cache"))
     with thread_workers(2) as workers:
         context = Context(workers, Tracker(lambda _: None, {Stage.TIMING: 1}, 2), cache, cache)
-        engine = ProgramEngine(plan := plan_study(study), context, plan.simulator)
+        backend = ProgramBackend(plan := plan_study(study), context, plan.simulator)
         try:
-            yield engine
+            yield backend
         finally:
-            end_session(engine.context.session)
+            end_session(backend.context.session)
 
 
 def design(study):
     """The training design's x and z. A whole calibration would take ten times as long."""
-    with engine_of(study) as engine:
-        training = engine.designs()["training"]
+    with backend_of(study) as backend:
+        training = backend.designs()["training"]
     return training.sets[:, 0], training.outputs[:, 0]
 
 
 def cached_versions(study):
-    ledger = Ledger(Path(os.environ["CRCDASH_HOME"], "cache"))
-    return ModelVersions(plan_study(study).simulator, ledger).newest_first()
+    cache = SimulationCache(Path(os.environ["CRCDASH_HOME"], "cache"))
+    return ModelVersions(plan_study(study).simulator, cache).newest_first()
 
 
 def is_reused(study, calls):
@@ -277,11 +277,11 @@ def test_interference_leaves_nothing_in_the_cache(folder):
 def test_an_edit_to_unlisted_data_during_a_run_stops_it(folder):
     (folder / "rates.txt").write_text("1")
     study = function_in(folder, "return {'z': params['x'] * float(open('rates.txt').read())}")
-    with engine_of(study) as engine:
-        engine.designs()
+    with backend_of(study) as backend:
+        backend.designs()
         (folder / "rates.txt").write_text("2")
         with pytest.raises(RunFailedError, match=r"rates\.txt, which was edited"):
-            engine.designs()
+            backend.designs()
 
 
 def test_a_huge_folder_is_linked_where_it_is_deep(tmp_path, monkeypatch):
@@ -299,7 +299,9 @@ def test_checkpoints_tell_apart_outputs_that_differ_only_in_scale(folder):
     runs = []
     for scale in (1, 2):
         study = function_in(folder, f"return {{'z': {scale} * (params['x'] ** 2 + 0.1)}}")
-        with engine_of(study) as engine:
-            runs.append(train_surrogates(engine.context, engine.plan, engine.designs()["training"]))
+        with backend_of(study) as backend:
+            runs.append(
+                train_surrogates(backend.context, backend.plan, backend.designs()["training"])
+            )
     first, second = (surrogates for surrogates, _ in runs)
     assert first.digest != second.digest

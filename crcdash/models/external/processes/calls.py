@@ -15,7 +15,7 @@ from crcdash.models.external.processes.answers import as_numbers, printed_output
 from crcdash.models.external.processes.slots import MAX_ANSWER_BYTES, Slot
 from crcdash.models.external.processes.supervisor import Process, python_command
 
-_LEAST_SECONDS_TO_LOAD = 120.0
+_MIN_SECONDS_TO_LOAD = 120.0
 _MAX_PRINTED_BYTES = 20_000
 _MAX_SHARE_SCANNING = 0.02
 
@@ -121,7 +121,7 @@ class Caller:
         if "file" in source:
             source["file"] = slot.path_for(source["file"])
         slot.host = process = self._start(slot, python_command(host.__file__), PIPE, PIPE)
-        limit = max(self.time_limit, _LEAST_SECONDS_TO_LOAD)
+        limit = max(self.time_limit, _MIN_SECONDS_TO_LOAD)
         answer, expired = _ask(slot, process, source, limit, trace)
         if answer != {}:
             slot.end_host()

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from crcdash.models.external.processes.calls import Outcome
 
-LEDGER_FILE = "simulations.sqlite"
+CACHE_FILE = "simulations.sqlite"
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS notes (
@@ -22,37 +22,39 @@ _CHECKS, _FILES = "checks", "files of "
 Value = TypeVar("Value")
 
 
-class Ledger:
+class SimulationCache:
     """A book holds one version of one model. It is part of the cache, and may be deleted."""
 
     def __init__(self, cache_folder: Path) -> None:
-        self._path = cache_folder / LEDGER_FILE
+        self._path = cache_folder / CACHE_FILE
 
-    def outcomes(self, book: str, keys: Sequence[str]) -> dict[str, Outcome]:
-        return {key: Outcome(**fields) for key, fields in self._read(book, keys).items()}
+    def outcomes(self, version_id: str, keys: Sequence[str]) -> dict[str, Outcome]:
+        return {key: Outcome(**fields) for key, fields in self._read(version_id, keys).items()}
 
-    def record(self, book: str, outcomes: Mapping[str, Outcome]) -> None:
+    def record(self, version_id: str, outcomes: Mapping[str, Outcome]) -> None:
         notes = {
             key: {name: getattr(each, name) for name in _KEPT}
             for key, each in outcomes.items()
             if each.is_final
         }
-        self._write(book, notes)
+        self._write(version_id, notes)
 
-    def files(self, book: str) -> dict[str, dict]:
+    def files(self, version_id: str) -> dict[str, dict]:
         """The state of each file that the book's simulations may depend on."""
         query = "SELECT key, json FROM notes WHERE book = ?"
-        rows = self._with_database(lambda db: db.execute(query, [_FILES + book]).fetchall())
+        rows = self._with_database(lambda db: db.execute(query, [_FILES + version_id]).fetchall())
         return {json.loads(name): json.loads(text) for name, text in rows}
 
-    def record_files(self, book: str, states: Mapping[str, dict]) -> None:
+    def record_files(self, version_id: str, states: Mapping[str, dict]) -> None:
         # As JSON, since a file's name need not be valid Unicode.
         if states:
-            self._write(_FILES + book, {json.dumps(name): each for name, each in states.items()})
+            self._write(
+                _FILES + version_id, {json.dumps(name): each for name, each in states.items()}
+            )
 
-    def delete(self, book: str) -> None:
+    def delete(self, version_id: str) -> None:
         query = "DELETE FROM notes WHERE book IN (?, ?)"
-        self._with_database(lambda db: db.execute(query, [book, _FILES + book]))
+        self._with_database(lambda db: db.execute(query, [version_id, _FILES + version_id]))
 
     def check_for(self, identity: str) -> dict | None:
         """A model's `versions`, and the `seconds` that a simulation takes."""
@@ -74,17 +76,17 @@ class Ledger:
         self._path.replace(self._path.with_suffix(".damaged"))
         return self._with_database(work)
 
-    def _read(self, book: str, keys: Sequence[str]) -> dict[str, dict]:
+    def _read(self, version_id: str, keys: Sequence[str]) -> dict[str, dict]:
         query = (
             "SELECT key, json FROM notes WHERE book = ? AND key IN (SELECT value FROM json_each(?))"
         )
         rows = self._with_database(
-            lambda db: db.execute(query, [book, json.dumps(keys)]).fetchall()
+            lambda db: db.execute(query, [version_id, json.dumps(keys)]).fetchall()
         )
         return {key: json.loads(text) for key, text in rows}
 
-    def _write(self, book: str, notes: Mapping[str, dict]) -> None:
-        rows = [(book, key, json.dumps(note)) for key, note in notes.items()]
+    def _write(self, version_id: str, notes: Mapping[str, dict]) -> None:
+        rows = [(version_id, key, json.dumps(note)) for key, note in notes.items()]
         self._with_database(
             lambda db: db.executemany("INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", rows)
         )

@@ -21,7 +21,7 @@ from crcdash.models.external.running.watched_files import WatchedFiles
 from crcdash.study.fields import suggestion
 
 OVERHEAD_SECONDS = 3e-4
-_SECONDS_A_CHUNK = 0.2
+_SECONDS_PER_CHUNK = 0.2
 
 
 def _names_for(target: str, outcome: Outcome) -> list[str]:
@@ -31,7 +31,7 @@ def _names_for(target: str, outcome: Outcome) -> list[str]:
     return [name for name in outcome.outputs if column_name(name) == column_name(target)]
 
 
-class ModelRunner:
+class SimulationDispatcher:
     def __init__(self, context: Context, model: Program, files: WatchedFiles) -> None:
         self.times: list[float] = []
         self.must_start = False
@@ -39,8 +39,8 @@ class ModelRunner:
         self._context, self._model, self._files = context, model, files
 
     @property
-    def seconds_a_set(self) -> float:
-        return median(self.times[-200:] or [_SECONDS_A_CHUNK]) + OVERHEAD_SECONDS
+    def seconds_per_set(self) -> float:
+        return median(self.times[-200:] or [_SECONDS_PER_CHUNK]) + OVERHEAD_SECONDS
 
     def run(
         self,
@@ -57,14 +57,14 @@ class ModelRunner:
         )
 
         def job(rows: slice) -> Job[None]:
-            seconds = len(seeds[rows]) * self.seconds_a_set
+            seconds = len(seeds[rows]) * self.seconds_per_set
             results = yield Chunk(partial(simulate, sets[rows], seeds[rows]), seconds)
             self._take_traces(sets[rows], seeds[rows], results)
             outcomes.update(done := dict(enumerate(results, rows.start)))
             keep(done)
 
-        a_worker = math.ceil(len(sets) / self._context.workers.count)
-        size = max(min(int(_SECONDS_A_CHUNK / self.seconds_a_set), a_worker), 1)
+        per_worker = math.ceil(len(sets) / self._context.workers.count)
+        size = max(min(int(_SECONDS_PER_CHUNK / self.seconds_per_set), per_worker), 1)
         jobs = [job(slice(at, at + size)) for at in range(0, len(sets), size)]
         self._context.run(stage, jobs if isolation == "parallel" else [self._in_turn(jobs)])
         return [outcomes[row] for row in range(len(sets))]

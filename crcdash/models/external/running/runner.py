@@ -12,8 +12,8 @@ from crcdash.errors import RunFailedError
 from crcdash.fingerprint import fingerprint
 from crcdash.models.external.processes.calls import Outcome
 from crcdash.models.external.program import Program
-from crcdash.models.external.running.cache import Ledger
-from crcdash.models.external.running.dispatch import OVERHEAD_SECONDS, ModelRunner
+from crcdash.models.external.running.cache import SimulationCache
+from crcdash.models.external.running.dispatch import OVERHEAD_SECONDS, SimulationDispatcher
 from crcdash.models.external.running.repeatability import (
     Simulated,
     differ,
@@ -44,9 +44,9 @@ def seeds_of(streams: Streams) -> list[int]:
     return (streams % np.uint64(2**31 - 1) + np.uint64(1)).tolist()
 
 
-def known_seconds(model: Program, ledger: Ledger) -> float | None:
+def known_seconds(model: Program, cache: SimulationCache) -> float | None:
     """What a simulation took when this model was last timed."""
-    seconds = ModelVersions(model, ledger).seconds
+    seconds = ModelVersions(model, cache).seconds
     return None if seconds is None else seconds + OVERHEAD_SECONDS
 
 
@@ -54,16 +54,16 @@ def _works(outcome: Outcome) -> bool:
     return any(map(math.isfinite, outcome.outputs.values()))
 
 
-class Laboratory:
+class SimulationRunner:
     def __init__(self, context: Context, model: Program, isolation: Isolation = "parallel") -> None:
         self.failures: list[tuple[Floats, str]] = []
         self.isolation = isolation
         self._context, self._model = context, model
-        self._ledger = Ledger(context.cache.folder)
-        self._versions = ModelVersions(model, self._ledger)
+        self._cache = SimulationCache(context.cache.folder)
+        self._versions = ModelVersions(model, self._cache)
         self._version: Version | None = None
         self._files = WatchedFiles(model)
-        self.runner = ModelRunner(context, model, self._files)
+        self.dispatcher = SimulationDispatcher(context, model, self._files)
         self._is_cacheable = True
         self._unchecked: list[Simulated] = []
         self._errors_stand: dict[str, bool] = {}
@@ -73,21 +73,21 @@ class Laboratory:
         simulations gives the same again."""
         if not (versions := self._versions.newest_first()):
             return
-        states = {each.book: self._ledger.files(each.book) for each in versions}
-        changes = {book: self._files.changed(each) for book, each in states.items()}
-        version = min(versions, key=lambda each: len(changes[each.book]))
-        known = states[version.book]
+        states = {each.version_id: self._cache.files(each.version_id) for each in versions}
+        changes = {version_id: self._files.changed(each) for version_id, each in states.items()}
+        version = min(versions, key=lambda each: len(changes[each.version_id]))
+        known = states[version.version_id]
         outcome = self._once(stage, version.values, version.seed, version.isolation)
         if (
             not _works(outcome)
-            or self._edited(changes[version.book])
+            or self._edited(changes[version.version_id])
             or not self._files.read <= known.keys()
         ):
             return
-        self.runner.check_names(outcome)
+        self.dispatcher.check_names(outcome)
         if not self._differ(outcome, Outcome(version.outputs)):
             self._version, self.isolation = version, version.isolation
-            self.runner.times.append(outcome.seconds)
+            self.dispatcher.times.append(outcome.seconds)
             self._versions.set_seconds(outcome.seconds)
             for name in [name for name, state in known.items() if not state]:
                 self._files.mark_written(name)
@@ -105,17 +105,19 @@ class Laboratory:
             rows = [new[index] for index in done]
             for row, outcome in zip(rows, done.values(), strict=True):
                 known[keys[row]] = outcome
-                self.runner.times.append(outcome.seconds)
+                self.dispatcher.times.append(outcome.seconds)
                 if _works(outcome) and self._is_cacheable and not self._version:
                     self._add_version(values[row], seeds[row], outcome)
                     rows = [row for row, key in enumerate(keys) if key in known]
             # Until something works, the fault may lie with the machine, and nothing is kept.
             if self._version:
-                self._ledger.record_files(self._version.book, self._files.take_unsaved())
-                self._ledger.record(self._version.book, {keys[r]: known[keys[r]] for r in rows})
+                self._cache.record_files(self._version.version_id, self._files.take_unsaved())
+                self._cache.record(
+                    self._version.version_id, {keys[r]: known[keys[r]] for r in rows}
+                )
 
-        self.runner.run(stage, sets[new], [seeds[row] for row in new], self.isolation, keep)
-        outputs = self.runner.rows([known[key] for key in keys])
+        self.dispatcher.run(stage, sets[new], [seeds[row] for row in new], self.isolation, keep)
+        outputs = self.dispatcher.rows([known[key] for key in keys])
         names = [target.key for target in self._model.targets]
         for row, key in enumerate(keys):
             # Only the targets' outputs are held, as a model may return thousands.
@@ -128,11 +130,11 @@ class Laboratory:
     def check_mirror(self, stage: Stage) -> None:
         """A model may reach some of its files by the folder's own path. In a mirror it then fails,
         gives every set the same outputs, or reads a copy of a file that it has since rewritten."""
-        self.runner.must_start = True
+        self.dispatcher.must_start = True
         tried = [each for each in self._unchecked if not each.outcome.time_limit]
         if self.isolation == "in place" or not tried or any(each.was_cached for each in tried):
             return
-        rows = self.runner.rows([each.outcome for each in tried])
+        rows = self.dispatcher.rows([each.outcome for each in tried])
         is_outdated = self._files.read_outdated_copy
         if differ(rows, rows[0]).any() and not is_outdated:
             return
@@ -165,7 +167,9 @@ class Laboratory:
         """Tell a model that ignores its seed from stale results, and from interference."""
         runs = [self._again(stage, sample, alone=True) for _ in range(2)]
         kept = np.array([all(map(is_repeatable, pair)) for pair in zip(*runs, strict=True)])
-        suspect, first, second = map(self.runner.rows, ([each.outcome for each in sample], *runs))
+        suspect, first, second = map(
+            self.dispatcher.rows, ([each.outcome for each in sample], *runs)
+        )
         fresh = kept & [not each.was_cached for each in sample]
         if self.isolation == "parallel" and is_cured_alone(
             suspect[fresh], first[fresh], second[fresh]
@@ -205,7 +209,7 @@ class Laboratory:
     def _add_version(self, values: list[float], seed: int, outcome: Outcome) -> None:
         self._version = self._versions.add(values, seed, outcome.outputs, self.isolation)
         self._versions.set_seconds(outcome.seconds)
-        self.runner.check_names(outcome)
+        self.dispatcher.check_names(outcome)
 
     def _discard(self) -> None:
         """Drop the version's simulations from the cache, and keep no more."""
@@ -222,7 +226,7 @@ class Laboratory:
     ) -> dict[str, Outcome]:
         """What the ledger holds, less failures whose cause may have gone: another time limit, or an
         error that does not come back when one of its kind is tried again."""
-        known = self._ledger.outcomes(self._version.book, keys) if self._version else {}
+        known = self._cache.outcomes(self._version.version_id, keys) if self._version else {}
         for row, key in enumerate(keys):
             if key not in known or not (failure := known[key].failure):
                 continue
@@ -241,15 +245,17 @@ class Laboratory:
     def _once(
         self, stage: Stage, values: list[float], seed: int, isolation: Isolation | None = None
     ) -> Outcome:
-        return self.runner.run(stage, np.array([values]), [seed], isolation or self.isolation)[0]
+        return self.dispatcher.run(stage, np.array([values]), [seed], isolation or self.isolation)[
+            0
+        ]
 
     def _again(self, stage: Stage, sample: list[Simulated], alone: bool = False) -> list[Outcome]:
         isolation: Isolation = "alone" if alone and self.isolation == "parallel" else self.isolation
         sets = np.array([each.values for each in sample])
-        return self.runner.run(stage, sets, [each.seed for each in sample], isolation)
+        return self.dispatcher.run(stage, sets, [each.seed for each in sample], isolation)
 
     def _differ(self, first: Outcome, second: Outcome) -> bool:
-        return bool(differ(self.runner.row(first), self.runner.row(second)))
+        return bool(differ(self.dispatcher.row(first), self.dispatcher.row(second)))
 
     def _note_failure(self, values: Floats, row: Floats, outcome: Outcome) -> None:
         """A simulation that lacks a fitted target has failed, and its whole row is blanked."""

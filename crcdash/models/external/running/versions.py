@@ -6,7 +6,7 @@ from typing import Literal
 
 from crcdash.fingerprint import fingerprint
 from crcdash.models.external.program import Program
-from crcdash.models.external.running.cache import Ledger
+from crcdash.models.external.running.cache import SimulationCache
 
 Isolation = Literal["parallel", "alone", "in place"]
 """Side by side in mirrors of the model's folder; or one at a time, in a mirror or in the folder."""
@@ -18,7 +18,7 @@ _MAX_VERSIONS = 10
 class Version:
     """A model with one state of its files, and the simulation by which to know it again."""
 
-    book: str
+    version_id: str
     values: list[float]
     seed: int
     outputs: dict[str, float]
@@ -26,9 +26,9 @@ class Version:
 
 
 class ModelVersions:
-    def __init__(self, model: Program, ledger: Ledger) -> None:
+    def __init__(self, model: Program, cache: SimulationCache) -> None:
         names = [parameter.name for parameter in model.parameters]
-        self._key, self._ledger = fingerprint("versions", model.identity, names), ledger
+        self._key, self._cache = fingerprint("versions", model.identity, names), cache
 
     @property
     def seconds(self) -> float | None:
@@ -46,14 +46,14 @@ class ModelVersions:
         return version
 
     def discard(self, version: Version) -> None:
-        self._keep([each for each in self.newest_first() if each.book != version.book])
-        self._ledger.delete(version.book)
+        self._keep([each for each in self.newest_first() if each.version_id != version.version_id])
+        self._cache.delete(version.version_id)
 
     def set_seconds(self, seconds: float) -> None:
-        self._ledger.set_check(self._key, self._note() | {"seconds": seconds})
+        self._cache.set_check(self._key, self._note() | {"seconds": seconds})
 
     def _note(self) -> dict:
-        return self._ledger.check_for(self._key) or {}
+        return self._cache.check_for(self._key) or {}
 
     def _keep(self, versions: list[Version]) -> None:
-        self._ledger.set_check(self._key, self._note() | {"versions": list(map(vars, versions))})
+        self._cache.set_check(self._key, self._note() | {"versions": list(map(vars, versions))})

@@ -28,7 +28,7 @@ from crcdash.models.external.tables.columns import (
 )
 from crcdash.models.simulator import ModelInstance
 
-MOST_RUNS = 100_000
+MAX_RUNS = 100_000
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,8 @@ def read_runs(
     issued: Sequence[Batch] = (),
 ) -> tuple[Floats, Floats, Ints]:
     """Every run's parameters, outputs and batch. `issued` has the batches of earlier runs."""
-    if sum(len(table.cells) for table in tables) > 2 * MOST_RUNS:
-        raise InputError({"model.tables": f"hold more than the limit of {MOST_RUNS:,} runs"})
+    if sum(len(table.cells) for table in tables) > 2 * MAX_RUNS:
+        raise InputError({"model.tables": f"hold more than the limit of {MAX_RUNS:,} runs"})
     with_outputs = [table for table in tables if has_any(table, outputs)]
     if not with_outputs:
         header_for(tables[-1], outputs[0])
