@@ -95,15 +95,6 @@ class Table:
         """Whether most of a text column's first values are numbers."""
         return bool(self.filled(header).head(200).map(is_number).astype(float).mean() > 0.5)
 
-    def numbers_rows(self, header: str) -> bool:
-        """Whether a text column is R's or pandas' row numbers."""
-        cells = self.cells[header]
-        if not cells.str.isdecimal().all():
-            return False
-        if re.fullmatch(r"|x|v1|_1|unnamed.*|#|no|nr|id|row|index", column_name(header)):
-            return cells.is_unique
-        return len(cells) > 2 and cells.tolist() == [str(n + 1) for n in range(len(cells))]
-
     def notes_with_unused(self, used: Iterable[str]) -> list[str]:
         unused = [h or "the column with no header" for h in self.cells.columns.drop(list(used))]
         return [*self.notes, f"Not used: {some_of(unused, 30)}."] if unused else [*self.notes]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from crcdash.risk.check import ModelCheck
 from crcdash.risk.cohort import OUTSIDE, Cohort
-from crcdash.wording import counted, listed
+from crcdash.wording import counted, is_or_are, listed
 
 ENOUGH_EVENTS = 100
 
@@ -19,7 +19,7 @@ def cautions_about_rows(cohort: Cohort) -> Iterator[str]:
     for each in cohort.left_out:
         lines = ", ".join(map(str, each.first_lines)) + ", …" * (each.rows > len(each.first_lines))
         yield (
-            f"{each.rows:,} of {counted(total, 'row')} {_is(each.rows)} left out, as "
+            f"{each.rows:,} of {counted(total, 'row')} {is_or_are(each.rows)} left out, as "
             f"{each.reason} ({word}{'s' * (each.rows > 1)} {lines})."
         )
     shares = [name for name in cohort.risks if name not in cohort.percent]
@@ -27,7 +27,7 @@ def cautions_about_rows(cohort: Cohort) -> Iterator[str]:
         yield "If the risks are percentages, say so: they are being read as shares of 1."
     if cohort.choices.percent is True and shares:
         yield (
-            f"{listed(cohort.percent)} {_is(len(cohort.percent))} read as percentages, and "
+            f"{listed(cohort.percent)} {is_or_are(len(cohort.percent))} read as percentages, and "
             f"{listed(shares)} as shares of 1."
         )
     columns = {each.name: each for each in (*cohort.features, cohort.group) if each}
@@ -47,7 +47,7 @@ def _about_risks(model: ModelCheck) -> Iterator[str]:
     if certain := found.certain_risks:
         wrong = int((abs(people.outcomes - people.risks) == 1).sum())
         yield (
-            f"{counted(certain, 'risk')} {_is(certain)} exactly 0 or 1, and left out of the logit "
+            f"{counted(certain, 'risk')} {is_or_are(certain)} exactly 0 or 1, and left out of the logit "
             f"fits only. The outcome contradicts {wrong or 'none'} of them."
         )
     if model.name in model.check.cohort.percent and people.risks[-1] <= 0.01:
@@ -65,7 +65,3 @@ def _about_risks(model: ModelCheck) -> Iterator[str]:
             "The model was fitted to these people, which flatters it: a logistic regression then "
             "has a mean error of 0 and a slope of 1 by construction."
         )
-
-
-def _is(count: int) -> str:
-    return "is" if count == 1 else "are"

@@ -9,11 +9,12 @@ import numpy as np
 from crcdash.arrays import Flags, Floats
 from crcdash.errors import InputError
 from crcdash.io.headers import column_name
+from crcdash.io.id_columns import identifies_person
 from crcdash.io.tables import Table
 from crcdash.risk.columns import header_in
 from crcdash.risk.features import Feature, UnusableError, read_categories, read_feature
 from crcdash.risk.hosmer_lemeshow import SETTINGS, Setting
-from crcdash.risk.identifiers import evidence_in_values, has_identifier_name, identifier_evidence
+from crcdash.risk.identifiers import evidence_in_values, identifier_evidence
 from crcdash.risk.outcomes import read_outcome
 from crcdash.risk.risks import percent_columns, read_risks, risk_numbers
 from crcdash.wording import counted
@@ -76,7 +77,7 @@ class Cohort:
         used = (self.choices.outcome, *self.risks, *(each.name for each in self.features))
         found = {}
         for header in self.table.cells:
-            may_be_one = header not in used or has_identifier_name(header)
+            may_be_one = header not in used or identifies_person(header)
             if may_be_one and (evidence := identifier_evidence(self.table, header)):
                 found[header] = evidence.reason
             elif header in self.choices.identifiers:

@@ -7,7 +7,7 @@ import numpy as np
 
 from crcdash.arrays import Flags
 from crcdash.risk.features import Feature
-from crcdash.wording import percent
+from crcdash.wording import percent, quantity
 
 _MAX_TRAITS = 4
 _MIN_DISTANCE = 0.35
@@ -26,10 +26,6 @@ def described(features: Sequence[Feature], members: Flags) -> str:
     strongest = sorted(range(len(traits)), key=lambda at: -traits[at][0])[:_MAX_TRAITS]
     words = [traits[at][1] for at in sorted(strongest) if traits[at][0] >= _MIN_DISTANCE]
     return "; ".join(words) or "near the average on every feature"
-
-
-def quantity(value: float) -> str:
-    return f"{value:,.0f}" if 1_000 <= abs(value) < 1e12 else f"{value:.3g}".replace("-", "−")
 
 
 def _number_trait(feature: Feature, members: Flags) -> tuple[float, str]:

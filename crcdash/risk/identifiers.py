@@ -12,14 +12,10 @@ import pandas as pd
 from scipy.special import bdtr
 
 from crcdash.arrays import Floats
-from crcdash.io.headers import column_name
+from crcdash.io.id_columns import identifies_person, is_unnamed
 from crcdash.io.tables import Table
 from crcdash.risk.columns import cell_text, holds_numbers, numbers_in
 
-_NAME = re.compile(
-    r"id|mrn|index|row|record|patient|subject|.*_(id|no|number)|(pat|patient|subj|subject)id"
-)
-_NO_NAME = re.compile(r"|unnamed.*")
 _CODE = re.compile(r"(?=.*\d)[\w-]+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-\w{1,3}-\d{2,4}")
 _DIGITS_ONLY = re.compile(r"0\d{4,}|\d{16,}")
@@ -40,15 +36,11 @@ class Evidence:
     """If not, a user who names the column as a feature is believed."""
 
 
-def has_identifier_name(header: str) -> bool:
-    return any(pattern.fullmatch(column_name(header)) for pattern in (_NAME, _NO_NAME))
-
-
 def identifier_evidence(table: Table, header: str) -> Evidence | None:
     """Why a column is taken for an identifier, if it is."""
-    if _NO_NAME.fullmatch(column_name(header)):
+    if is_unnamed(header):
         return Evidence("has no name, like a column of row names")
-    if _NAME.fullmatch(column_name(header)):
+    if identifies_person(header):
         return Evidence("is named like an identifier")
     return evidence_in_values(table, header)
 

@@ -8,11 +8,10 @@ import pandas as pd
 
 from crcdash.arrays import Flags, Floats, Ints
 from crcdash.risk.counts import count_p_value
-from crcdash.risk.describing import quantity
 from crcdash.risk.estimates import holm, wilson
 from crcdash.risk.features import MISSING_LABEL, Feature
-from crcdash.risk.phrases import rate
 from crcdash.risk.ranked import Ranked, sort_keys
+from crcdash.wording import quantity, rate
 
 _MAX_VALUES_KEPT_APART = 5
 _MIN_PEOPLE_PER_LEVEL, _MAX_LEVELS = 10, 200

@@ -11,8 +11,7 @@ import pandas as pd
 from crcdash.risk.cautions import cautions_about
 from crcdash.risk.check import Division, ModelCheck
 from crcdash.risk.estimates import LEVEL
-from crcdash.risk.phrases import number, p_is, people, points, rate, signed_points
-from crcdash.wording import counted
+from crcdash.wording import counted, decimals, is_or_are, p_is, people, points, rate, signed_points
 
 Level = Literal["too few", "unclear", "small", "moderate", "large"]
 
@@ -97,7 +96,7 @@ def _headline(model: ModelCheck) -> tuple[Level, str]:
     if min(events, count - events) < _MIN_EVENTS:
         return "too few", (
             f"Too little to judge by: {counted(events, 'event')} in {people(count)}, against "
-            f"{number(found.mean_risk * count, 1)} expected"
+            f"{decimals(found.mean_risk * count, 1)} expected"
         )
     lowest = min([*overall, *(table["p_adjusted"].min() for table in tables)])
     opening = "Only a weak sign of" if lowest < LEVEL else "No clear"
@@ -164,8 +163,8 @@ def _overall(model: ModelCheck) -> Iterator[str]:
     meaning += ": risks are too close to the average" * (slope.low > 1)
     if abs(slope.value - 1) < 0.1:
         meaning = meaning.replace("are too", "are slightly too")
-    interval = f"{number(slope.low)} to {number(slope.high)}"
-    yield f"{gaps} The slope is {number(slope.value)} ({interval}){meaning}."
+    interval = f"{decimals(slope.low, 2)} to {decimals(slope.high, 2)}"
+    yield f"{gaps} The slope is {decimals(slope.value, 2)} ({interval}){meaning}."
 
 
 def _by_subgroup(model: ModelCheck) -> Iterator[str]:
@@ -180,7 +179,7 @@ def _by_subgroup(model: ModelCheck) -> Iterator[str]:
         else:
             off = int((table["p_adjusted"] < LEVEL).sum())
             yield (
-                f"{title}: {off} of {counted(len(table), noun)} {'is' if off == 1 else 'are'} off. "
+                f"{title}: {off} of {counted(len(table), noun)} {is_or_are(off)} off. "
                 f"Of {people(worst.n)} with {worst.description}, {rate(worst.observed_rate)} had "
                 f"the event against {rate(worst.mean_risk)} predicted "
                 f"(corrected {p_is(worst.p_adjusted)})."

@@ -1,6 +1,5 @@
 """A user's table of parameter sets: a row for each set, and a column for each parameter."""
 
-import re
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from os import PathLike
@@ -13,6 +12,7 @@ import pandas as pd
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
 from crcdash.io.headers import Columns, check_distinct_headers, column_name
+from crcdash.io.id_columns import labels_set
 from crcdash.io.tables import Table, mention, read_table
 from crcdash.study.fields import suggestion
 from crcdash.study.parameters import Parameter
@@ -20,10 +20,6 @@ from crcdash.study.parameters import Parameter
 SetsSource: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None
 
 MAX_SETS = 1_000_000
-_LABEL = re.compile(
-    r"|id|set|name|label|index|run|row|notes?|seed|replication|unnamed.*|.*_id"
-    r"|(predicted|simulated|objective)_.*"
-)
 
 
 def read_parameter_sets(
@@ -58,7 +54,7 @@ def read_parameter_sets(
     absent = [name for name in known if name not in headers]
     has_usual = all(parameter.name in headers for parameter in usual)
     for name, header in headers.items():
-        is_plain = name in known or name in outputs or _LABEL.fullmatch(name)
+        is_plain = name in known or name in outputs or labels_set(header)
         if not is_plain and (
             get_close_matches(name, absent, cutoff=0.8)
             or (not has_usual and _is_numeric(table, header))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from crcdash.errors import InputError, placed_in
 from crcdash.io.headers import Columns, column_name
+from crcdash.io.id_columns import numbers_rows
 from crcdash.io.numerals import is_missing
 from crcdash.io.tables import Table, TableSource, mention, read_table
 from crcdash.study.fields import plain_errors
@@ -45,7 +46,7 @@ def priors_in(table: Table) -> PriorTable:
     unknown = [
         header
         for header in table.cells.columns.drop(list(headers.values()))
-        if table.has_numbers(header) and not table.numbers_rows(header)
+        if table.has_numbers(header) and not numbers_rows(table, header)
     ]
     priors: dict[str, Prior] = {}
     for line, row in table.cells.iterrows():

@@ -7,6 +7,7 @@ import pandas as pd
 
 from crcdash.errors import InputError
 from crcdash.io.headers import Columns, column_name, unit_of
+from crcdash.io.id_columns import numbers_rows
 from crcdash.io.tables import Table
 from crcdash.study.targets import HARD_LIMITS
 
@@ -89,7 +90,7 @@ def naming_headers(table: Table, headers: dict[str, str]) -> list[str]:
     cells = table.cells
     if "use" in headers:
         cells = cells[~cells[headers["use"]].str.lower().isin(["omit", "ignore", "no"])]
-    others = [h for h in cells if h not in headers.values() and not table.numbers_rows(h)]
+    others = [h for h in cells if h not in headers.values() and not numbers_rows(table, h)]
     chosen = [header for header in others if COLUMNS.name_for(header) == "time"]
 
     def told_apart(by: list[str]) -> int:

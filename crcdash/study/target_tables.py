@@ -7,6 +7,7 @@ import pandas as pd
 
 from crcdash.errors import InputError, placed_in
 from crcdash.io.headers import column_name
+from crcdash.io.id_columns import numbers_rows
 from crcdash.io.numerals import LABELS_TOO, is_missing, parse_number
 from crcdash.io.tables import Table, TableSource, mention, read_table
 from crcdash.study.fields import plain_errors
@@ -105,7 +106,7 @@ class TargetReader:
         check_units(table, headers, is_in_percent="unit" in self.other_columns)
         naming = [] if self.strata else naming_headers(table, headers)
         others = table.cells.columns.drop([*headers.values(), *naming])
-        unread = [h for h in others if len(table.filled(h)) and not table.numbers_rows(h)]
+        unread = [h for h in others if len(table.filled(h)) and not numbers_rows(table, h)]
         self.check_columns(table, headers, unread)
         check_uncertainty(table, headers, unread)
         rows = {}

@@ -10,8 +10,8 @@ from crcdash.risk.figures.forests import MAX_ROWS, statistics_forest
 from crcdash.risk.figures.look import MAX_SERIES
 from crcdash.risk.figures.section import Section
 from crcdash.risk.figures.text_tables import differences_table, side_by_side_table
-from crcdash.risk.phrases import p_is
 from crcdash.risk.statistics import Statistics
+from crcdash.wording import p_is
 
 
 def model_sections(check: Check) -> Iterator[Section]:

@@ -8,9 +8,8 @@ from crcdash.risk.figures.curves import calibration_plot
 from crcdash.risk.figures.section import Section
 from crcdash.risk.figures.text_tables import LABELS, risk_groups_table, statistics_table
 from crcdash.risk.hosmer_lemeshow import RiskGroups, Setting
-from crcdash.risk.phrases import number, p_is
 from crcdash.risk.summary import reasons_of
-from crcdash.wording import counted
+from crcdash.wording import counted, decimals, is_or_are, p_is
 
 
 def overall_sections(model: ModelCheck) -> list[Section]:
@@ -54,16 +53,16 @@ def small_counts(groups: RiskGroups) -> list[str]:
     if not (small := groups.cells_below(5)):
         return []
     tiny = groups.cells_below(1)
+    below = f"below 5, and {tiny} below 1" if tiny else "below 5"
     return [
         f"† {small} of the {2 * len(groups)} expected counts of events and non-events "
-        f"{'is' if small == 1 else 'are'} below 5{f', and {tiny} below 1' * bool(tiny)}, so the "
-        f"p-value is {'unreliable' if tiny else 'approximate'}."
+        f"{is_or_are(small)} {below}, so the p-value is {'unreliable' if tiny else 'approximate'}."
     ]
 
 
 def _test(name: str, how: str, groups: RiskGroups, setting: Setting) -> Section:
     about = (
-        f"χ² = {number(groups.statistic)} on {groups.degrees_of_freedom(setting)} df "
+        f"χ² = {decimals(groups.statistic, 2)} on {groups.degrees_of_freedom(setting)} df "
         f"({counted(len(groups), 'group')}, {setting} data), {p_is(groups.p(setting))}."
     )
     tables = [risk_groups_table(groups)]

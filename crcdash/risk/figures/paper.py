@@ -7,7 +7,7 @@ from crcdash.reporting.tables import TextTable
 from crcdash.risk.experiment import LOGISTIC, NETWORK, TRUE_RISKS, Experiment, outcome_of
 from crcdash.risk.figures.experiment import decile_plots, input_space, residual_plot, seeds_plot
 from crcdash.risk.figures.section import Section
-from crcdash.risk.phrases import number, p_is, points
+from crcdash.wording import decimals, p_is, points
 
 _COLUMNS = {"mean_risk": "mean", "sd_risk": "SD", "min_risk": "lowest", "max_risk": "highest"}
 
@@ -28,7 +28,7 @@ def reading(experiment: Experiment) -> str:
 def experiment_sections(experiment: Experiment) -> list[Section]:
     found, (clusters, placed) = outcome_of(experiment), experiment.rediscovered
     tests = " and ".join(
-        f"{number(found[f'{key}_hl_c'])} ({p_is(found[f'{key}_p'])})"
+        f"{decimals(found[f'{key}_hl_c'], 2)} ({p_is(found[f'{key}_p'])})"
         for key in ("logistic", "network")
     )
     largest = (points(np.abs(experiment.residuals(name)).max()) for name in (LOGISTIC, NETWORK))
@@ -79,8 +79,8 @@ def _table_1(experiment: Experiment) -> TextTable:
         for model, table in tables.items()
     }
     rows = [
-        [str(at + 1), number(risk), number(tables["LR"]["observed_rate"][at])]
-        + [number(values[at], 4) for values in columns.values()]
+        [str(at + 1), decimals(risk, 2), decimals(tables["LR"]["observed_rate"][at], 2)]
+        + [decimals(values[at], 4) for values in columns.values()]
         for at, risk in enumerate(TRUE_RISKS)
     ]
     return TextTable(["Cluster", "True risk", "Events", *columns], rows)

@@ -12,9 +12,9 @@ from crcdash.risk.figures.text_tables import (
     recalibration_table,
     reclassification_table,
 )
-from crcdash.risk.phrases import people
 from crcdash.risk.recalibration import FOLDS
 from crcdash.risk.reclassification import reclassification
+from crcdash.wording import people
 
 _LINE = "logit(corrected) = intercept + slope × logit(risk)"
 _FORMULAS: dict[Method, str] = {

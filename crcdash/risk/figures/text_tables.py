@@ -12,9 +12,8 @@ from crcdash.risk.corrections import METHOD_LABELS
 from crcdash.risk.estimates import LEVEL, Estimate
 from crcdash.risk.frames import coefficients_frame
 from crcdash.risk.hosmer_lemeshow import RiskGroups, Setting
-from crcdash.risk.phrases import number, rate, signed_points
 from crcdash.risk.statistics import Statistics
-from crcdash.wording import p_value
+from crcdash.wording import decimals, in_points, p_value, rate, signed_points
 
 Format = Callable[[float], str]
 LABELS = {
@@ -30,7 +29,7 @@ LABELS = {
     "hl_c": "Hosmer–Lemeshow C",
     "hl_h": "Hosmer–Lemeshow H",
 }
-_three, _four = partial(number, places=3), partial(number, places=4)
+_two, _four = partial(decimals, places=2), partial(decimals, places=4)
 _FORMATS: dict[str, Format] = {"mean_error": signed_points, "brier": _four}
 _IDEALS = {
     "oe_ratio": "1",
@@ -45,7 +44,7 @@ def interval(low: float, high: float, form: Format) -> str:
     return "" if math.isnan(low) else f"{form(low)} to {form(high)}"
 
 
-def with_interval(each: Estimate, form: Format = number) -> str:
+def with_interval(each: Estimate, form: Format = _two) -> str:
     ends = interval(each.low, each.high, form)
     return f"{form(each.value)} ({ends})" if ends else form(each.value)
 
@@ -54,11 +53,7 @@ def _change(each: Estimate) -> str:
     """To as many places as a small change needs."""
     size = abs(each.value) + (each.se if each.se > 0 else 0)
     places = min(max(1 - math.floor(math.log10(size)), 4), 6) if size else 4
-    return with_interval(each, partial(number, places=places))
-
-
-def _points(gap: float) -> str:
-    return rate(gap).removesuffix("%")
+    return with_interval(each, partial(decimals, places=places))
 
 
 def _p(p: float) -> str:
@@ -68,7 +63,7 @@ def _p(p: float) -> str:
 def statistics_table(found: Statistics, setting: Setting) -> TextTable:
     rows = []
     for name, title in LABELS.items():
-        each, form = getattr(found, name), _FORMATS.get(name, _three)
+        each, form = getattr(found, name), _FORMATS.get(name, decimals)
         if isinstance(each, RiskGroups):
             title = f"{title}, {each.degrees_of_freedom(setting)} df"
             rows.append([title, form(each.statistic), "", "", _p(each.p(setting))])
@@ -76,7 +71,7 @@ def statistics_table(found: Statistics, setting: Setting) -> TextTable:
             ends = interval(each.low, each.high, form)
             rows.append([title, form(each.value), ends, _IDEALS.get(name, "0"), _p(each.p)])
     gaps = {"Eavg": found.eavg, "E90": found.e90, "Emax": found.emax}
-    rows += [[f"{name}, in points", _points(gap), "", "0", ""] for name, gap in gaps.items()]
+    rows += [[f"{name}, in points", in_points(gap), "", "0", ""] for name, gap in gaps.items()]
     return TextTable(["Statistic", "Value", "95% interval", "Ideal", "p"], rows)
 
 
@@ -86,7 +81,7 @@ def risk_groups_table(groups: RiskGroups) -> TextTable:
             rate(row.upper) if row.lower == row.upper else interval(row.lower, row.upper, rate),
             f"{row.n:,}",
             f"{row.observed:,}",
-            "† " * row.small_expected + number(row.expected, 1),
+            "† " * row.small_expected + decimals(row.expected, 1),
             rate(row.mean_risk),
             with_interval(Estimate(row.observed_rate, row.rate_low, row.rate_high), rate),
         ]
@@ -121,9 +116,9 @@ def side_by_side_table(found: Mapping[str, Statistics], kind: str) -> TextTable:
             *map(
                 with_interval, (each.oe_ratio, each.calibration_intercept, each.calibration_slope)
             ),
-            _points(each.eavg),
+            in_points(each.eavg),
             _four(each.brier.value),
-            with_interval(each.c_statistic, _three),
+            with_interval(each.c_statistic, decimals),
         ]
         for name, each in found.items()
     ]
@@ -137,7 +132,7 @@ def differences_table(check: Check) -> TextTable:
             name,
             _change(each.brier),
             _p(each.brier.p),
-            with_interval(each.c_statistic, _three),
+            with_interval(each.c_statistic, decimals),
             _p(each.c_statistic.p),
         ]
         for name, each in check.differences.items()
@@ -148,14 +143,14 @@ def differences_table(check: Check) -> TextTable:
 
 def recalibration_table(model: ModelCheck) -> TextTable:
     def row(name: str, found: Statistics, change: str) -> list[str]:
-        ranking = _three(found.c_statistic.value)
-        gaps = map(_points, (found.eavg, found.e90))
+        ranking = decimals(found.c_statistic.value)
+        gaps = map(in_points, (found.eavg, found.e90))
         return [
             name,
             _four(found.brier.value),
             change,
             *gaps,
-            number(found.calibration_slope.value),
+            _two(found.calibration_slope.value),
             ranking,
         ]
 

@@ -11,12 +11,12 @@ from crcdash.errors import InputError
 from crcdash.risk.cautions import cautions_about_rows
 from crcdash.risk.cohort import Cohort
 from crcdash.risk.columns import cell_text, label_key
-from crcdash.risk.phrases import people, rate
 from crcdash.risk.suggesting import possible_outcomes
 from crcdash.web.address import Address
 from crcdash.web.assess.session import ROLES, SINGLE_ROLES, RiskSession
 from crcdash.web.page import Content
 from crcdash.web.widgets import aria, card, link, muted, slot, switch, table
+from crcdash.wording import people, rate
 
 _PREVIEW_ROWS = 4
 _SETTINGS = {"": "Other people", "development": "These people"}

@@ -1,6 +1,5 @@
 """The columns of tables of runs: finding them, and telling ids from parameters."""
 
-import re
 from collections.abc import Iterable
 
 import numpy as np
@@ -9,20 +8,12 @@ import pandas as pd
 from crcdash.arrays import Ints
 from crcdash.errors import InputError
 from crcdash.io.headers import column_name
+from crcdash.io.id_columns import ROW_NAMES, holds_integers, identifies_run
 from crcdash.io.tables import Table
 from crcdash.study.fields import suggestion
 
 BATCH = "crcdash_batch"
 """Marks the rows that an earlier run asked for. Only those can verify a set."""
-
-_BOOKKEEPING = re.compile(rf"|{BATCH}|id|run|seed|sample_wt|unnamed.*")
-# These may name a parameter too, but not one that is always a whole number.
-_COUNTERS = re.compile(
-    r"x|v1|set|row|index|(actual_)?iter(ation)?|draw|step|rep(licat(e|ion))?|batch|job|task|.*_(id|seed)"
-)
-# What R and pandas call their row names, which two tables need not mean alike.
-_ROW_NAMES = ("", "x", "v1")
-_WHOLE_NUMBER = r"-?\d+(\.0|e\+\d+)?"
 
 
 def headers_of(table: Table) -> dict[str, str]:
@@ -40,24 +31,18 @@ def header_for(table: Table, name: str) -> str:
     return header
 
 
-def _is_whole(table: Table, header: str) -> bool:
-    return table.cells[header].str.fullmatch(_WHOLE_NUMBER).all()
-
-
 def is_bookkeeping(table: Table, header: str) -> bool:
-    name = column_name(header)
-    return bool(
-        _BOOKKEEPING.fullmatch(name) or (_COUNTERS.fullmatch(name) and _is_whole(table, header))
-    )
+    return column_name(header) == BATCH or identifies_run(table, header)
 
 
 def counts_rows(table: Table, header: str) -> bool:
-    return table.cells[header].is_unique and _is_whole(table, header)
+    return table.cells[header].is_unique and holds_integers(table, header)
 
 
 def ids_in(table: Table, header: str) -> pd.Series:
-    """R writes 100000 as 1e+05."""
-    return table.cells[header].astype(float) if _is_whole(table, header) else table.cells[header]
+    """As numbers if they are, so that 100000 matches R's 1e+05."""
+    cells = table.cells[header]
+    return cells.astype(float) if holds_integers(table, header) else cells
 
 
 def matching_rows(design: Table, results: Table) -> Ints:
@@ -105,7 +90,7 @@ def _id_columns(design: Table, results: Table) -> list[tuple[str, str]]:
         (header, theirs[name])
         for name, header in headers_of(design).items()
         if name in theirs
-        and name not in _ROW_NAMES
+        and name not in ROW_NAMES
         and (is_bookkeeping(design, header) or counts_rows(design, header))
     ]
     if any(design.cells[header].is_unique for header, _ in named):
@@ -116,7 +101,7 @@ def _id_columns(design: Table, results: Table) -> list[tuple[str, str]]:
             (one, other)
             for one in _own_ids(design)
             for other in _own_ids(results)
-            if column_name(other) not in _ROW_NAMES
+            if column_name(other) not in ROW_NAMES
             and ids_in(results, other).isin(ids_in(design, one)).all()
         ][:1]
     )
