@@ -109,14 +109,6 @@ def _is_stream(path: Path) -> bool:
 
 
 app.add_typer(team.users, name="users")
-for command in (
-    calibrate,
-    design,
-    assess,
-    team.certificates,
-    team.scheduler,
-    team.worker,
-    team.backup,
-    team.restore,
-):
+_TEAM_COMMANDS = (team.certificates, team.scheduler, team.worker, team.backup, team.restore)
+for command in (calibrate, design, assess, *_TEAM_COMMANDS):
     app.command()(command)

@@ -11,6 +11,8 @@ import typer
 
 from crcdash.errors import InputError, InputWarning, RunCancelledError, RunFailedError
 
+_EXPECTED = (InputError, RunFailedError, RunCancelledError, OSError, sqlite3.OperationalError)
+
 
 def _show_warning(
     usual: Callable[..., None], message: Warning | str, *where: Any, **more: Any
@@ -27,13 +29,7 @@ def plain_failures() -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.showwarning = partial(_show_warning, warnings.showwarning)
             yield
-    except (
-        InputError,
-        RunFailedError,
-        RunCancelledError,
-        OSError,
-        sqlite3.OperationalError,
-    ) as error:
+    except _EXPECTED as error:
         for line in str(error).splitlines():
             typer.echo(f"Error: {line}", err=True)
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None

@@ -27,10 +27,8 @@ def certificates(folder: Annotated[Path, Argument(metavar="DIR")]) -> None:
     from crcdash.compute.cluster.certificates import make_certificates
 
     with plain_failures():
-        typer.echo(
-            f"{'Made' if make_certificates(folder) else 'Kept'} the certificate in {folder}. Set "
-            "CRCDASH_TLS to that folder."
-        )
+        verb = "Made" if make_certificates(folder) else "Kept"
+        typer.echo(f"{verb} the certificate in {folder}. Set CRCDASH_TLS to that folder.")
 
 
 def scheduler(
@@ -56,12 +54,8 @@ def worker(
     from crcdash.compute.workers import local_worker_count
 
     with plain_failures():
-        run_workers(
-            address,
-            count or local_worker_count(),
-            name,
-            lambda _: typer.echo("A worker has joined"),
-        )
+        count = count or local_worker_count()
+        run_workers(address, count, name, lambda _: typer.echo("A worker has joined"))
 
 
 def backup(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
@@ -85,9 +79,8 @@ def restore(file: Annotated[Path, Argument(metavar="FILE.zip")]) -> None:
     from crcdash.service import backup
 
     with plain_failures():
-        typer.echo(
-            f"Restored {counted(backup.restore(file, home_folder()), 'run')} to {home_folder()}"
-        )
+        runs = backup.restore(file, home_folder())
+        typer.echo(f"Restored {counted(runs, 'run')} to {home_folder()}")
 
 
 def _accounts() -> "Accounts":
@@ -107,7 +100,7 @@ def add(
     """Add an account, and print its password."""
     with plain_failures():
         password = _accounts().add(name, role, _chosen(choose))
-    typer.echo(f"Added {name}" + f", with the password {password}" * (not choose))
+    typer.echo(f"Added {name}" if choose else f"Added {name}, with the password {password}")
 
 
 @users.command()
@@ -115,7 +108,7 @@ def password(name: Name, choose: Choose = False) -> None:
     """Give an account a new password."""
     with plain_failures():
         new = _accounts().set_password(name, _chosen(choose))
-    typer.echo(f"{name} has a new password" + f": {new}" * (not choose))
+    typer.echo(f"{name} has a new password" if choose else f"{name} has a new password: {new}")
 
 
 @users.command()

@@ -58,9 +58,7 @@ class Delimited:
         lines = np.ones(len(frame), dtype=np.int64)
         if self.header_line + len(frame) < self._lines:  # some cells hold line breaks
             for column in texts:
-                lines += [
-                    cell.count("\n") if isinstance(cell, str) else 0 for cell in frame[column]
-                ]
+                lines += [c.count("\n") if isinstance(c, str) else 0 for c in frame[column]]
         for column in texts:
             frame[column] = _stripped(frame[column])
         return frame.set_axis(self.header_line + lines.cumsum())
@@ -102,12 +100,9 @@ def delimited(source: str, content: bytes, columns: Columns) -> Delimited:
     if _has_row_names(headers, first_rows, separator, head.split("\n", line)[-1]):
         headers = ["", *headers]
     width = max(sum(map(bool, headers)), 2)
-    skipped = [
-        at
-        for at, row in rows
-        if at < line and sum(map(bool, row)) >= width and any(map(is_number, row))
-    ]
-    title = " ".join(cell for at, row in rows if at < line for cell in row)
+    above = [(at, row) for at, row in rows if at < line]
+    skipped = [at for at, row in above if sum(map(bool, row)) >= width and any(map(is_number, row))]
+    title = " ".join(cell for _, row in above for cell in row)
     return Delimited(source, content, separator, line, headers, first_rows, title, skipped)
 
 

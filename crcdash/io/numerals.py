@@ -8,26 +8,8 @@ from unicodedata import normalize
 
 DecimalMark = Literal[".", ","]
 
-MISSING = frozenset(
-    [
-        "",
-        "na",
-        "n/a",
-        "#n/a",
-        "<na>",
-        "nan",
-        "null",
-        "none",
-        "missing",
-        "\\n",
-        ".",
-        "?",
-        "-",
-        "--",
-        "–",
-        "—",
-    ]
-)
+_MISSING_WORDS = frozenset(["na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", "\\n"])
+MISSING = _MISSING_WORDS | {"", ".", "?", "-", "--", "–", "—"}
 """How programs and people write a missing value, in lower case."""
 LABELS_TOO = frozenset(["none", "-"])
 """In a column of labels, these may be a treatment or a test's result."""

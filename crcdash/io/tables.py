@@ -1,6 +1,7 @@
 """The one reader and writer of users' tables."""
 
 import csv
+import math
 import os
 import re
 import warnings
@@ -17,17 +18,10 @@ import pandas as pd
 
 from crcdash.arrays import Flags, Floats
 from crcdash.errors import InputError, InputWarning
+from crcdash.io import numerals
 from crcdash.io.csv_text import to_csv
 from crcdash.io.delimited import Delimited, delimited
 from crcdash.io.headers import Columns, check_distinct_headers, column_name, without_unit
-from crcdash.io.numerals import (
-    LABELS_TOO,
-    MISSING,
-    DecimalMark,
-    decimal_mark_of,
-    is_number,
-    parse_number,
-)
 from crcdash.io.workbooks import WORKBOOK_SUFFIXES, read_sheet
 from crcdash.wording import some_of
 
@@ -36,7 +30,9 @@ MAX_RECORDS_BYTES = 400_000_000
 ANY_COLUMNS = Columns()
 _NOT_A_QUANTITY = re.compile(r"0\d+|\d{16,}")
 _MISSING_AS_SPELT = {"NaN"} | {
-    spelling for word in MISSING - LABELS_TOO for spelling in (word, word.upper(), word.title())
+    spelling
+    for word in numerals.MISSING - numerals.LABELS_TOO
+    for spelling in (word, word.upper(), word.title())
 }
 
 
@@ -60,7 +56,7 @@ class Table:
 
     source: str
     cells: pd.DataFrame
-    decimal_mark: DecimalMark | None
+    decimal_mark: numerals.DecimalMark | None
     row_word: str = "line"
     notes: tuple[str, ...] = ()
     """What was passed over, or was read though hidden."""
@@ -79,9 +75,8 @@ class Table:
     def _headers_by_name(self) -> dict[str, str]:
         bare = pd.Series({h: column_name(without_unit(h)) for h in self.cells}, dtype=object)
         distinct = bare.drop_duplicates(keep=False)
-        return {name: header for header, name in distinct.items()} | {
-            column_name(header): header for header in self.cells
-        }
+        exact = {column_name(header): header for header in self.cells}
+        return {name: header for header, name in distinct.items()} | exact
 
     def find(self, name: str) -> str | None:
         """The header that stands for a name, whatever its case, spacing or bracketed unit."""
@@ -89,11 +84,13 @@ class Table:
 
     def filled(self, header: str) -> pd.Series:
         """A column of text, without its missing values."""
-        return self.cells[header][~self.cells[header].str.lower().isin(MISSING)]
+        return self.cells[header][~self.cells[header].str.lower().isin(numerals.MISSING)]
 
     def has_numbers(self, header: str) -> bool:
         """Whether most of a text column's first values are numbers."""
-        return bool(self.filled(header).head(200).map(is_number).astype(float).mean() > 0.5)
+        return bool(
+            self.filled(header).head(200).map(numerals.is_number).astype(float).mean() > 0.5
+        )
 
     def notes_with_unused(self, used: Iterable[str]) -> list[str]:
         unused = [h or "the column with no header" for h in self.cells.columns.drop(list(used))]
@@ -116,8 +113,8 @@ class Table:
         text, mark = str(cell), self.decimal_mark if isinstance(cell, str) else "."
         try:
             if text.endswith("%"):
-                return float(f"{parse_number(text[:-1], mark) / 100:.15g}")
-            return parse_number(text, mark)
+                return float(f"{numerals.parse_number(text[:-1], mark) / 100:.15g}")
+            return numerals.parse_number(text, mark)
         except ValueError as error:
             raise self.error(row, header, str(error)) from None
 
@@ -186,12 +183,15 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Table:
         frame = frame.rename_axis([each or "" for each in frame.index.names])
         frame = frame.reset_index(allow_duplicates=True)
     check_distinct_headers(name, frame.columns)
-    cells = frame.astype(object).where(frame.notna(), "").map(_frame_cell).astype(object)
+    cells = frame.astype(object).where(frame.notna(), "").map(cell_text).astype(object)
     return Table(name, cells.rename(columns=str).reset_index(drop=True), None, row_word="row")
 
 
-def _frame_cell(cell: object) -> str:
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()
+def cell_text(cell: object) -> str:
+    """As it would be typed: 3.0 is 3, and NaN is empty."""
+    if isinstance(cell, float | np.floating):
+        return "" if math.isnan(cell) else str(cell).removesuffix(".0")
+    return str(cell).strip()
 
 
 def _is_workbook(file: Path | Upload) -> bool:
@@ -204,25 +204,26 @@ def _opened(
 ) -> Iterator[tuple[Delimited, list[str]]]:
     source = str(file)
     if _is_workbook(file):
-        sheet = read_sheet(source, read_bytes(file), columns)
-        content, notes = sheet.text.encode(), sheet.notes
+        text, notes = read_sheet(source, read_bytes(file), columns)
     else:
-        content, notes = _read_text(file, largest).encode(), []
+        text, notes = _read_text(file, largest), []
     try:
-        yield delimited(source, content, columns), notes
+        yield delimited(source, text.encode(), columns), notes
     except csv.Error as error:
         raise InputError({source: f"is not a table: {error}"}) from None
 
 
-def _with_mark(file: Path | Upload, table: Table, mark: DecimalMark | None) -> Table:
+def _with_mark(file: Path | Upload, table: Table, mark: numerals.DecimalMark | None) -> Table:
     # A workbook's numbers are written out with points, so 1.234 there is no thousand.
     if _is_workbook(file):
         return replace(table, decimal_mark=".", row_word="row")
     return replace(table, decimal_mark=mark)
 
 
-def _mark_of(runs: Iterable[Iterable[str]]) -> DecimalMark | None:
-    return decimal_mark_of(cell for cell in chain.from_iterable(runs) if "." in cell or "," in cell)
+def _mark_of(runs: Iterable[Iterable[str]]) -> numerals.DecimalMark | None:
+    return numerals.decimal_mark_of(
+        cell for cell in chain.from_iterable(runs) if "." in cell or "," in cell
+    )
 
 
 def _filled(column: pd.Series) -> Flags:
@@ -238,7 +239,7 @@ def _comments(body: pd.DataFrame, filled: Flags) -> Flags:
         counts = filled.sum(axis=0)
         others = counts[~marked & (counts > 0)]
         for row in np.flatnonzero(marked & (counts >= min(others, default=2))):
-            marked[row] = not any(is_number(str(cell)) for cell in body.iloc[row, 1:])
+            marked[row] = not any(numerals.is_number(str(cell)) for cell in body.iloc[row, 1:])
     return marked
 
 

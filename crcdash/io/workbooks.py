@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import zipfile
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -25,14 +24,8 @@ _UNREAD_IN_ODS = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Sheet:
-    text: str
-    notes: list[str]
-
-
-def read_sheet(source: str, content: bytes, columns: Columns) -> Sheet:
-    """Formulas give their saved values, and are never evaluated."""
+def read_sheet(source: str, content: bytes, columns: Columns) -> tuple[str, list[str]]:
+    """The text, and notes on how it was read. Formulas give saved values, and are never run."""
     try:
         package = zipfile.ZipFile(io.BytesIO(content))
         if sum(member.file_size for member in package.filelist) > _MAX_UNPACKED_BYTES:
@@ -43,7 +36,7 @@ def read_sheet(source: str, content: bytes, columns: Columns) -> Sheet:
             raise InputError({source: problem})
         sheet, others = _best_sheet(content, columns, has_merges=not is_ods)
         if sheet is None:
-            return Sheet("", [])
+            return "", []
         if (sheet.end[0] + 1) * (sheet.end[1] + 1) > _MAX_CELLS:
             raise InputError({source: f"has more than the limit of {_MAX_CELLS:,} cells"})
         markup = Markup() if is_ods else markup_of(package, sheet.name)
@@ -60,7 +53,7 @@ def read_sheet(source: str, content: bytes, columns: Columns) -> Sheet:
         notes.append(f"The sheet {sheet.name} was read, and not {listed(others)}.")
     if hidden := [str(row + 1) for row in markup.hidden_rows if row < len(rows) and any(rows[row])]:
         notes.append(f"Hidden rows were read too: {some_of(hidden)}.")
-    return Sheet(text.getvalue(), notes)
+    return text.getvalue(), notes
 
 
 def _best_sheet(content: bytes, columns: Columns, has_merges: bool) -> tuple[Any, list[str]]:

@@ -46,9 +46,9 @@ def nothing_free(study: Study, parameters: Sequence[Parameter]) -> Problems:
 def target_problems(study: Study) -> Problems:
     targets = study.used_targets
     fitted = [target for target in targets if target.use == "fit"]
-    problems = (
-        {} if fitted else {"targets": "none is to be fitted; set `use` to fit for at least one"}
-    )
+    problems = {}
+    if not fitted:
+        problems["targets"] = "none is to be fitted; set `use` to fit for at least one"
     counts = Counter(column_name(target.key) for target in targets)
     for target in targets:
         place = f"targets.{target.key}"

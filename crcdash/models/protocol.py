@@ -135,8 +135,10 @@ class Model(ABC):
     def target_problems(self, study: Study) -> dict[str, str]:
         """What is wrong with a study's targets, by place, such as `targets.deaths`."""
         targets = study.used_targets
-        own = {f"targets.{t.key}": self.target_problem(t, targets) for t in targets}
-        return checks.target_problems(study) | {k: problem for k, problem in own.items() if problem}
+        found = {f"targets.{t.key}": self.target_problem(t, targets) for t in targets}
+        return checks.target_problems(study) | {
+            place: text for place, text in found.items() if text
+        }
 
     def target_problem(self, target: Any, targets: Sequence[Any]) -> str | None:
         """Why the model could not give this target, which is one of `targets`; or None."""

@@ -100,9 +100,8 @@ class Assessment:
     def __getitem__(self, model: str) -> "Assessment":
         names = {column_name(name): name for name in self.check.models}
         if column_name(model) not in names:
-            raise InputError(
-                {str(model): f"is not a model; {suggestion(str(model), self.check.models)}"}
-            )
+            remedy = suggestion(str(model), self.check.models)
+            raise InputError({str(model): f"is not a model; {remedy}"})
         return Assessment(self.check, self._threshold, names[column_name(model)])
 
     def __repr__(self) -> str:
@@ -185,8 +184,8 @@ class Assessment:
         if not (clusters := self.check.clusters):
             raise InputError({"features": "are needed to find clusters"})
         axes = {feature.name: feature for feature in map_axes(self._model, clusters)}
-        for name in {across, up} - {None, *axes}:
-            raise InputError({str(name): f"is not a feature; {suggestion(str(name), axes)}"})
+        if unknown := [str(name) for name in (across, up) if name not in (None, *axes)]:
+            raise InputError({unknown[0]: f"is not a feature; {suggestion(unknown[0], axes)}"})
         spare = (name for name in axes if name not in (across, up))
         pair = axes[across or next(spare)], axes[up or next(spare)]
         return LocalFigure(cluster_map(clusters, *pair, with_people=True))

@@ -17,10 +17,11 @@ def cautions_about_rows(cohort: Cohort) -> Iterator[str]:
     total, word = len(cohort.kept), cohort.table.row_word
     yield from cohort.table.notes
     for each in cohort.left_out:
-        lines = ", ".join(map(str, each.first_lines)) + ", …" * (each.rows > len(each.first_lines))
+        lines = ", ".join(map(str, each.first_lines))
+        more = ", …" if each.rows > len(each.first_lines) else ""
         yield (
             f"{each.rows:,} of {counted(total, 'row')} {is_or_are(each.rows)} left out, as "
-            f"{each.reason} ({word}{'s' * (each.rows > 1)} {lines})."
+            f"{each.reason} ({word}{'s' if each.rows > 1 else ''} {lines}{more})."
         )
     shares = [name for name in cohort.risks if name not in cohort.percent]
     if any(each.reason == f"{name} {OUTSIDE}" for each in cohort.left_out for name in shares):
@@ -47,8 +48,8 @@ def _about_risks(model: ModelCheck) -> Iterator[str]:
     if certain := found.certain_risks:
         wrong = int((abs(people.outcomes - people.risks) == 1).sum())
         yield (
-            f"{counted(certain, 'risk')} {is_or_are(certain)} exactly 0 or 1, and left out of the logit "
-            f"fits only. The outcome contradicts {wrong or 'none'} of them."
+            f"{counted(certain, 'risk')} {is_or_are(certain)} exactly 0 or 1, and left out of "
+            f"the logit fits only. The outcome contradicts {wrong or 'none'} of them."
         )
     if model.name in model.check.cohort.percent and people.risks[-1] <= 0.01:
         yield "Read as percentages, no risk is above 1%. Check that they are not shares of 1."

@@ -17,6 +17,7 @@ from crcdash.risk.subgroups import Model, Partition, by_value, level_table, subg
 from crcdash.study.fields import suggestion
 
 Division = Literal["cluster", "group", "feature", "level"]
+_WHOLE_COHORT_METHODS: tuple[Method, ...] = ("intercept", "logistic", "isotonic")
 
 
 class Check:
@@ -99,9 +100,7 @@ class ModelCheck:
     @cached_property
     def _attempts(self) -> tuple[dict[Method, Recalibration], dict[Method, str]]:
         clusters, groups = self.check.clusters, self.check.groups
-        methods: dict[Method, Partition | None] = dict.fromkeys(
-            ("intercept", "logistic", "isotonic")
-        )
+        methods: dict[Method, Partition | None] = dict.fromkeys(_WHOLE_COHORT_METHODS)
         done, failed = dict[Method, Recalibration](), dict[Method, str]()
         if clusters and len(clusters.partition.names) > 1:
             methods["cluster"] = clusters.partition
@@ -119,9 +118,8 @@ class ModelCheck:
     @property
     def best_method(self) -> Method | None:
         """Of those that clearly lower the Brier score, the simplest that is nearly the best."""
-        changes = {
-            m: r.brier_change for m, r in self.recalibrations.items() if r.brier_change.high < 0
-        }
+        done = self.recalibrations
+        changes = {m: each.brier_change for m, each in done.items() if each.brier_change.high < 0}
         if not changes:
             return None
         best = min(changes.values(), key=lambda change: change.value)

@@ -44,7 +44,7 @@ def find_clusters(features: Sequence[Feature]) -> Clusters:
     components = _components(mixture, encoders, columns)
     sizes = np.bincount(components, minlength=MAX_CLUSTERS)
     count = np.count_nonzero(sizes)
-    # Should a newcomer fall in a component that nobody here did, they join the smallest cluster.
+    # A new person whose component is empty in this cohort joins the smallest cluster.
     by_size = np.argsort(np.argsort(-sizes, kind="stable")).clip(max=count - 1)
     codes = by_size[components]
     names = tuple(f"Cluster {number}" for number in range(1, count + 1))
@@ -68,9 +68,7 @@ def _components(mixture: Any, encoders: Sequence[Encoder], features: Sequence[Fe
 
 def _even_sample(features: Sequence[Feature]) -> Ints:
     """Rows evenly spaced in the order of their hashes, so the table's own order plays no part."""
-    columns = pd.DataFrame(
-        dict(enumerate(feature.values + 0.0 for feature in features)), copy=False
-    )
+    columns = pd.DataFrame({at: each.values + 0.0 for at, each in enumerate(features)}, copy=False)
     order = np.argsort(pd.util.hash_pandas_object(columns, index=False).to_numpy())
     count = min(len(order), FITTED_PEOPLE)
     return order[np.arange(count) * len(order) // count]

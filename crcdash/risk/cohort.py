@@ -172,7 +172,5 @@ def _checked(table: Table, choices: Choices) -> tuple[Choices, dict[str, str]]:
     if choices.setting not in SETTINGS:
         raise InputError({"setting": "must be external or development"})
     features = tuple(header for header in features if header not in unused)
-    spelt = Choices(
-        outcome, risks, features, group, choices.event, percent, choices.setting, identifiers
-    )
-    return spelt, unused
+    spelt = replace(choices, outcome=outcome, risks=risks, features=features, group=group)
+    return replace(spelt, percent=percent, identifiers=identifiers), unused

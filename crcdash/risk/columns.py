@@ -11,7 +11,7 @@ import pandas as pd
 from crcdash.arrays import Flags, Floats, Ints
 from crcdash.errors import InputError
 from crcdash.io.numerals import LABELS_TOO, MISSING, DecimalMark, decimal_mark_of, parse_number
-from crcdash.io.tables import Table
+from crcdash.io.tables import Table, cell_text
 from crcdash.study.fields import suggestion
 
 _WITH_UNIT = re.compile(r"([$€£]?)-?[\d.,]+((?: ?[^\W\d][^\d,;]*| ?[$€£])?)")
@@ -89,17 +89,8 @@ def labels_in(table: Table, header: str) -> Labels:
 def label_key(label: object, mark: DecimalMark | None = None) -> str | float:
     text = cell_text(label)
     number = _number(text, mark) if text[-1:].isdigit() else math.nan
-    return (
-        " ".join(normalize("NFKC", text).casefold().rstrip(".").split())
-        if math.isnan(number)
-        else number
-    )
-
-
-def cell_text(cell: object) -> str:
-    if isinstance(cell, float | np.floating):
-        return "" if math.isnan(cell) else str(cell).removesuffix(".0")
-    return str(cell).strip()
+    words = normalize("NFKC", text).casefold().rstrip(".").split()
+    return " ".join(words) if math.isnan(number) else number
 
 
 def _distinct(column: pd.Series) -> tuple[Ints, list[str]]:

@@ -78,9 +78,8 @@ def fit_correction(
         return Line(float(fit_intercept(Logits.of(people)).coefficients[0]), 1.0)
     subgroups = [*map(Logits.of, divided(people, codes, partition))] if partition else []
     intercept, slope, *shifts = fit_line(Logits.of(people), subgroups).coefficients.tolist()
-    return Line(
-        intercept, slope, tuple(zip(partition.names if partition else (), shifts, strict=True))
-    )
+    names = partition.names if partition else ()
+    return Line(intercept, slope, tuple(zip(names, shifts, strict=True)))
 
 
 def _isotonic(people: Ranked) -> Steps:

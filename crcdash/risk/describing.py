@@ -30,30 +30,32 @@ def described(features: Sequence[Feature], members: Flags) -> str:
 
 def _number_trait(feature: Feature, members: Flags) -> tuple[float, str]:
     """High or low, with the middle half of the members' values."""
-    everybody, own = feature.values[~feature.missing], feature.values[members & ~feature.missing]
-    if not len(own):
+    everybody = feature.values[~feature.missing]
+    inner = feature.values[members & ~feature.missing]
+    if not len(inner):
         return math.inf if len(everybody) else 0, f"{feature.name} missing"
     # By rank, which an outlier cannot sway. Ranks have a standard deviation of 1 / sqrt(12).
     ordered = np.sort(everybody)
-    ranks = (ordered.searchsorted(own) + ordered.searchsorted(own, "right")) / (2 * len(ordered))
+    ranks = (ordered.searchsorted(inner) + ordered.searchsorted(inner, "right")) / (
+        2 * len(ordered)
+    )
     distance = (ranks.mean() - 0.5) * math.sqrt(12)
-    ends = dict.fromkeys(map(quantity, np.quantile(own, [0.25, 0.75], method="nearest")))
-    return abs(
-        distance
-    ), f"{'high' if distance > 0 else 'low'} {feature.name} ({' to '.join(ends)})"
+    ends = dict.fromkeys(map(quantity, np.quantile(inner, [0.25, 0.75], method="nearest")))
+    side = "high" if distance > 0 else "low"
+    return abs(distance), f"{side} {feature.name} ({' to '.join(ends)})"
 
 
 def _category_trait(feature: Feature, members: Flags) -> tuple[float, str]:
     codes, count = feature.values.astype(np.int64), len(feature.categories)
     usual = np.bincount(codes, minlength=count) / len(codes)
-    own = np.bincount(codes[members], minlength=count) / members.sum()
-    commonest = np.argsort(-own, kind="stable")
+    inner = np.bincount(codes[members], minlength=count) / members.sum()
+    commonest = np.argsort(-inner, kind="stable")
     # As few categories as hold four in five members.
-    named = np.sort(commonest[: min(int(own[commonest].cumsum().searchsorted(0.8)) + 1, 3)])
-    share, overall = own[named].sum(), usual[named].sum()
+    named = np.sort(commonest[: min(int(inner[commonest].cumsum().searchsorted(0.8)) + 1, 3)])
+    share, overall = inner[named].sum(), usual[named].sum()
     words = f"{feature.name} = {' or '.join(feature.categories[code] for code in named)}"
     if share >= 0.995:
         # Holding a category alone is worth saying, even if most people are in it.
-        return max(math.sqrt(max(1 - overall, 0) / overall), 0.5 * (overall < 0.97)), words
+        return max(math.sqrt(max(1 - overall, 0) / overall), 0.5 if overall < 0.97 else 0), words
     distance = (share - overall) / math.sqrt(max(overall * (1 - overall), 1e-9))
     return distance, f"{words} ({percent(share)})"

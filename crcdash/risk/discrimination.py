@@ -28,7 +28,7 @@ def c_difference(risks: Floats, reference: Floats, outcomes: Flags) -> Estimate:
     """DeLong's paired comparison of two models on the same people."""
     if outcomes.all() or not outcomes.any():
         return Estimate(reason=ONE_OUTCOME)
-    gaps = _own_placements(risks, outcomes) - _own_placements(reference, outcomes)
+    gaps = _person_placements(risks, outcomes) - _person_placements(reference, outcomes)
     sides = np.sort(gaps[outcomes]), np.sort(gaps[~outcomes])
     variance = sum(side.var(ddof=1) / len(side) if len(side) > 1 else np.nan for side in sides)
     return Estimate.normal(float(sides[0].mean()), math.sqrt(variance), ideal=0)
@@ -42,7 +42,7 @@ def _placements(people: Ranked) -> tuple[Floats, Floats]:
     return below, 1 - (np.cumsum(events) - events / 2) / people.events
 
 
-def _own_placements(risks: Floats, outcomes: Flags) -> Floats:
+def _person_placements(risks: Floats, outcomes: Flags) -> Floats:
     tie = np.unique(risks, return_inverse=True)[1]
     of_events, of_others = _placements(Ranked.of(risks, outcomes))
     return np.where(outcomes, of_events[tie], of_others[tie])

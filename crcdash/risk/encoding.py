@@ -29,9 +29,8 @@ def standardiser(features: Sequence[Feature]) -> Callable[[Sequence[Feature]], l
     def standard(feature: Feature) -> Feature:
         if not feature.categories:
             return feature
-        return replace(
-            feature, values=ranks[feature.name][feature.values.astype(int)].astype(float)
-        )
+        codes = ranks[feature.name][feature.values.astype(int)]
+        return replace(feature, values=codes.astype(float))
 
     return lambda given: sorted(map(standard, given), key=lambda each: column_name(each.name))
 

@@ -60,4 +60,5 @@ def read_categories(table: Table, header: str) -> Feature:
         raise too_many
     is_missing = labels.codes < 0
     codes = np.where(is_missing, len(labels.names), labels.codes).astype(np.float64)
-    return Feature(header, codes, labels.names + (MISSING_LABEL,) * bool(is_missing.any()))
+    names = (*labels.names, MISSING_LABEL) if is_missing.any() else labels.names
+    return Feature(header, codes, names)

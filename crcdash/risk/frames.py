@@ -19,9 +19,8 @@ _DECIMALS = 8
 
 def statistics_frame(model: ModelCheck) -> pd.DataFrame:
     found = model.statistics
-    rows = estimates_of(found) | {
-        name: Estimate(getattr(found, name)) for name in ("eavg", "e90", "emax")
-    }
+    gaps = {name: Estimate(getattr(found, name)) for name in ("eavg", "e90", "emax")}
+    rows = estimates_of(found) | gaps
     for name, groups in (("hl_c", found.hl_c), ("hl_h", found.hl_h)):
         rows[name] = Estimate(groups.statistic, p=groups.p(model.check.setting))
     return pd.DataFrame(map(asdict, rows.values()), index=pd.Index(rows, name="statistic"))
@@ -56,14 +55,11 @@ def models_frame(check: Check) -> pd.DataFrame:
 def recalibration_frame(model: ModelCheck) -> pd.DataFrame:
     """Each method out of sample, below the risks as they were."""
     done = model.recalibrations
-    found = {"none": model.statistics} | {
-        str(method): each.held_out for method, each in done.items()
-    }
+    found = {"none": model.statistics} | {str(name): each.held_out for name, each in done.items()}
     changes = {method: _columns("brier_change", each.brier_change) for method, each in done.items()}
     kept = ["brier", "eavg", "e90", "emax", "mean_error", "calibration_slope", "c_statistic"]
-    frame = side_by_side(found, "method")[kept].join(
-        pd.DataFrame.from_dict(changes, orient="index")
-    )
+    frame = side_by_side(found, "method")[kept]
+    frame = frame.join(pd.DataFrame.from_dict(changes, orient="index"))
     failed = pd.Series(model.failed_recalibrations, name="reason", dtype=object)
     return frame.reindex([*frame.index, *failed.index]).join(failed).rename_axis("method")
 
@@ -116,9 +112,9 @@ def corrected_frame(check: Check, threshold: float | None = None) -> pd.DataFram
         results["left_out"] = pd.Categorical.from_codes(cohort.faults, reasons)
     repeated = [*cohort.identifiers, cohort.choices.outcome, *check.models]
     index = f"source_{cohort.table.row_word}"
-    own = cells[list(dict.fromkeys(repeated))].reset_index(drop=True)
-    own = own.rename(columns={name: f"{name}_given" for name in (*results, index)})
-    return pd.concat([own, results], axis=1).set_axis(cells.index.to_flat_index().rename(index))
+    given = cells[list(dict.fromkeys(repeated))].reset_index(drop=True)
+    given = given.rename(columns={name: f"{name}_given" for name in (*results, index)})
+    return pd.concat([given, results], axis=1).set_axis(cells.index.to_flat_index().rename(index))
 
 
 def _columns(name: str, estimate: Estimate) -> dict[str, float]:

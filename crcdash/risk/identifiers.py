@@ -13,8 +13,8 @@ from scipy.special import bdtr
 
 from crcdash.arrays import Floats
 from crcdash.io.id_columns import identifies_person, is_unnamed
-from crcdash.io.tables import Table
-from crcdash.risk.columns import cell_text, holds_numbers, numbers_in
+from crcdash.io.tables import Table, cell_text
+from crcdash.risk.columns import holds_numbers, numbers_in
 
 _CODE = re.compile(r"(?=.*\d)[\w-]+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-\w{1,3}-\d{2,4}")

@@ -74,9 +74,8 @@ def _check_overlap(logits: Logits) -> None:
         raise NotEstimableError("everybody with a risk between 0 and 1 has the same risk")
     for side in (had_event, ~had_event):
         if values[side.argmax()] >= values[-1 - side[::-1].argmin()]:
-            raise NotEstimableError(
-                "the risks separate the outcomes perfectly, so the best slope is infinite"
-            )
+            reason = "the risks separate the outcomes perfectly, so the best slope is infinite"
+            raise NotEstimableError(reason)
 
 
 def _maximise(blocks: Sequence[Logits], designs: Floats, start: Floats, penalty: Floats) -> Fit:
@@ -86,18 +85,18 @@ def _maximise(blocks: Sequence[Logits], designs: Floats, start: Floats, penalty:
     """
 
     def evaluate(at: Floats) -> tuple[float, Floats, Floats]:
-        height, score, information = -penalty @ at**2 / 2, -penalty * at, np.diag(penalty + 1e-12)
+        loglik, score, information = -penalty @ at**2 / 2, -penalty * at, np.diag(penalty + 1e-12)
         for block, design in zip(blocks, designs, strict=True):
             intercept, slope = np.array([0, 1]) + design @ (at - start)
             sums = _likelihood(block.values, block.outcomes, intercept, slope)
-            height += sums[0]
+            loglik += sums[0]
             score += sums[1:3] @ design
             information += design.T @ sums[3:].reshape(2, 2) @ design
-        return float(height), score, information
+        return float(loglik), score, information
 
     at = start
     first, score, information = evaluate(at)
-    height, reach = first, _MAX_STEP
+    loglik, radius = first, _MAX_STEP
     for _ in range(_MAX_STEPS):
         try:
             covariance = np.linalg.inv(information)
@@ -105,27 +104,27 @@ def _maximise(blocks: Sequence[Logits], designs: Floats, start: Floats, penalty:
             break
         step = covariance @ score
         if abs(step @ score) < 1e-14 and covariance.diagonal().min() > 0:
-            return Fit(at + step, np.sqrt(covariance.diagonal()), max(height - first, 0))
+            return Fit(at + step, np.sqrt(covariance.diagonal()), max(loglik - first, 0))
         length = float(np.abs(step).max())
-        step *= min(reach / length, 1)
+        step *= min(radius / length, 1)
         after = evaluate(at + step)
-        if after[0] >= height - 1e-11 * abs(height):
-            at, (height, score, information), reach = at + step, after, reach * 2
+        if after[0] >= loglik - 1e-11 * abs(loglik):
+            at, (loglik, score, information), radius = at + step, after, radius * 2
         else:
-            reach = min(reach, length) / 2
+            radius = min(radius, length) / 2
     raise NotEstimableError("the logistic regression did not converge")
 
 
 @compiled
 def _likelihood(logits: Floats, outcomes: Floats, intercept: float, slope: float) -> Floats:
     """The log likelihood, its gradient (2) and the information (2 × 2), in one pass."""
-    height = g0 = g1 = h00 = h01 = h11 = 0.0
+    loglik = g0 = g1 = h00 = h01 = h11 = 0.0
     for i in range(len(logits)):
         x = logits[i]
         eta = intercept + slope * x
         small = exp2(-math.fabs(eta) * LOG2_E)
         large = 1 / (1 + small)
-        height += outcomes[i] * eta - (eta if eta > 0 else 0.0) - LN_2 * log2(1 + small)
+        loglik += outcomes[i] * eta - (eta if eta > 0 else 0.0) - LN_2 * log2(1 + small)
         residual = outcomes[i] - (large if eta > 0 else small * large)
         weight = small * large * large
         g0 += residual
@@ -133,4 +132,4 @@ def _likelihood(logits: Floats, outcomes: Floats, intercept: float, slope: float
         h00 += weight
         h01 += weight * x
         h11 += weight * x * x
-    return np.array([height, g0, g1, h00, h01, h01, h11])
+    return np.array([loglik, g0, g1, h00, h01, h01, h11])

@@ -7,25 +7,13 @@ from crcdash.io.tables import Table
 from crcdash.risk.columns import Labels, label_key, labels_in
 from crcdash.wording import listed
 
-_EVENTS = {1.0, "yes", "y", "true", "t", "event", "positive", "pos", "+"}
-_NON_EVENTS = {
-    0.0,
-    "no",
-    "n",
-    "false",
-    "f",
-    "no event",
-    "non-event",
-    "none",
-    "negative",
-    "neg",
-    "-",
-}
+_YES = {1.0, "yes", "y", "true", "t", "event", "positive", "pos", "+"}
+_NO = {0.0, "no", "n", "false", "f", "no event", "non-event", "none", "negative", "neg", "-"}
 
 
 def is_plain(labels: Labels) -> bool:
     """Dead and alive are not: a model may predict either."""
-    return all(label_key(name) in _EVENTS | _NON_EVENTS for name in labels.names)
+    return all(label_key(name) in _YES | _NO for name in labels.names)
 
 
 def read_outcome(table: Table, header: str, event: object) -> tuple[np.ndarray, str]:
@@ -35,8 +23,8 @@ def read_outcome(table: Table, header: str, event: object) -> tuple[np.ndarray, 
     wanted = None if event is None else label_key(event, table.decimal_mark)
     if not keys:
         raise InputError({place: "is empty; choose the column that holds the outcome"})
-    if is_plain(labels) and (wanted is None or wanted in _EVENTS | _NON_EVENTS):
-        events = _NON_EVENTS if wanted in _NON_EVENTS else _EVENTS
+    if is_plain(labels) and (wanted is None or wanted in _YES | _NO):
+        events = _NO if wanted in _NO else _YES
     elif len(keys) > 2:
         raise _too_many(table, header, labels)
     elif wanted not in keys and (wanted is None or len(keys) == 2):

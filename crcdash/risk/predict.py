@@ -37,9 +37,8 @@ def _like(known: Feature, table: Table) -> Feature:
     names = (*labels.names, MISSING_LABEL)
     position = {label_key(name): at for at, name in enumerate(known.categories)}
     values = np.array([position.get(label_key(name), np.nan) for name in names])[labels.codes]
-    for row in np.flatnonzero(np.isnan(values))[:1]:
-        problem = (
-            f"nobody who was checked had {names[labels.codes[row]][:40]!r}; use another method"
-        )
-        raise table.error(table.cells.index[row], header, problem)
+    if np.isnan(values).any():
+        row = np.isnan(values).argmax()
+        problem = f"nobody who was checked had {names[labels.codes[row]][:40]!r}"
+        raise table.error(table.cells.index[row], header, f"{problem}; use another method")
     return Feature(known.name, values, known.categories)

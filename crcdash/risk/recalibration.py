@@ -59,10 +59,10 @@ def cross_validated(
 ) -> Floats:
     folds, corrected = folds_of(len(people)), np.empty(len(people))
     for fold in range(FOLDS):
-        rest, held = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
+        train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         try:
-            correction = fit_correction(method, people.where(rest), codes[rest], partition)
+            correction = fit_correction(method, people.where(train), codes[train], partition)
         except NotEstimableError as error:
             raise NotEstimableError(f"with a tenth of the people held out, {error}") from None
-        corrected[held] = correction.apply(people.risks[held], codes[held])
+        corrected[test] = correction.apply(people.risks[test], codes[test])
     return corrected

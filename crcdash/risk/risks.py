@@ -6,8 +6,8 @@ import numpy as np
 
 from crcdash.arrays import Floats
 from crcdash.errors import InputError
-from crcdash.io.tables import Table
-from crcdash.risk.columns import Numbers, cell_text, numbers_in
+from crcdash.io.tables import Table, cell_text
+from crcdash.risk.columns import Numbers, numbers_in
 from crcdash.risk.discrimination import c_statistic
 from crcdash.risk.ranked import Ranked
 
@@ -22,9 +22,8 @@ def risk_numbers(table: Table, header: str) -> Numbers:
         row = int(found.unreadable.argmax())
         text = cell_text(table.cells[header].iloc[row])[:40]
         problem = f"{text!r} is not a number, or not written like the others"
-        raise table.error(
-            table.cells.index[row], header, f"{problem}; correct it, or leave it empty"
-        )
+        remedy = "correct it, or leave it empty"
+        raise table.error(table.cells.index[row], header, f"{problem}; {remedy}")
     return found
 
 
@@ -101,9 +100,10 @@ def _refuse_scores(place: str, risks: Floats, outcomes: np.ndarray) -> None:
         return
     ranks = np.unique(scores, return_inverse=True)[1] / len(scores)
     c = c_statistic(Ranked.of(ranks, outcomes[known] == 1))
-    ranking = f" Only their order can be judged: the c statistic is {c.value:.3f}." * c.is_known
+    ranking = f" Only their order can be judged: the c statistic is {c.value:.3f}."
     problem = (
         f"runs from {scores.min():g} to {scores.max():g}, mostly outside 0 to 1, so it holds "
-        f"scores and not risks.{ranking} If they are log odds, give 1 / (1 + exp(-score))"
+        f"scores and not risks.{ranking if c.is_known else ''} If they are log odds, give "
+        "1 / (1 + exp(-score))"
     )
     raise InputError({place: problem})

@@ -34,9 +34,9 @@ class Curve:
     def band(self) -> tuple[Floats, Floats]:
         """Pointwise 95% limits, from the variance that the curve's own rates would give it."""
         # Two more events and non-events (Agresti and Coull) keep it open where there are none.
-        pull = 2 / (len(self.people) + 4)
+        floor = 2 / (len(self.people) + 4)
         rates = self.rates.clip(0, 1)
-        each = np.interp(self.people.risks, self.anchors, pull + rates * (1 - 2 * pull))
+        each = np.interp(self.people.risks, self.anchors, floor + rates * (1 - 2 * floor))
         half = Z_95 * np.sqrt(_variances(self.people.risks, each * (1 - each), self.anchors))
         return (rates - half).clip(0, 1), (rates + half).clip(0, 1)
 
@@ -112,9 +112,9 @@ def _variances(risks: Floats, each: Floats, anchors: Floats) -> Floats:
     for anchor, at in enumerate(anchors):
         _, a, b = _local_line(risks, each, at)
         start, end, scale = _window(risks, at)
-        near, own, total = risks[start:end], each[start:end], 0.0
+        near, variance, total = risks[start:end], each[start:end], 0.0
         for i in range(len(near)):
             d = near[i] - at
-            total += (_tricube(d * scale) * (a + b * d)) ** 2 * own[i]
+            total += (_tricube(d * scale) * (a + b * d)) ** 2 * variance[i]
         variances[anchor] = total
     return variances

@@ -88,9 +88,8 @@ def level_table(people: Ranked) -> pd.DataFrame | None:
     if len(edges) == 2 or not len(common):
         return None
     levels = [people.where(slice(edges[at], edges[at + 1])) for at in common]
-    return _table(
-        (rate(each.risks[0]), f"a risk of {rate(each.risks[0])}", each) for each in levels
-    )
+    names = [rate(each.risks[0]) for each in levels]
+    return _table((n, f"a risk of {n}", each) for n, each in zip(names, levels, strict=True))
 
 
 def _table(subgroups: Iterable[tuple[str, str, Ranked]]) -> pd.DataFrame:

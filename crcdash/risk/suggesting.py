@@ -66,9 +66,8 @@ def _risks(table: Table, headers: list[str]) -> list[str]:
     if first is None:
         return named[:1] or shares[:1]
     # Another model's percentages have a like mean, which a count of conditions seldom has.
-    low, high = (
-        100 * values[first].mean() * np.array([1 / _MAX_RATIO_OF_MEANS, _MAX_RATIO_OF_MEANS])
-    )
+    mean = 100 * values[first].mean()
+    low, high = mean / _MAX_RATIO_OF_MEANS, mean * _MAX_RATIO_OF_MEANS
     return [h for h in named if h in shares or low < values[h].mean() < high]
 
 

@@ -19,6 +19,8 @@ def summarise(model: ModelCheck) -> dict[str, Any]:
     """What cannot be computed is None, and `not_computed` says why."""
     check, found = model.check, model.statistics
     cohort, tables = check.cohort, {way: t.to_dict("records") for way, t in model.subgroups.items()}
+    clusters, features = check.clusters, [feature.name for feature in cohort.features]
+    bic = {str(count): value for count, value in clusters.bic.items()} if clusters else None
     summary = {
         "file": PurePath(cohort.table.source).name,
         "risk": model.name,
@@ -32,13 +34,8 @@ def summarise(model: ModelCheck) -> dict[str, Any]:
         "hl_c": _test(found.hl_c, check.setting),
         "hl_h": _test(found.hl_h, check.setting),
         "subgroups": check.groups and {"column": cohort.choices.group, "table": tables["group"]},
-        "clusters": check.clusters
-        and {
-            "features": [feature.name for feature in cohort.features],
-            "bic": {str(count): bic for count, bic in check.clusters.bic.items()},
-            "table": tables["cluster"],
-        },
-        "by_feature": check.clusters and {"table": tables["feature"]},
+        "clusters": clusters and {"features": features, "bic": bic, "table": tables["cluster"]},
+        "by_feature": clusters and {"table": tables["feature"]},
         "by_level": {"table": tables["level"]} if "level" in tables else None,
         "not_computed": reasons_of(found, check.setting),
     }

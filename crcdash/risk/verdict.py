@@ -18,6 +18,7 @@ Level = Literal["too few", "unclear", "small", "moderate", "large"]
 _MIN_EVENTS = 10
 # An error is small below, and large from, so many points or so large a share of the risk.
 _SMALL, _LARGE = (0.02, 0.10), (0.05, 0.25)
+_NO_PROOF = "This is no proof of calibration: any error within the intervals remains possible."
 _DIVISIONS: dict[Division, tuple[str, str]] = {
     "cluster": ("By cluster", "cluster"),
     "group": ("By group", "group"),
@@ -49,9 +50,7 @@ def verdict_of(model: ModelCheck) -> Verdict:
     level, headline = _headline(model)
     findings = [*_overall(model), *_by_subgroup(model)]
     if level == "unclear":
-        findings.append(
-            "This is no proof of calibration: any error within the intervals remains possible."
-        )
+        findings.append(_NO_PROOF)
     cohort = model.check.cohort
     outcome = f"{cohort.choices.outcome} = {cohort.event}"
     return Verdict(level, headline, findings, cautions_about(model), model.name, outcome)
@@ -86,12 +85,9 @@ def _headline(model: ModelCheck) -> tuple[Level, str]:
             )
     if is_clear:
         error = found.mean_error.value
-        if abs(error) > 0.8 * gap:
-            return (
-                size,
-                f"Risks are {points(error)} {_direction(error)} on average{_qualified(size)}",
-            )
-        return size, f"Risks are off by {points(gap)} on average{_qualified(size)}"
+        is_one_way = abs(error) > 0.8 * gap
+        how = f"{points(error)} {_direction(error)}" if is_one_way else f"off by {points(gap)}"
+        return size, f"Risks are {how} on average{_qualified(size)}"
     count, events = len(found.people), found.people.events
     if min(events, count - events) < _MIN_EVENTS:
         return "too few", (
@@ -100,10 +96,8 @@ def _headline(model: ModelCheck) -> tuple[Level, str]:
         )
     lowest = min([*overall, *(table["p_adjusted"].min() for table in tables)])
     opening = "Only a weak sign of" if lowest < LEVEL else "No clear"
-    return "unclear", (
-        f"{opening} miscalibration: risks are off by {points(gap)} on average, which could "
-        "be chance"
-    )
+    error_size = f"risks are off by {points(gap)} on average"
+    return "unclear", f"{opening} miscalibration: {error_size}, which could be chance"
 
 
 def _qualified(size: Level) -> str:
@@ -159,10 +153,11 @@ def _overall(model: ModelCheck) -> Iterator[str]:
     if not slope.is_known:
         yield f"{gaps} There is no slope, as {slope.reason}."
         return
-    meaning = ": risks are too extreme" * (slope.low > 0 and slope.high < 1)
-    meaning += ": risks are too close to the average" * (slope.low > 1)
-    if abs(slope.value - 1) < 0.1:
-        meaning = meaning.replace("are too", "are slightly too")
+    too, meaning = "slightly too" if abs(slope.value - 1) < 0.1 else "too", ""
+    if slope.low > 1:
+        meaning = f": risks are {too} close to the average"
+    elif slope.low > 0 and slope.high < 1:
+        meaning = f": risks are {too} extreme"
     interval = f"{decimals(slope.low, 2)} to {decimals(slope.high, 2)}"
     yield f"{gaps} The slope is {decimals(slope.value, 2)} ({interval}){meaning}."
 

@@ -20,21 +20,16 @@ def as_number(value: object) -> float:
     return parse_number("" if value is None else str(value))
 
 
-def _as_whole_number(value: object) -> int:
-    number = parse_number("" if value is None else str(value), ".")
-    if not number.is_integer():
-        raise ValueError(f"must be a whole number, not {number:g}")
-    return int(number)
-
-
 def whole_number(least: int, most: int) -> BeforeValidator:
     """An annotation for an integer within limits."""
 
     def check(value: object) -> int:
-        number = _as_whole_number(value)
+        number = parse_number("" if value is None else str(value), ".")
+        if not number.is_integer():
+            raise ValueError(f"must be a whole number, not {number:g}")
         if not least <= number <= most:
             raise ValueError(f"must be from {least:,} to {most:,}")
-        return number
+        return int(number)
 
     return BeforeValidator(check)
 

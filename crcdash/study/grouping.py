@@ -31,7 +31,7 @@ def _by_first_words(keys: list[str]) -> list[str] | None:
         return None
     if len(set(stems)) > min(_MAX_GROUPS, len(keys) - 1):
         return None
-    members = {s: [k for k, own in zip(keys, stems, strict=True) if own == s] for s in stems}
+    members = {s: [k for k, stem in zip(keys, stems, strict=True) if stem == s] for s in stems}
     names = {stem: _shared_words(each) or "_".join(stem) for stem, each in members.items()}
     return [names[stem] for stem in stems]
 

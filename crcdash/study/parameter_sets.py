@@ -67,8 +67,9 @@ def read_parameter_sets(
         if header := headers.get(parameter.name):
             sets[:, column] = values = table.numbers(header)
             frame = frame.assign(**{header: values})
-            for row in table.cells.index[(values < 0) | (values > parameter.largest)][:1]:
-                raise table.error(row, header, f"must lie between 0 and {parameter.largest:g}")
+            if len(outside := table.cells.index[(values < 0) | (values > parameter.largest)]):
+                problem = f"must lie between 0 and {parameter.largest:g}"
+                raise table.error(outside[0], header, problem)
     frame = frame.drop(columns=[headers[name] for name in outputs if name in headers])
     frame = frame.rename(columns={headers[name]: name for name in known if name in headers})
     return frame, sets

@@ -25,11 +25,8 @@ def with_bounds_of_priors(study: Study, known: Collection[str] = ()) -> Study:
     if len(priors) < len(study.priors):
         raise InputError({"priors": "name one parameter twice; keep one"})
     fixed = {name: p.mean for name, p in priors.items() if p.distribution == "fixed"}
-    ends = {
-        name: (p.min, p.max)
-        for name, p in priors.items()
-        if name not in fixed and p.min is not None and p.max is not None
-    }
+    ends = {name: (p.min, p.max) for name, p in priors.items() if name not in fixed}
+    ends = {name: pair for name, pair in ends.items() if None not in pair}
     bounds = ends | study.bounds | {n: v for n, v in fixed.items() if n not in study.bounds}
     return study.changed(priors=priors, bounds=bounds)
 
@@ -64,10 +61,8 @@ def _disagreement(prior: Prior, bound: Bound) -> str | None:
         return None if is_inside else f"is fixed outside its own ends or {bounds}; change one"
     if prior.distribution != "normal" and prior.sd and None in (prior.min, prior.max):
         return f"is {prior.distribution}, so it takes min and max, and not mean and sd"
-    if (
-        prior.distribution == "log-uniform"
-        and min(low, low if prior.min is None else prior.min) <= 0
-    ):
+    lowest = low if prior.min is None else min(low, prior.min)
+    if prior.distribution == "log-uniform" and lowest <= 0:
         return "is log-uniform, so its lower end must be above 0"
     if low >= high:
         return f"lies outside {bounds}; widen either"

@@ -43,11 +43,8 @@ def priors_in(table: Table) -> PriorTable:
         headers.setdefault("name", "")  # R's row names
     if not headers.keys() >= {"name", "distribution"}:
         raise InputError({table.source: "needs the columns name and distribution"})
-    unknown = [
-        header
-        for header in table.cells.columns.drop(list(headers.values()))
-        if table.has_numbers(header) and not numbers_rows(table, header)
-    ]
+    others = table.cells.columns.drop(list(headers.values()))
+    unknown = [h for h in others if table.has_numbers(h) and not numbers_rows(table, h)]
     priors: dict[str, Prior] = {}
     for line, row in table.cells.iterrows():
         name = row[headers["name"]]

@@ -53,19 +53,14 @@ class Prior(Checked):
             raise InputError({"mean": f"is needed for a {self.distribution} prior"})
         if self.distribution == "normal" and not self.sd:
             raise InputError({"sd": "must be above 0 for a normal prior"})
-        if (
-            self.distribution != "fixed"
-            and self.min is not None
-            and self.max is not None
-            and self.min >= self.max
-        ):
+        low, high = self.within(-math.inf, math.inf)
+        if self.distribution != "fixed" and low >= high:
             raise InputError({"max": f"must be above min, {self.min:g}"})
         return self
 
     def within(self, low: float, high: float) -> tuple[float, float]:
-        return max(low, low if self.min is None else self.min), min(
-            high, high if self.max is None else self.max
-        )
+        low = low if self.min is None else max(low, self.min)
+        return low, high if self.max is None else min(high, self.max)
 
     def share_within(self, low: float, high: float) -> float:
         """How much of the prior lies between two bounds. An end that it lacks is the bound."""
@@ -91,10 +86,8 @@ class Prior(Checked):
         words = [self.distribution.capitalize()]
         if self.distribution == "normal":
             words.append(f"with mean {self.mean:g} and SD {self.sd:g}")
-        ends = {"up to" if self.min is None else "to": self.max}
-        words += [
-            f"{w} {end:g}" for w, end in ({"from": self.min} | ends).items() if end is not None
-        ]
+        ends = {"from": self.min, "up to" if self.min is None else "to": self.max}
+        words += [f"{word} {end:g}" for word, end in ends.items() if end is not None]
         return " ".join(words)
 
     def quantiles(self, shares: Floats, low: float, high: float) -> Floats:
@@ -128,13 +121,10 @@ class JointPrior:
 
     def sets(self, shares: Floats) -> Floats:
         """Parameter sets, from each free parameter's quantile (sets, free)."""
-        sets = np.tile(self.bounds.low, (len(shares), 1))
-        for prior, index, column in zip(
-            self.priors, np.flatnonzero(self.bounds.free), shares.T, strict=True
-        ):
-            sets[:, index] = prior.quantiles(
-                column, self.bounds.low[index], self.bounds.high[index]
-            )
+        low, high, free = self.bounds.low, self.bounds.high, np.flatnonzero(self.bounds.free)
+        sets = np.tile(low, (len(shares), 1))
+        for prior, index, column in zip(self.priors, free, shares.T, strict=True):
+            sets[:, index] = prior.quantiles(column, low[index], high[index])
         return sets
 
     def evenly_spread(self, count: int) -> Floats:

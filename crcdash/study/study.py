@@ -49,6 +49,9 @@ def _as_bound(value: Any) -> float | tuple[float, float]:
     return low, high
 
 
+_Bound = Annotated[float | tuple[float, float], BeforeValidator(_as_bound)]
+
+
 def _as_criterion(value: Any) -> str:
     text = str(value).strip().lower()
     return "chi-square" if re.fullmatch(r"chi[ _-]?(2|squared?)", text) else text
@@ -65,7 +68,7 @@ class Study(Checked):
         name: What the list of runs calls it.
         targets: A mapping of output to value, a DataFrame, a list of rows, or a table's path.
         model: A function `simulate(params, seed)`, a mapping with the fields of a study file's
-            `[model]`, or the name of an installed model. The default is the bundled one. A model
+            `[model]`, or the name of an installed model. The default is "colorectal". A model
             may take further fields of its own.
         criterion: "sse", "poisson", "both" of those, or "chi-square".
         bounds: `(lower, upper)` for a parameter, or one number to fix it.
@@ -90,9 +93,7 @@ class Study(Checked):
     sensitivity: bool = False
     model: Any = None
     settings: Settings = Settings()
-    bounds: dict[str, Annotated[float | tuple[float, float], BeforeValidator(_as_bound)]] = Field(
-        default_factory=dict
-    )
+    bounds: dict[str, _Bound] = Field(default_factory=dict)
     targets: tuple[Target, ...] | None = None
     priors: dict[str, Prior] | None = None
 
@@ -195,11 +196,9 @@ class Study(Checked):
         return cast(Self, Study(**kept | fields))
 
     def with_budget(self, budget: int | None) -> Self:
-        return (
-            self
-            if budget is None
-            else self.changed(settings=self.own_settings | {"budget": budget})
-        )
+        if budget is None:
+            return self
+        return self.changed(settings=self.own_settings | {"budget": budget})
 
     @classmethod
     def from_toml(cls, path: str | PathLike[str], **changes: Any) -> Self:

@@ -130,9 +130,8 @@ def check_uncertainty(table: Table, headers: dict[str, str], unread: Sequence[st
     """Refuse an unread column that could be the uncertainty of a target that has none."""
     with_uncertainty = rows_with(table, headers, *UNCERTAINTY)
     for header in unread:
-        could_be = _is_uncertainty(header) or (
-            table.has_numbers(header) and not _is_stratum(header)
-        )
+        is_measure = table.has_numbers(header) and not _is_stratum(header)
+        could_be = is_measure or _is_uncertainty(header)
         if could_be and not table.filled(header).index.isin(with_uncertainty).all():
             problem = (
                 "is not understood, and could be a target's uncertainty; name it se, lb or ub (a "

@@ -1,1 +1,1 @@
-"""The bundled colorectal-cancer model."""
+"""The  colorectal-cancer model."""

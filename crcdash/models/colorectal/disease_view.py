@@ -43,8 +43,8 @@ def target_bars(
     targets: Sequence[ColorectalTarget], name: str, sex: str
 ) -> list[tuple[float, float, float]]:
     """Each target as a bar across the ages that it pools."""
-    own = (t for t in targets if (t.name, t.sex) == (name, sex) and t.use != "omit")
-    return [(target.age_from, target.age_to + 1, target.value) for target in own]
+    shown = (t for t in targets if (t.name, t.sex) == (name, sex) and t.use != "omit")
+    return [(target.age_from, target.age_to + 1, target.value) for target in shown]
 
 
 def _prevalence(study: ColorectalStudy) -> list[Panel]:

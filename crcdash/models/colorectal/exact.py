@@ -43,15 +43,11 @@ def expected_shares(
     sets: Floats, sex: str, first_age: int, last_age: int, life_table: LifeTable | None = None
 ) -> Floats:
     """`Expectation.shares`, for any number of parameter sets."""
-    batches = (
-        sets[start : start + _SETS_PER_BATCH] for start in range(0, len(sets), _SETS_PER_BATCH)
-    )
-    return np.concatenate(
-        [
-            expectation(rates_for(batch, sex, last_age, life_table), first_age).shares
-            for batch in batches
-        ]
-    )
+    shares = []
+    for start in range(0, len(sets), _SETS_PER_BATCH):
+        rates = rates_for(sets[start : start + _SETS_PER_BATCH], sex, last_age, life_table)
+        shares.append(expectation(rates, first_age).shares)
+    return np.concatenate(shares)
 
 
 @compiled

@@ -52,10 +52,8 @@ def effective_progression(sets: Floats, stage: int, ages: Floats, percentile: fl
     Data can identify this product, though not its three factors.
     """
     phase = PHASE_OF_STAGE[stage]
-    fixed = (
-        base_progression(sets)[:, [stage]]
-        * adenoma_risk(sets, np.array([percentile], sets.dtype))[:, phase]
-    )
+    risk = adenoma_risk(sets, np.array([percentile], sets.dtype))[:, phase]
+    fixed = base_progression(sets)[:, [stage]] * risk
     return np.minimum(fixed * age_risk(sets, ages)[:, phase], 1)
 
 

@@ -119,11 +119,11 @@ def read_part(file: Path | Upload, year: object = None, sex: str | None = None) 
     measures = _measures(table, headers, f"{file.name} {table.title}".lower(), sex)
     chances, used = {}, {headers[name] for name in ("age", "sex", "year") if name in headers}
     for each, (header, is_rate) in measures.items():
-        own = rows[rows[headers["sex"]].map(as_sex) == each] if "sex" in headers else rows
-        if len(own):
-            chances[each] = _by_age(table, own, headers["age"], each, header, is_rate)
+        of_sex = rows[rows[headers["sex"]].map(as_sex) == each] if "sex" in headers else rows
+        if len(of_sex):
+            chances[each] = _by_age(table, of_sex, headers["age"], each, header, is_rate)
             used.add(header)
-        if len(own) and is_rate:
+        if len(of_sex) and is_rate:
             notes.append(f"{header} was read as a death rate, and turned into a chance of dying.")
     if not chances:
         raise table.column_error(headers["sex"], "must hold male or female")
@@ -140,8 +140,8 @@ def _rows_of_year(table: Table, headers: dict[str, str], year: object) -> pd.Dat
     if str(year) in years:
         return table.cells[cells == str(year)]
     if len(years) > 1 or year is not None:
-        held = f"the years {years[0]} to {years[-1]}" if years else "no years"
-        problem = f"has {held}" + (f", but not {year}" if year else "") + "; say which to use"
+        span = f"the years {years[0]} to {years[-1]}" if years else "no years"
+        problem = f"has {span}" + (f", but not {year}" if year else "") + "; say which to use"
         raise SeveralYearsError({table.source: problem})
     return table.cells
 

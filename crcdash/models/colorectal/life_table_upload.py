@@ -28,14 +28,9 @@ class LifeTableAttachment(Attachment):
 
     def summary(self, contents: Contents) -> tuple[str, Sequence[str], Sequence[Sequence[str]]]:
         words = "Deaths from other causes follow your life table."
-        return (
-            words if len(contents) > 1 else "Now upload the other sex's table.",
-            ["Chance of dying within a year", *(f"At {age}" for age in _AGES_SHOWN)],
-            [
-                [sex.title(), *(f"{q[age]:.3g}" for age in _AGES_SHOWN)]
-                for sex, q in contents.items()
-            ],
-        )
+        headers = ["Chance of dying within a year", *(f"At {age}" for age in _AGES_SHOWN)]
+        rows = [[sex.title(), *(f"{q[a]:.3g}" for a in _AGES_SHOWN)] for sex, q in contents.items()]
+        return words if len(contents) > 1 else "Now upload the other sex's table.", headers, rows
 
     def combined(self, before: Contents, uploaded: Sequence[Contents]) -> Contents:
         """A file for one sex joins the other sex's, where that is all that there is so far."""

@@ -223,10 +223,8 @@ def _draw_onsets(
             if used == _GAPS_PER_REFILL:
                 for i in range(_GAPS_PER_REFILL // 2):
                     first, second = uniform_pair(stream, i)
-                    gaps[i], gaps[i + _GAPS_PER_REFILL // 2] = (
-                        -log_single(first),
-                        -log_single(second),
-                    )
+                    gaps[i] = -log_single(first)
+                    gaps[i + _GAPS_PER_REFILL // 2] = -log_single(second)
                 stream, used = skip_ahead(stream, _GAPS_PER_REFILL // 2), 0
             clock += gaps[np.uint64(used)] * spacing
             used += 1
@@ -256,11 +254,8 @@ def _draw_traits(
 
 @inlined
 def _bound(fates: Singles, year: int, stage: int, risk: np.float32, site: np.float32) -> np.float32:
-    return (
-        fates[year, stage, _UP_BOUND] * risk
-        + fates[year, stage, _FAST_BOUND] * site
-        + fates[year, stage, _DOWN]
-    )
+    up, fast = fates[year, stage, _UP_BOUND], fates[year, stage, _FAST_BOUND]
+    return up * risk + fast * site + fates[year, stage, _DOWN]
 
 
 @compiled

@@ -84,10 +84,8 @@ class ColorectalModel(Model):
             return "must be a prevalence in percent, from 0 to 100"
         # Slow progression does give so few advanced adenomas, so there the early ones decide.
         early = max((each.value for each in targets if each.name == "early_adenoma"), default=0)
-        if (
-            target.name == "advanced_adenoma"
-            and early >= _MIN_PLAUSIBLE_PERCENT["early_adenoma"][1]
-        ):
+        is_early_plausible = early >= _MIN_PLAUSIBLE_PERCENT["early_adenoma"][1]
+        if target.name == "advanced_adenoma" and is_early_plausible:
             return None
         age, least = _MIN_PLAUSIBLE_PERCENT[target.name]
         is_old_enough = target.age_from + target.age_to >= 2 * age
@@ -115,10 +113,8 @@ class ColorectalModel(Model):
         return f"{self.title}, with its own life table" if study.life_table else self.title
 
     def cite(self, study: ColorectalStudy) -> str:
-        return (
-            "a colorectal adenoma-carcinoma microsimulation, adapted from CMOST (Prakash et al. "
-            "2017),"
-        )
+        source = "CMOST (Prakash et al. 2017)"
+        return f"a colorectal adenoma-carcinoma microsimulation, adapted from {source},"
 
     def explain_front(self, study: Study) -> FrontNote | None:
         if study.targets == DEFAULT_TARGETS:
@@ -141,10 +137,10 @@ class ColorectalModel(Model):
     def accepts(self, parameters: Sequence[Parameter], sets: Floats) -> bool:
         """Compiled code trusts the sets that it is given."""
         known = {parameter.name: parameter for parameter in ALL_PARAMETERS}
-        own = [known[parameter.name] for parameter in parameters]
+        ours = [known[parameter.name] for parameter in parameters]
         return (
-            own[: len(PARAMETERS)] == list(PARAMETERS)
-            and bool(((sets >= 0) & (sets <= [p.largest for p in own])).all())
+            ours[: len(PARAMETERS)] == list(PARAMETERS)
+            and bool(((sets >= 0) & (sets <= [p.largest for p in ours])).all())
             and bool((sets[:, : len(PARAMETERS)] > 0).all())
         )
 

@@ -52,10 +52,10 @@ def outcomes_of(sets: Floats, sex: str, life_table: LifeTable | None = None) -> 
     from_adenomas = -np.diff(no_adenoma_cancer, prepend=1) * no_direct * alive
     age_at_onset = np.diff(onset_ages, prepend=0) / np.maximum(np.diff(formed, prepend=0), 1e-300)
     dwell = (np.arange(len(alive)) + 0.5) / 4 - age_at_onset
+    adenoma_cancers = np.maximum(from_adenomas.sum(axis=1), 1e-300)
     return Outcomes(
         prevalence=_in_percent(shares),
         incidence=1e5 * by_year(new_cancers) / np.maximum(by_year(at_risk), 1e-300),
         lifetime_risk=100 * new_cancers.sum(axis=1),
-        dwell_time=(from_adenomas * dwell).sum(axis=1)
-        / np.maximum(from_adenomas.sum(axis=1), 1e-300),
+        dwell_time=(from_adenomas * dwell).sum(axis=1) / adenoma_cancers,
     )

@@ -88,6 +88,5 @@ DEFAULTS = np.array([parameter.default for parameter in PARAMETERS])
 def completed(sets: Floats, parameters: Sequence[Parameter] = ALL_PARAMETERS) -> Floats:
     """Sets with a column for every parameter, from columns for the first of `parameters`."""
     given = dict(zip((p.name for p in parameters), sets.T, strict=False))
-    return np.column_stack(
-        [given.get(p.name, np.full(len(sets), p.default)) for p in ALL_PARAMETERS]
-    )
+    columns = [given.get(p.name, np.full(len(sets), p.default)) for p in ALL_PARAMETERS]
+    return np.column_stack(columns)

@@ -26,19 +26,10 @@ _RECTAL_FACTOR = 4.83
 _LEAVING = 1 / 14
 
 
-class _SexFigures(NamedTuple):
-    gompertz_makeham: tuple[float, float, float]
-    direct_per_100k: tuple[float, ...]
-
-
-_BY_SEX = {
-    "male": _SexFigures(
-        (5.0e-4, 5.6e-5, 0.0887), (0, 0.05, 0.27, 1.05, 3.9, 9.0, 18.4, 28.0, 33.5)
-    ),
-    "female": _SexFigures(
-        (2.3e-4, 2.5e-5, 0.0944),
-        (0, 0.05, 0.26, 1.0, 3.1, 6.2, 12.5, 21.2, 27.0),
-    ),
+_GOMPERTZ_MAKEHAM = {"male": (5.0e-4, 5.6e-5, 0.0887), "female": (2.3e-4, 2.5e-5, 0.0944)}
+_DIRECT_CANCER_PER_100K = {
+    "male": (0, 0.05, 0.27, 1.05, 3.9, 9.0, 18.4, 28.0, 33.5),
+    "female": (0, 0.05, 0.26, 1.0, 3.1, 6.2, 12.5, 21.2, 27.0),
 }
 
 
@@ -70,16 +61,17 @@ class Rates(NamedTuple):
 
 def rates_for(sets: Floats, sex: str, last_age: int, life_table: LifeTable | None = None) -> Rates:
     """The table for parameter sets with 19 columns, or with the optional parameters too."""
-    figures, ages = _BY_SEX[sex], np.arange(last_age + 1) + 0.5
+    ages = np.arange(last_age + 1) + 0.5
     female, multipliers = np.hsplit(completed(sets)[:, len(PARAMETERS) :], 2)
     by_sex = female if sex == "female" else np.ones_like(female)
     regression, fast, direct = multipliers.T[..., None]
     by_stage = by_sex[:, 1 + factors.PHASE_OF_STAGE, None]
     progression = factors.progression_by_age(sets, ages) * by_stage
-    constant, level, growth = figures.gompertz_makeham
+    constant, level, growth = _GOMPERTZ_MAKEHAM[sex]
     hazards = constant + level * np.exp(growth * ages)
     if life_table:
         hazards = -np.log1p(-np.array(getattr(life_table, sex)[: len(ages)]))
+    direct_per_100k = np.interp(ages, _DIRECT_CANCER_AGES, _DIRECT_CANCER_PER_100K[sex])
     scale, slope = factors.risk_scale_and_slope(sets)
     # One memory layout, so that each engine is compiled once.
     packed = np.ascontiguousarray
@@ -91,9 +83,7 @@ def rates_for(sets: Floats, sex: str, last_age: int, life_table: LifeTable | Non
         risk_scale=packed(scale),
         risk_slope=packed(slope),
         regression=packed(regression * _REGRESSION),
-        direct_cancer=packed(
-            direct * np.interp(ages, _DIRECT_CANCER_AGES, figures.direct_per_100k) / 1e5
-        ),
+        direct_cancer=packed(direct * direct_per_100k / 1e5),
         survival=np.exp(-np.cumsum(hazards)),
         risk_percentiles=_RISK_PERCENTILES,
         personal_risks=_PERSONAL_RISKS,

@@ -39,11 +39,9 @@ def _uniform(bits: np.uint64) -> np.float32:
 def guide_table(cumulative: Floats) -> Guide:
     """Where `locate` starts looking, for equal cells of the values 0 to `cumulative[-1]`."""
     guide = np.empty(_GUIDE_CELLS + 1, np.uint16)
-    step = 0
+    step, last = 0, len(cumulative) - 1
     for cell in range(len(guide)):
-        while (
-            step < len(cumulative) - 1 and cumulative[step] * _GUIDE_CELLS < cell * cumulative[-1]
-        ):
+        while step < last and cumulative[step] * _GUIDE_CELLS < cell * cumulative[-1]:
             step += 1
         guide[cell] = step
     return guide

@@ -1,4 +1,4 @@
-"""Simulating a user's own parameter sets, outside any calibration."""
+"""Simulating a user's parameter sets, outside any calibration."""
 
 from typing import Annotated
 
@@ -43,7 +43,6 @@ def simulate_table(source: SetsSource, simulation: Simulation, sink: ProgressSin
     streams = row_streams([simulation.seed], len(sets))
     with thread_workers() as workers:
         tracker = Tracker(sink, {Stage.SIMULATING: cost.seconds_per_set * len(sets)}, workers.count)
-        outputs = np.vstack(
-            run_jobs(by_rows(simulation.prevalence, cost, sets, streams), workers, tracker)
-        )
+        jobs = by_rows(simulation.prevalence, cost, sets, streams)
+        outputs = np.vstack(run_jobs(jobs, workers, tracker))
     return frame.assign(**dict(zip(OUTPUTS, outputs.T, strict=True)))

@@ -104,9 +104,7 @@ class ColorectalSimulator(ExactSimulator):
         return np.column_stack(columns)
 
     def resolution(self, results: Sequence[np.ndarray]) -> Floats:
-        counted = [
-            self._in_band(results, target).sum(axis=(1, 2)).mean() for target in self.targets
-        ]
+        counted = [self._in_band(results, each).sum(axis=(1, 2)).mean() for each in self.targets]
         return 100 / np.maximum(counted, 1)
 
     def traits(self, sets: Floats, bounds: Box) -> Floats:

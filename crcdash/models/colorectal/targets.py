@@ -65,7 +65,7 @@ class ColorectalTarget(Subgroup, Target):
 
     @model_validator(mode="before")
     @classmethod
-    def _under_own_name(cls, given: Any) -> Any:
+    def _with_output_name(cls, given: Any) -> Any:
         """It may also be named by its label or its key, as pages and results show them."""
         if not isinstance(given, dict):
             return given

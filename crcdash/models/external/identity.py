@@ -69,11 +69,8 @@ def _named_by(word: str, file: Path) -> list[Path]:
         stem = word.strip(".").split(".")[0]
         if file.suffix == ".py" and stem.isidentifier():
             # A folder with no __init__.py can be imported from too.
-            package = (
-                []
-                if (file.parent / stem / "pyvenv.cfg").exists()
-                else (file.parent / stem).rglob("*.py")
-            )
+            folder = file.parent / stem
+            package = [] if (folder / "pyvenv.cfg").exists() else folder.rglob("*.py")
             return sorted(filter(Path.is_file, [file.parent / f"{stem}.py", *package]))
     return []
 
@@ -105,10 +102,8 @@ class _Describer(cloudpickle.Pickler):
         if inspect.isfunction(part) or inspect.isclass(part) or inspect.ismodule(part):
             module = inspect.getmodule(part)
             path = Path(getattr(module, "__file__", None) or "")
-            is_own = (
-                module and module.__name__ != "__main__" and _LIBRARIES.isdisjoint(path.parents)
-            )
-            if is_own and path.is_file():
+            is_imported = module and module.__name__ != "__main__"
+            if is_imported and _LIBRARIES.isdisjoint(path.parents) and path.is_file():
                 self.files.add(path)
         return None
 

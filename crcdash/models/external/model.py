@@ -10,13 +10,7 @@ from crcdash.io.headers import column_name, without_unit
 from crcdash.models import checks
 from crcdash.models.external.program import program_from
 from crcdash.models.external.study import ExternalStudy
-from crcdash.models.external.tables.runs import (
-    RunTables,
-    open_tables,
-    possible_parameters,
-    read_runs,
-    table_notes,
-)
+from crcdash.models.external.tables import runs
 from crcdash.models.protocol import EarlierBatches, Model
 from crcdash.models.simulator import ModelInstance
 from crcdash.study.parameters import Parameter, own_parameter
@@ -30,18 +24,9 @@ MIN_RUNS = 25
 MIN_CHECKS = 60
 """What a budget must leave once the designs are simulated."""
 
-# The tables of results have columns of their own under these names.
-_TAKEN_NAMES = (
-    "id",
-    "source",
-    "criterion",
-    "replication",
-    "origin",
-    "reason",
-    "run",
-    "converged",
-    "seed",
-)
+# The tables of results have columns with these names.
+_ID_NAMES = ("id", "run", "seed", "replication")
+_TAKEN_NAMES = (*_ID_NAMES, "source", "criterion", "origin", "reason", "converged")
 _TAKEN_PREFIXES = ("predicted_", "simulated_", "objective_")
 
 
@@ -67,7 +52,8 @@ class ExternalModel(Model):
 
     def instance(self, study: Study, parameters: tuple[Parameter, ...]) -> ModelInstance:
         sizes = study.settings
-        least = sizes.training_sets + sizes.test_sets + MIN_CHECKS * (1 + study.posterior)
+        checked = 2 * MIN_CHECKS if study.posterior else MIN_CHECKS
+        least = sizes.training_sets + sizes.test_sets + checked
         if least > sizes.simulation_budget:
             problem = f"must be at least {least:,}, for the designs and a few checks"
             raise InputError({"settings.budget": f"{problem}; or make them smaller"})
@@ -92,33 +78,29 @@ def bounded_parameters(study: Study) -> tuple[Parameter, ...]:
     if not study.bounds:
         raise InputError({"bounds": "are missing; give [lower, upper] for each parameter"})
     checks.refuse(_name_problems(list(study.bounds)))
-    return tuple(
-        own_parameter(name, *checks.ends_of(bound)) for name, bound in study.bounds.items()
-    )
+    return tuple(own_parameter(name, *checks.ends_of(ends)) for name, ends in study.bounds.items())
 
 
-def _from_tables(study: Study, earlier_batches: EarlierBatches) -> RunTables:
+def _from_tables(study: Study, earlier_batches: EarlierBatches) -> runs.RunTables:
     source = study.model
     if not source.tables:
         raise InputError({"model.tables": "there are none yet; simulate a first design and add it"})
-    tables = open_tables([source.path(name) for name in source.tables])
+    tables = runs.open_tables([source.path(name) for name in source.tables])
     keys = [target.key for target in study.used_targets]
-    possible, is_certain = possible_parameters(tables, [t.key for t in study.targets or ()])
+    possible, is_certain = runs.possible_parameters(tables, [t.key for t in study.targets or ()])
     names = list(source.parameters or (possible if is_certain else study.bounds))
+    if not names and not possible:
+        raise InputError({"model.parameters": "no column of numbers is left for them"})
     if not names:
-        problem = (
-            f"is needed, as parameters share a table with outputs; choose from {listed(possible)}"
-        )
-        raise InputError(
-            {"model.parameters": problem if possible else "no column of numbers is left for them"}
-        )
+        problem = "is needed, as parameters share a table with outputs"
+        raise InputError({"model.parameters": f"{problem}; choose from {listed(possible)}"})
     spelling = {column_name(name): name for name in study.bounds}
     names = [
         spelling.get(column_name(name)) or spelling.get(column_name(without_unit(name)), name)
         for name in names
     ]
     checks.refuse(_name_problems(names))
-    sets, outputs, batches = read_runs(tables, names, keys, earlier_batches(names))
+    sets, outputs, batches = runs.read_runs(tables, names, keys, earlier_batches(names))
     if (usable := len(np.unique(sets[np.isfinite(outputs).all(axis=1)], axis=0))) < MIN_RUNS:
         problem = f"hold {usable} different sets with every output; at least {MIN_RUNS} are needed"
         raise InputError({"model.tables": problem})
@@ -126,25 +108,21 @@ def _from_tables(study: Study, earlier_batches: EarlierBatches) -> RunTables:
     for name, values in zip(names, sets.T, strict=True):
         ends = np.append(values, study.bounds.get(name, ()))
         if np.ptp(values) == 0 < np.ptp(ends):
-            problem = (
-                f"is {values[0]:g} in every run, so nothing is known of other values; fix it there"
-            )
-            raise InputError({f"bounds.{name}": problem})
+            problem = f"is {values[0]:g} in every run, so nothing is known of other values"
+            raise InputError({f"bounds.{name}": f"{problem}; fix it there"})
         parameters.append(own_parameter(name, float(ends.min()), float(ends.max())))
-    notes = table_notes(tables, [*names, *keys])
-    return RunTables(tuple(parameters), study.used_targets, sets, outputs, batches, notes)
+    notes = runs.table_notes(tables, [*names, *keys])
+    return runs.RunTables(tuple(parameters), study.used_targets, sets, outputs, batches, notes)
 
 
 def _name_problems(names: Sequence[str]) -> checks.Problems:
     if len(names) > MAX_PARAMETERS:
         return {"bounds": f"there are more than the limit of {MAX_PARAMETERS} parameters"}
     counts = Counter(map(column_name, names))
-    return {
-        f"bounds.{name}": "is named twice; keep one"
-        for name in names
-        if counts[column_name(name)] > 1
-    } | {
-        f"bounds.{name}": "cannot be a parameter's name, as results use it; choose another"
-        for name in names
-        if name in _TAKEN_NAMES or name.startswith(_TAKEN_PREFIXES) or not 0 < len(name) <= 100
-    }
+    twice = [name for name in names if counts[column_name(name)] > 1]
+    problems = {f"bounds.{name}": "is named twice; keep one" for name in twice}
+    for name in names:
+        if name in _TAKEN_NAMES or name.startswith(_TAKEN_PREFIXES) or not 0 < len(name) <= 100:
+            problem = "cannot be a parameter's name, as results use it; choose another"
+            problems[f"bounds.{name}"] = problem
+    return problems

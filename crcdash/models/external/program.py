@@ -50,9 +50,8 @@ class Program(ModelInstance):
         try:
             is_same = files_digest(self.files) == self.files_digest
         except OSError as error:
-            raise RunFailedError(
-                f"A worker cannot read {error.filename}: {error.strerror}."
-            ) from None
+            problem = f"A worker cannot read {error.filename}: {error.strerror}."
+            raise RunFailedError(problem) from None
         if not is_same:
             raise RunFailedError(
                 "The model's files are another version than the run began with: they were edited, "
@@ -70,9 +69,7 @@ def program_from(source: ModelSource, model: ModelInstance) -> Program:
             raise InputError({"model.command": f"{program} is not installed, or not on the PATH"})
         # Any other file among the words may be one that the model writes.
         paths = [source.path(word) for word in source.command]
-        files += [
-            path for path in paths if _is_file(path) and (path == paths[0] or is_script(path))
-        ]
+        files += [p for p in paths if _is_file(p) and (p == paths[0] or is_script(p))]
     elif callable(source.function):
         try:
             pickled = base64.b64encode(cloudpickle.dumps(source.function)).decode()
@@ -80,10 +77,8 @@ def program_from(source: ModelSource, model: ModelInstance) -> Program:
         except (TypeError, pickle.PicklingError) as error:
             problem = f"cannot be sent to another process ({error}); make that inside the function"
             raise InputError({"model": problem}) from None
-        function, what = (
-            {"pickled": pickled, "paths": [str(Path(p).absolute()) for p in sys.path]},
-            [digest],
-        )
+        function = {"pickled": pickled, "paths": [str(Path(p).absolute()) for p in sys.path]}
+        what = [digest]
         files += modules
     else:
         name, _, attribute = str(source.function).rpartition(":")
@@ -91,16 +86,13 @@ def program_from(source: ModelSource, model: ModelInstance) -> Program:
             problem = f"{attribute} was passed from Python; pass it again, or name its file"
             raise InputError({"model.function": problem})
         files.insert(0, file := _existing(source, name, "function"))
-        function, what = (
-            {"file": str(file), "name": attribute, "paths": [str(file.parent)]},
-            [attribute],
-        )
+        function = {"file": str(file), "name": attribute, "paths": [str(file.parent)]}
+        what = [attribute]
     every_file = with_helpers(files)
     identity = fingerprint(what, files_digest(files))
     caller = Caller(source.folder, source.time_limit, source.command, function)
-    return Program(
-        model.parameters, model.targets, caller, every_file, files_digest(every_file), identity
-    )
+    digest = files_digest(every_file)
+    return Program(model.parameters, model.targets, caller, every_file, digest, identity)
 
 
 def _is_file(path: Path) -> bool:

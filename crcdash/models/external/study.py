@@ -36,9 +36,8 @@ class ExternalStudy(Study):
             free = sum(map(is_range, fields.get("bounds", {}).values()))
         training = max(min(max(per_parameter * free, 100), total // 5, 5_000), 20)
         sizes = {"training_sets": training, "test_sets": max(training // 4, 10)}
-        return (
-            super().preset_sizes(preset, fields, budget) | sizes | {"fits": fits, "budget": total}
-        )
+        sizes |= {"fits": fits, "budget": total}
+        return super().preset_sizes(preset, fields, budget) | sizes
 
     @property
     def unused_settings(self) -> tuple[str, ...]:

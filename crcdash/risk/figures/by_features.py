@@ -41,9 +41,8 @@ def feature_sections(
             is_wide=True,
         )
     if "group" in tables:
-        yield subgroup_section(
-            "groups", f"By {model.check.cohort.choices.group}", "", tables["group"]
-        )
+        title = f"By {model.check.cohort.choices.group}"
+        yield subgroup_section("groups", title, "", tables["group"])
     if "feature" in tables:
         about = "Each category, and each third of a number. An error can follow one feature alone."
         yield subgroup_section("single-features", "One feature at a time", about, tables["feature"])
@@ -54,10 +53,9 @@ def _how_found(clusters: Clusters) -> str:
         return f"Two clusters take at least {2 * PEOPLE_PER_CLUSTER} people."
     is_sample = len(clusters.sample) < len(clusters.partition.codes)
     chosen = min(clusters.bic, key=clusters.bic.__getitem__)
-    return (
-        f"A Gaussian mixture of the features{f' of {len(clusters.sample):,} people' * is_sample}. "
-        f"BIC chose {chosen} from 1 to {max(clusters.bic)}."
-    )
+    whose = f" of {len(clusters.sample):,} people" if is_sample else ""
+    choice = f"BIC chose {chosen} from 1 to {max(clusters.bic)}"
+    return f"A Gaussian mixture of the features{whose}. {choice}."
 
 
 def _key(table: pd.DataFrame, noun: str) -> str:
@@ -68,6 +66,6 @@ def _key(table: pd.DataFrame, noun: str) -> str:
 
 
 def subgroup_section(name: str, title: str, about: str, table: pd.DataFrame) -> Section:
-    cut = [f"These are the {MAX_ROWS} clearest of {len(table)}."] * (len(table) > MAX_ROWS)
+    cut = [f"These are the {MAX_ROWS} clearest of {len(table)}."] if len(table) > MAX_ROWS else []
     figure, tables = subgroup_forest(table, "description"), [subgroups_table(clearest(table))]
     return Section(name, title, about, figure, tables, [*cut, _key(table, "subgroup")], True)

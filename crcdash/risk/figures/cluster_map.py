@@ -44,16 +44,11 @@ def cluster_map(clusters: Clusters, across: Feature, up: Feature, with_people: b
         if members.sum() > 2:
             fill = {"fill": "toself", "fillcolor": translucent(shade, 0.08), "hoverinfo": "skip"}
             outlines.append(line(*_outline(points[members]), line={"color": shade}, **fill))
-            numbers.append(
-                markers(
-                    *points[members].mean(axis=0)[:, None],
-                    text=[str(code + 1)],
-                    textfont={"color": INK},
-                    marker={"size": 20, "color": PAPER, "line": {"color": shade, "width": 2}},
-                    hovertemplate=f"{partition.names[code]}: {plain(words)}<extra></extra>",
-                )
-                | {"mode": "markers+text"}
-            )
+            ring = {"size": 20, "color": PAPER, "line": {"color": shade, "width": 2}}
+            number = {"mode": "markers+text", "text": [str(code + 1)], "textfont": {"color": INK}}
+            hover = f"{partition.names[code]}: {plain(words)}<extra></extra>"
+            centre = points[members].mean(axis=0)[:, None]
+            numbers.append(line(*centre, **number, marker=ring, hovertemplate=hover))
     layout = {"xaxis": _axis(across), "yaxis": _axis(up), "showlegend": False}
     size = {"height": MAP_PIXELS, "margin": MARGIN | {"t": 8}}
     return figure([*dots, *outlines, *numbers], layout | size)

@@ -1,7 +1,6 @@
 """The sections that set models, or populations, side by side."""
 
 from collections.abc import Iterator, Mapping
-from itertools import islice
 
 from crcdash.risk.check import Check, ModelCheck
 from crcdash.risk.comparison import heterogeneity
@@ -53,13 +52,13 @@ def population_sections(model: ModelCheck) -> Iterator[Section]:
 
 
 def largest(found: Mapping[str, Statistics], count: int) -> dict[str, Statistics]:
-    kept = set(islice(sorted(found, key=lambda name: -len(found[name].people)), count))
+    kept = sorted(found, key=lambda name: -len(found[name].people))[:count]
     return {name: each for name, each in found.items() if name in kept}
 
 
 def _figures(kind: str, found: Mapping[str, Statistics]) -> Iterator[Section]:
     def of(most: int) -> str:
-        return f" These are the {most} largest." * (len(found) > most)
+        return f" These are the {most} largest." if len(found) > most else ""
 
     yield Section(
         f"{kind}-curves",

@@ -13,19 +13,7 @@ from crcdash.reporting.figures.style import (
     figure,
     translucent,
 )
-from crcdash.risk.figures.look import (
-    BLUE,
-    MARGIN,
-    ORANGE,
-    PIXELS,
-    colour,
-    diagonal,
-    labels,
-    line,
-    markers,
-    percent_axis,
-    whiskers,
-)
+from crcdash.risk.figures import look
 from crcdash.risk.hosmer_lemeshow import RiskGroups
 from crcdash.risk.ranked import Ranked
 from crcdash.risk.statistics import Statistics
@@ -39,48 +27,48 @@ def calibration_plot(found: Statistics) -> Spec:
     across = _reach([found])
     up = max(_height([found], across), found.hl_c.table["rate_high"].max())
     traces = [
-        _band(found, BLUE) | {"name": "95% band", "showlegend": True},
-        diagonal(),
-        _curve(found, "Smooth curve", BLUE),
+        _band(found, look.BLUE) | {"name": "95% band", "showlegend": True},
+        look.diagonal(),
+        _curve(found, "Smooth curve", look.BLUE),
         group_points(found.hl_c, "Deciles", INK),
         *_distribution(found.people, across),
     ]
     layout = {
-        "xaxis": percent_axis("Predicted risk", across) | {"anchor": "y2"},
-        "yaxis": percent_axis("Observed rate", up) | {"domain": [0.22, 1]},
+        "xaxis": look.percent_axis("Predicted risk", across) | {"anchor": "y2"},
+        "yaxis": look.percent_axis("Observed rate", up) | {"domain": [0.22, 1]},
         "yaxis2": axis_title("People")
         | {"domain": [0, 0.16], "nticks": 3, "exponentformat": "SI", "fixedrange": True},
         "barmode": "stack",
         "bargap": 0.08,
         "legend": {"traceorder": "normal", "font": {"size": 11}},
     }
-    return figure(traces, layout | {"height": PIXELS, "margin": MARGIN})
+    return figure(traces, layout | {"height": look.PIXELS, "margin": look.MARGIN})
 
 
 def curves_together(found: Mapping[str, Statistics], threshold: float | None = None) -> Spec:
-    traces = [diagonal()]
-    for at, (name, each) in enumerate(zip(labels(list(found)), found.values(), strict=True)):
-        bands = [_band(each, colour(at))] if len(found) <= _MAX_BANDS else []
-        parts = (*bands, _curve(each, name, colour(at)))
+    traces = [look.diagonal()]
+    for at, (name, each) in enumerate(zip(look.labels(list(found)), found.values(), strict=True)):
+        bands = [_band(each, look.colour(at))] if len(found) <= _MAX_BANDS else []
+        parts = (*bands, _curve(each, name, look.colour(at)))
         traces += [trace | {"legendgroup": str(at)} for trace in parts]
     across = max(_reach(found.values()), threshold or 0)
     if threshold is not None:
-        traces.append(line([threshold] * 2, [0, 1], name="Threshold", line=DEFAULT_LINE))
+        traces.append(look.line([threshold] * 2, [0, 1], name="Threshold", line=DEFAULT_LINE))
     axes = {
-        "xaxis": percent_axis("Predicted risk", across),
-        "yaxis": percent_axis("Observed rate", _height(found.values(), across)),
+        "xaxis": look.percent_axis("Predicted risk", across),
+        "yaxis": look.percent_axis("Observed rate", _height(found.values(), across)),
     }
-    return figure(traces, axes | {"height": PIXELS, "margin": MARGIN})
+    return figure(traces, axes | {"height": look.PIXELS, "margin": look.MARGIN})
 
 
 def group_points(groups: RiskGroups, name: str, shade: str) -> Spec:
     table = groups.table
-    return markers(
+    return look.markers(
         table["mean_risk"],
         table["observed_rate"],
         name=name,
         marker={"color": shade, "size": 7},
-        error_y=whiskers(table["observed_rate"], table["rate_low"], table["rate_high"], shade),
+        error_y=look.whiskers(table["observed_rate"], table["rate_low"], table["rate_high"], shade),
         text=[f"{row.observed:,} of {row.n:,}" for row in table.itertuples()],
         hovertemplate="Predicted %{x}<br>Observed %{y} (%{text})<extra></extra>",
     )
@@ -100,7 +88,7 @@ def _height(found: Iterable[Statistics], across: float) -> float:
 
 def _curve(found: Statistics, name: str, shade: str) -> Spec:
     curve = found.curve
-    return line(
+    return look.line(
         curve.anchors,
         curve.rates.clip(0, 1),
         name=name,
@@ -113,9 +101,9 @@ def _curve(found: Statistics, name: str, shade: str) -> Spec:
 
 def _band(found: Statistics, shade: str) -> Spec:
     anchors, (low, high) = found.curve.anchors, found.curve.band
-    look = {"fill": "toself", "fillcolor": translucent(shade, 0.18), "line": {"width": 0}}
-    outline = line([*anchors, *anchors[::-1]], [*low, *high[::-1]])
-    return outline | look | {"hoverinfo": "skip", "showlegend": False}
+    fill = {"fill": "toself", "fillcolor": translucent(shade, 0.18), "line": {"width": 0}}
+    outline = look.line([*anchors, *anchors[::-1]], [*low, *high[::-1]])
+    return outline | fill | {"hoverinfo": "skip", "showlegend": False}
 
 
 def _distribution(people: Ranked, top: float) -> list[Spec]:
@@ -123,7 +111,7 @@ def _distribution(people: Ranked, top: float) -> list[Spec]:
     rows = np.concatenate(([0], people.risks.searchsorted(edges[1:], "right")))
     events = np.diff(people.events_before[rows])
     bars = {"type": "bar", "x": list((edges[:-1] + edges[1:]) / 2), "yaxis": "y2"}
-    kinds = (("Events", events, ORANGE), ("Non-events", np.diff(rows) - events, BACKDROP))
+    kinds = (("Events", events, look.ORANGE), ("Non-events", np.diff(rows) - events, BACKDROP))
     return [
         bars | {"name": name, "y": list(counts), "marker": {"color": shade}, "legendrank": 3000}
         for name, counts, shade in kinds

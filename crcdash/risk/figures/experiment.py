@@ -10,6 +10,7 @@ from crcdash.risk.figures.curves import group_points
 from crcdash.risk.figures.look import BLUE, GREEN, ORANGE, diagonal, markers, percent_axis
 
 _SHADES = {LOGISTIC: BLUE, NETWORK: GREEN}
+_SEED_HOVER = "Seed %{customdata[0]}<extra></extra>"
 _CONTOURS = {"start": 0.1, "end": 0.9, "size": 0.2, "coloring": "none", "showlabels": True}
 
 
@@ -78,13 +79,7 @@ def seeds_plot(seeds: pd.DataFrame) -> Spec:
         grid.panel(title, axis(LOGISTIC), axis(NETWORK))
         grid.add(diagonal("Equal", seeds[columns].quantile(0.98).max()))
         for name, rows, shade in kinds:
-            grid.add(
-                markers(
-                    *rows[columns].to_numpy().T,
-                    name=name,
-                    marker={"color": shade, "size": 6, "opacity": 0.75},
-                    customdata=[[seed] for seed in rows["seed"]],
-                    hovertemplate="Seed %{customdata[0]}<extra></extra>",
-                )
-            )
+            dots = {"name": name, "marker": {"color": shade, "size": 6, "opacity": 0.75}}
+            hover = {"customdata": [[seed] for seed in rows["seed"]], "hovertemplate": _SEED_HOVER}
+            grid.add(markers(*rows[columns].to_numpy().T) | dots | hover)
     return grid.figure()

@@ -34,9 +34,8 @@ class Export:
 def summary_json(check: Check) -> str:
     """One object, or a list of them for several models."""
     summaries = [summarise(model) for model in check.models.values()]
-    return (
-        json.dumps(summaries if len(summaries) > 1 else summaries[0], indent=2, default=str) + "\n"
-    )
+    content = summaries if len(summaries) > 1 else summaries[0]
+    return json.dumps(content, indent=2, default=str) + "\n"
 
 
 FILES: dict[str, Callable[[Export], str]] = {

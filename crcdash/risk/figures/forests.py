@@ -8,20 +8,12 @@ import pandas as pd
 from crcdash.reporting.figures.grid import Grid
 from crcdash.reporting.figures.style import INK, LIMIT_LINE, Spec, figure, plain
 from crcdash.risk.estimates import LEVEL
-from crcdash.risk.figures.look import (
-    BLUE,
-    MARGIN,
-    ORANGE,
-    labels,
-    markers,
-    percent_axis,
-    rows_axis,
-    whiskers,
-)
+from crcdash.risk.figures import look
 from crcdash.risk.statistics import Statistics
 
 MAX_ROWS = 30
 _ROW_PIXELS = 24
+_HOVER = "%{text}: %{x}<extra></extra>"
 _PANELS = {
     "calibration_intercept": ("Intercept", 0),
     "calibration_slope": ("Slope", 1),
@@ -37,7 +29,7 @@ def clearest(table: pd.DataFrame) -> pd.DataFrame:
 def subgroup_forest(table: pd.DataFrame, names: str = "value", least_pixels: int = 220) -> Spec:
     """`names` is the column that labels the rows."""
     table = clearest(table).reset_index(drop=True)
-    predicted = markers(
+    predicted = look.markers(
         table["mean_risk"],
         table.index,
         name="Predicted",
@@ -45,28 +37,24 @@ def subgroup_forest(table: pd.DataFrame, names: str = "value", least_pixels: int
         hovertemplate="Predicted %{x}<extra></extra>",
     )
     is_off = table["p_adjusted"] < LEVEL
-    kinds = (("Observed", table[~is_off], BLUE), ("Observed, clearly off", table[is_off], ORANGE))
-    observed = [
-        markers(
-            rows["observed_rate"],
-            rows.index,
-            name=name,
-            marker={"color": shade, "size": 9, "symbol": "square" if shade == ORANGE else "circle"},
-            error_x=whiskers(rows["observed_rate"], rows["rate_low"], rows["rate_high"], shade),
-            text=[
-                f"{plain(r.description)}<br>{r.observed:,} of {r.n:,}" for r in rows.itertuples()
-            ],
-            hovertemplate="%{text}: %{x}<extra></extra>",
-        )
-        for name, rows, shade in kinds
-    ]
+    kinds = (
+        ("Observed", table[~is_off], look.BLUE, "circle"),
+        ("Observed, clearly off", table[is_off], look.ORANGE, "square"),
+    )
+    traces = [predicted]
+    for name, rows, shade, symbol in kinds:
+        marker = {"color": shade, "size": 9, "symbol": symbol}
+        error = look.whiskers(rows["observed_rate"], rows["rate_low"], rows["rate_high"], shade)
+        text = [f"{plain(r.description)}<br>{r.observed:,} of {r.n:,}" for r in rows.itertuples()]
+        trace = look.markers(rows["observed_rate"], rows.index, name=name, marker=marker)
+        traces.append(trace | {"error_x": error, "text": text, "hovertemplate": _HOVER})
     layout = {
-        "xaxis": percent_axis("Event rate, with its 95% interval") | {"rangemode": "tozero"},
-        "yaxis": rows_axis(table[names].tolist()),
+        "xaxis": look.percent_axis("Event rate, with its 95% interval") | {"rangemode": "tozero"},
+        "yaxis": look.rows_axis(table[names].tolist()),
         "height": max(least_pixels, 90 + _ROW_PIXELS * len(table)),
-        "margin": MARGIN,
+        "margin": look.MARGIN,
     }
-    return figure([predicted, *observed], layout)
+    return figure(traces, layout)
 
 
 def statistics_forest(found: Mapping[str, Statistics]) -> Spec:
@@ -75,10 +63,13 @@ def statistics_forest(found: Mapping[str, Statistics]) -> Spec:
     for at, (name, (title, ideal)) in enumerate(_PANELS.items()):
         estimates = [getattr(each, name) for each in found.values()]
         value, low, high = np.array([(e.value, e.low, e.high) for e in estimates]).T
-        grid.panel(title, {"nticks": 4}, rows_axis(list(found)) | {"showticklabels": at == 0})
-        look = {"marker": {"color": BLUE, "size": 8}, "hovertemplate": "%{x:.3f}<extra></extra>"}
-        error = whiskers(value, low, high, BLUE)
-        grid.add(markers(value, range(len(found)), error_x=error, **look))
+        grid.panel(title, {"nticks": 4}, look.rows_axis(list(found)) | {"showticklabels": at == 0})
+        dots = {
+            "marker": {"color": look.BLUE, "size": 8},
+            "hovertemplate": "%{x:.3f}<extra></extra>",
+        }
+        error = look.whiskers(value, low, high, look.BLUE)
+        grid.add(look.markers(value, range(len(found)), error_x=error, **dots))
         if ideal is not None:
             grid.line_at("x", ideal, LIMIT_LINE)
-    return grid.figure(left_margin=20 + 6 * max(map(len, labels(list(found)))))
+    return grid.figure(left_margin=20 + 6 * max(map(len, look.labels(list(found)))))

@@ -14,9 +14,8 @@ _COLUMNS = {"mean_risk": "mean", "sd_risk": "SD", "min_risk": "lowest", "max_ris
 
 def reading(experiment: Experiment) -> str:
     found = outcome_of(experiment)
-    favoured = (
-        "logistic regression" if found["network_hl_c"] > found["logistic_hl_c"] else "the network"
-    )
+    is_network_worse = found["network_hl_c"] > found["logistic_hl_c"]
+    favoured = "logistic regression" if is_network_worse else "the network"
     ending = "the paper's reversal" if found["is_reversal"] else "not the paper's reversal"
     return (
         f"With seed {experiment.seed}, the network is {points(found['network_error'])} from the "

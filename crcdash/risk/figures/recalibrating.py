@@ -5,13 +5,9 @@ from collections.abc import Iterator
 from crcdash.reporting.figures.style import Spec
 from crcdash.risk.check import ModelCheck
 from crcdash.risk.corrections import METHOD_LABELS, Method
+from crcdash.risk.figures import text_tables
 from crcdash.risk.figures.curves import curves_together
 from crcdash.risk.figures.section import Section
-from crcdash.risk.figures.text_tables import (
-    coefficients_table,
-    recalibration_table,
-    reclassification_table,
-)
 from crcdash.risk.recalibration import FOLDS
 from crcdash.risk.reclassification import reclassification
 from crcdash.wording import people
@@ -51,7 +47,7 @@ def methods_section(model: ModelCheck) -> Section:
         "methods",
         "Corrections, judged out of sample",
         f"{advice(model)} Figures are from {FOLDS}-fold cross-validation, with 95% intervals.",
-        tables=[recalibration_table(model)],
+        tables=[text_tables.recalibration_table(model)],
         notes=[
             f"{METHOD_LABELS[method]} is not possible, as {reason}."
             for method, reason in model.failed_recalibrations.items()
@@ -63,13 +59,14 @@ def methods_section(model: ModelCheck) -> Section:
 def method_sections(model: ModelCheck, method: Method, threshold: float) -> Iterator[Section]:
     after, outcomes = model.recalibrations[method].risks, model.check.cohort.outcomes
     moves = reclassification(model.model.risks, after, outcomes, threshold)
+    terms = text_tables.coefficients_table(model, method)
     up, down = moves.loc[["moves up", "moves down"], "n"]
     yield Section(
         "reclassification",
         "Who crosses the threshold",
         f"{METHOD_LABELS[method]}, at {100 * threshold:g}%: {people(up)} would newly be treated, "
         f"and {down:,} no longer.",
-        tables=[reclassification_table(moves), coefficients_table(model, method)],
+        tables=[text_tables.reclassification_table(moves), terms],
         notes=[
             f"{_FORMULAS[method]}. This is fitted to everybody. Those who cross do so rightly if "
             "their observed rate is on their new side of the threshold."

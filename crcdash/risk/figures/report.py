@@ -28,9 +28,7 @@ def report_html(check: Check, threshold: float, method: Method | None = None) ->
         cohort=check.cohort,
         verdicts={name: verdict_of(model) for name, model in check.models.items()},
         comparison=list(model_sections(check)),
-        sections={
-            name: _sections(model, threshold, method) for name, model in check.models.items()
-        },
+        sections={name: _sections(each, threshold, method) for name, each in check.models.items()},
         embedded=_embedded,
         version=version("crcdash"),
         plotly=Markup(get_plotlyjs()),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -31,13 +32,8 @@ LABELS = {
 }
 _two, _four = partial(decimals, places=2), partial(decimals, places=4)
 _FORMATS: dict[str, Format] = {"mean_error": signed_points, "brier": _four}
-_IDEALS = {
-    "oe_ratio": "1",
-    "calibration_slope": "1",
-    "brier": "",
-    "c_statistic": "",
-    "joint_test": "",
-}
+_IDEALS = {"oe_ratio": "1", "calibration_slope": "1"}
+_IDEALS |= dict.fromkeys(("brier", "c_statistic", "joint_test"), "")
 
 
 def interval(low: float, high: float, form: Format) -> str:
@@ -54,6 +50,10 @@ def _change(each: Estimate) -> str:
     size = abs(each.value) + (each.se if each.se > 0 else 0)
     places = min(max(1 - math.floor(math.log10(size)), 4), 6) if size else 4
     return with_interval(each, partial(decimals, places=places))
+
+
+def _observed(row: Any) -> str:
+    return with_interval(Estimate(row.observed_rate, row.rate_low, row.rate_high), rate)
 
 
 def _p(p: float) -> str:
@@ -81,9 +81,9 @@ def risk_groups_table(groups: RiskGroups) -> TextTable:
             rate(row.upper) if row.lower == row.upper else interval(row.lower, row.upper, rate),
             f"{row.n:,}",
             f"{row.observed:,}",
-            "† " * row.small_expected + decimals(row.expected, 1),
+            ("† " if row.small_expected else "") + decimals(row.expected, 1),
             rate(row.mean_risk),
-            with_interval(Estimate(row.observed_rate, row.rate_low, row.rate_high), rate),
+            _observed(row),
         ]
         for row in groups.table.itertuples()
     ]
@@ -96,10 +96,10 @@ def subgroups_table(table: pd.DataFrame, numbered: bool = False) -> TextTable:
             f"{row.value}: {row.description}" if numbered else row.description,
             f"{row.n:,}",
             f"{row.observed:,}",
-            with_interval(Estimate(row.observed_rate, row.rate_low, row.rate_high), rate),
+            _observed(row),
             *map(rate, (row.mean_risk, row.sd_risk, row.min_risk, row.max_risk)),
             signed_points(row.mean_error),
-            "▲ " * (row.p_adjusted < LEVEL) + p_value(row.p_adjusted),
+            ("▲ " if row.p_adjusted < LEVEL else "") + p_value(row.p_adjusted),
         ]
         for row in table.itertuples()
     ]
@@ -108,51 +108,31 @@ def subgroups_table(table: pd.DataFrame, numbered: bool = False) -> TextTable:
 
 
 def side_by_side_table(found: Mapping[str, Statistics], kind: str) -> TextTable:
-    rows = [
-        [
-            name,
-            f"{len(each.people):,}",
-            f"{each.people.events:,}",
-            *map(
-                with_interval, (each.oe_ratio, each.calibration_intercept, each.calibration_slope)
-            ),
-            in_points(each.eavg),
-            _four(each.brier.value),
-            with_interval(each.c_statistic, decimals),
-        ]
-        for name, each in found.items()
-    ]
+    rows = []
+    for name, each in found.items():
+        counts = f"{len(each.people):,}", f"{each.people.events:,}"
+        fits = each.oe_ratio, each.calibration_intercept, each.calibration_slope
+        errors = in_points(each.eavg), _four(each.brier.value)
+        ranking = with_interval(each.c_statistic, decimals)
+        rows.append([name, *counts, *map(with_interval, fits), *errors, ranking])
     figures = ["Observed over expected", "Intercept", "Slope", "Eavg", "Brier", "c statistic"]
     return TextTable([kind, "People", "Events", *figures], rows)
 
 
 def differences_table(check: Check) -> TextTable:
-    rows = [
-        [
-            name,
-            _change(each.brier),
-            _p(each.brier.p),
-            with_interval(each.c_statistic, decimals),
-            _p(each.c_statistic.p),
-        ]
-        for name, each in check.differences.items()
-    ]
+    rows = []
+    for name, each in check.differences.items():
+        brier, c = each.brier, each.c_statistic
+        rows.append([name, _change(brier), _p(brier.p), with_interval(c, decimals), _p(c.p)])
     first = f"Less {next(iter(check.models))}"
     return TextTable([first, "Brier score (lower is better)", "p", "c statistic", "p"], rows)
 
 
 def recalibration_table(model: ModelCheck) -> TextTable:
     def row(name: str, found: Statistics, change: str) -> list[str]:
-        ranking = decimals(found.c_statistic.value)
+        slope, ranking = _two(found.calibration_slope.value), decimals(found.c_statistic.value)
         gaps = map(in_points, (found.eavg, found.e90))
-        return [
-            name,
-            _four(found.brier.value),
-            change,
-            *gaps,
-            _two(found.calibration_slope.value),
-            ranking,
-        ]
+        return [name, _four(found.brier.value), change, *gaps, slope, ranking]
 
     rows = [
         row(METHOD_LABELS[method], each.held_out, _change(each.brier_change))
@@ -170,7 +150,7 @@ def reclassification_table(table: pd.DataFrame) -> TextTable:
             f"{row.events:,}",
             rate(row.mean_risk_before),
             rate(row.mean_risk_after),
-            with_interval(Estimate(row.observed_rate, row.rate_low, row.rate_high), rate),
+            _observed(row),
         ]
         for row in table.itertuples()
     ]

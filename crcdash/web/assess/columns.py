@@ -8,9 +8,10 @@ import pandas as pd
 from dash import html
 
 from crcdash.errors import InputError
+from crcdash.io.tables import cell_text
 from crcdash.risk.cautions import cautions_about_rows
 from crcdash.risk.cohort import Cohort
-from crcdash.risk.columns import cell_text, label_key
+from crcdash.risk.columns import label_key
 from crcdash.risk.suggesting import possible_outcomes
 from crcdash.web.address import Address
 from crcdash.web.assess.session import ROLES, SINGLE_ROLES, RiskSession
@@ -34,14 +35,10 @@ def layout() -> html.Div:
 
 def content(session: RiskSession) -> Content:
     cells = session.table.cells
-    rows = [
-        [
-            header or "(no name)",
-            html.Span(_preview(cells[header]), className="excerpt"),
-            _roles(session, at, header),
-        ]
-        for at, header in enumerate(cells)
-    ]
+    rows = []
+    for at, header in enumerate(cells):
+        preview = html.Span(_preview(cells[header]), className="excerpt")
+        rows.append([header or "(no name)", preview, _roles(session, at, header)])
     if session.columns("outcome"):
         status = html.Div(_readiness(session), className="stack", role="status")
         reading = [*_questions(session), status]
@@ -125,14 +122,10 @@ def _readiness(session: RiskSession) -> list[Any]:
         return [html.P(in_page_terms(error), className="error")]
     risks = [f"{name} averages {rate(values.mean())}" for name, values in cohort.risks.items()]
     notes = [*cautions_about_rows(cohort), *_about_identifiers(cohort)]
+    outcome = f"{cohort.choices.outcome} = {cohort.event}"
+    events = f", of whom {rate(cohort.outcomes.mean())} had the event ({outcome})."
     return [
-        html.P(
-            [
-                html.B(people(len(cohort))),
-                f", of whom {rate(cohort.outcomes.mean())} had the event "
-                f"({cohort.choices.outcome} = {cohort.event}).",
-            ]
-        ),
+        html.P([html.B(people(len(cohort))), events]),
         muted(f"{'; '.join(risks)}."),
         html.Ul([*map(html.Li, notes)], className="findings"),
         link("Check calibration", session.address.changed(view=""), "button primary"),

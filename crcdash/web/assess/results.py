@@ -37,9 +37,8 @@ def download(session: RiskSession, name: str, label: str = "") -> html.A:
 
 def _by_features(session: RiskSession) -> Iterable[Section]:
     last = len(session.check.cohort.features)
-    across, up = (
-        int(session.address.number(n, at, 0, last)) for at, n in enumerate(("across", "up"))
-    )
+    across = int(session.address.number("across", 0, 0, last))
+    up = int(session.address.number("up", 1, 0, last))
     return feature_sections(session.model, (across, up), with_people=True)
 
 
@@ -108,19 +107,15 @@ def layout(session: RiskSession, name: str) -> list[Any]:
     view = VIEWS[name]
     sections = list(view.sections(session))
     choose = link("Choose columns", session.address.changed(view="columns"), "button")
+    empty = message("Nothing to show", view.when_empty, choose)
     body = cards(sections, view.controls(session))
-    return [
-        slot("verdict"),
-        body if sections else message("Nothing to show", view.when_empty, choose),
-    ]
+    return [slot("verdict"), body if sections else empty]
 
 
 def content(session: RiskSession, name: str) -> Content:
     models = {str(at): model for at, model in enumerate(session.check.models)}
-    parts = filled(VIEWS[name].sections(session)) | {
-        "verdict": banner(verdict_of(session.model), in_full=not name),
-        "models-choice": switch(
-            "Model", session.address, "model", models, str(session.model_number)
-        ),
-    }
+    parts = filled(VIEWS[name].sections(session))
+    parts["verdict"] = banner(verdict_of(session.model), in_full=not name)
+    chosen = str(session.model_number)
+    parts["models-choice"] = switch("Model", session.address, "model", models, chosen)
     return parts | (_recalibration_choices(session) if name == "recalibrate" else {})

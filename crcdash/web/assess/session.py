@@ -17,7 +17,7 @@ from crcdash.risk.example import example_patients
 from crcdash.risk.hosmer_lemeshow import SETTINGS
 from crcdash.risk.suggesting import suggested_roles
 from crcdash.web.address import Address, address_of
-from crcdash.web.assess.upload_store import Held, UploadStore
+from crcdash.web.assess.upload_store import UploadEntry, UploadStore
 from crcdash.web.login import visitor
 
 COOKIE = "crcdash-browser"
@@ -41,7 +41,7 @@ EXAMPLE = address_of(
 
 
 def upload_store() -> UploadStore:
-    return current_app.extensions["vault"]
+    return current_app.extensions["upload_store"]
 
 
 def owner(browser: str | None = None) -> str:
@@ -50,30 +50,29 @@ def owner(browser: str | None = None) -> str:
 
 
 @cache
-def _example() -> Held:
-    return Held("", 0, table=Table("Simulated operations", example_patients(), ".", "row"))
+def _example() -> UploadEntry:
+    return UploadEntry("", 0, table=Table("Simulated operations", example_patients(), ".", "row"))
 
 
 def first_address(key: str, table: Table) -> Address:
     """Where an upload leads: its columns, with a guess at their roles."""
     address = address_of(page="assess", table=key, view="columns")
     roles, position = suggested_roles(table), table.cells.columns.get_loc
-    return address.changed(
-        **{role: ",".join(str(position(name)) for name in names) for role, names in roles.items()}
-    )
+    fields = {role: ",".join(str(position(h)) for h in headers) for role, headers in roles.items()}
+    return address.changed(**fields)
 
 
 @dataclass(frozen=True)
 class RiskSession:
     address: Address
-    held: Held
+    entry: UploadEntry
     table: Table
 
     @classmethod
     def at(cls, address: Address) -> "RiskSession | None":
         key = address["table"]
-        held = _example() if key == EXAMPLE["table"] else upload_store().get(key, owner())
-        return cls(address, held, held.table) if held and held.table else None
+        entry = _example() if key == EXAMPLE["table"] else upload_store().get(key, owner())
+        return cls(address, entry, entry.table) if entry and entry.table else None
 
     def columns(self, role: str) -> list[int]:
         count = self.table.cells.shape[1]
@@ -96,9 +95,8 @@ class RiskSession:
                 raise InputError({ROLES[role]: "choose its column"})
         event: Any = None
         if self.address["event"]:
-            event = dict(enumerate(self.outcome_labels)).get(
-                int(self.address.number("event", 0, 0, 1))
-            )
+            position = int(self.address.number("event", 0, 0, 1))
+            event = dict(enumerate(self.outcome_labels)).get(position)
         choices = Choices(
             self.headers("outcome")[0],
             self.headers("risks"),
@@ -109,7 +107,7 @@ class RiskSession:
             self.address.choice("setting", SETTINGS),
             self.headers("identifiers"),
         )
-        return self.held.check(choices)
+        return self.entry.check(choices)
 
     @property
     def model_number(self) -> int:

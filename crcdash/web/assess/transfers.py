@@ -17,7 +17,7 @@ from crcdash.io.tables import MAX_RECORDS_BYTES, Upload, read_records
 from crcdash.risk.figures.files import FILES, Export
 from crcdash.web.address import Address
 from crcdash.web.assess.session import COOKIE, RiskSession, first_address, owner, upload_store
-from crcdash.web.assess.upload_store import BYTES_PER_CELL, Held, UploadStore
+from crcdash.web.assess.upload_store import BYTES_PER_CELL, UploadEntry, UploadStore
 
 PART_BYTES = 500_000
 MAX_COLUMNS = 400
@@ -25,7 +25,7 @@ _TOKEN = re.compile(r"[\w-]{43}", re.ASCII)
 
 
 def register(server: Flask) -> None:
-    server.extensions["vault"] = UploadStore()
+    server.extensions["upload_store"] = UploadStore()
     server.add_url_rule("/assess-upload", view_func=_answer_upload, methods=["POST"])
     server.add_url_rule("/assess-files/<name>", view_func=_send_file)
     server.after_request(_from_memory)
@@ -49,7 +49,8 @@ def _start() -> Response:
         raise InputError({"The file": limit if size > 0 else "is empty"})
     known = request.cookies.get(COOKIE, "")
     browser = known if _TOKEN.fullmatch(known) else secrets.token_urlsafe(32)
-    response = jsonify(table=upload_store().add(Held(owner(browser), size)), part_bytes=PART_BYTES)
+    key = upload_store().add(UploadEntry(owner(browser), size))
+    response = jsonify(table=key, part_bytes=PART_BYTES)
     # With no path, the cookie belongs to the folder that the dashboard is served from.
     response.set_cookie(
         COOKIE, browser, path=None, httponly=True, samesite="Strict", secure=request.is_secure
@@ -57,38 +58,36 @@ def _start() -> Response:
     return response
 
 
-def _arriving() -> Held:
-    held = upload_store().get(request.args.get("table", ""), owner())
-    if held is None or held.table:
+def _arriving() -> UploadEntry:
+    entry = upload_store().get(request.args.get("table", ""), owner())
+    if entry is None or entry.table:
         raise InputError({"The upload": "was interrupted; allow cookies, and try again"})
-    return held
+    return entry
 
 
 def _take_part() -> Response:
     request.max_content_length = PART_BYTES
-    held, part = _arriving(), request.get_data()
-    if request.args.get("at", type=int) != len(held.received) or (
-        len(held.received) + len(part) > held.size
-    ):
+    entry, part = _arriving(), request.get_data()
+    received = len(entry.received)
+    if request.args.get("at", type=int) != received or received + len(part) > entry.size:
         raise InputError({"The upload": "arrived out of order; try again"})
-    held.received += part
+    entry.received += part
     return jsonify({})
 
 
 def _finish() -> Response:
     """The body is the file's name, which might say too much to be in an address."""
-    held, key = _arriving(), request.args["table"]
-    if len(held.received) != held.size:
+    entry, key = _arriving(), request.args["table"]
+    if len(entry.received) != entry.size:
         raise InputError({"The upload": "is incomplete; try again"})
-    upload = Upload(request.get_data(as_text=True)[-120:] or "The file", bytes(held.received))
-    held.received.clear()
+    upload = Upload(request.get_data(as_text=True)[-120:] or "The file", bytes(entry.received))
+    entry.received.clear()
     table = read_records(upload)
     if table.cells.shape[1] > MAX_COLUMNS:
         problem = f"has more than the page's limit of {MAX_COLUMNS} columns; use `crcdash assess`"
         raise InputError({upload.name: problem})
-    upload_store().add(
-        replace(held, table=table, size=max(held.size, table.cells.size * BYTES_PER_CELL)), key
-    )
+    size = max(entry.size, table.cells.size * BYTES_PER_CELL)
+    upload_store().add(replace(entry, table=table, size=size), key)
     return jsonify(search=first_address(key, table).search)
 
 

@@ -19,7 +19,7 @@ _SWEEP_SECONDS = 30
 
 
 @dataclass
-class Held:
+class UploadEntry:
     """A file on its way in, and then its table."""
 
     owner: str = field(repr=False)
@@ -39,58 +39,56 @@ class Held:
 
 class UploadStore:
     def __init__(self) -> None:
-        self._held: dict[str, Held] = {}
+        self._entries: dict[str, UploadEntry] = {}
         self._lock = threading.RLock()
         self._is_sweeping = False
 
-    def add(self, held: Held, key: str | None = None) -> str:
+    def add(self, entry: UploadEntry, key: str | None = None) -> str:
         """To make room, only the same browser's older tables are dropped."""
         key = key or secrets.token_urlsafe(16)
         with self._lock:
-            self._held.pop(key, None)
-            own = [k for k, each in self._held.items() if each.owner == held.owner]
-            own.sort(key=lambda k: self._held[k].used)
-            is_possible = held.size <= MAX_BYTES
-            while (
-                is_possible
-                and own
-                and (len(own) >= MAX_TABLES_EACH or not self._has_room(held.size))
-            ):
-                del self._held[own.pop(0)]
-            if not self._has_room(held.size):
+            self._entries.pop(key, None)
+            older = [k for k, each in self._entries.items() if each.owner == entry.owner]
+            older.sort(key=lambda k: self._entries[k].used)
+            is_possible = entry.size <= MAX_BYTES
+            while is_possible and older:
+                if len(older) < MAX_TABLES_EACH and self._has_room(entry.size):
+                    break
+                del self._entries[older.pop(0)]
+            if not self._has_room(entry.size):
                 problem = "does not fit in this server's memory just now; use `crcdash assess`"
                 raise InputError({"The table": problem})
-            self._held[key] = held
+            self._entries[key] = entry
             if not self._is_sweeping:
                 self._is_sweeping = True
                 threading.Thread(target=self._sweep, daemon=True).start()
         return key
 
-    def get(self, key: str, owner: str) -> Held | None:
+    def get(self, key: str, owner: str) -> UploadEntry | None:
         """Another browser's table is as absent as one that never was."""
         with self._lock:
             self._drop_idle()
-            held = self._held.get(key)
-            if held is None or not secrets.compare_digest(held.owner.encode(), owner.encode()):
+            entry = self._entries.get(key)
+            if entry is None or not secrets.compare_digest(entry.owner.encode(), owner.encode()):
                 return None
-            held.used = time.monotonic()
-            return held
+            entry.used = time.monotonic()
+            return entry
 
     def forget(self, key: str, owner: str) -> None:
         with self._lock:
             if self.get(key, owner):
-                del self._held[key]
+                del self._entries[key]
 
     def _has_room(self, size: int) -> bool:
-        taken = sum(each.size for each in self._held.values())
-        return len(self._held) < MAX_TABLES and taken + size <= MAX_BYTES
+        taken = sum(each.size for each in self._entries.values())
+        return len(self._entries) < MAX_TABLES and taken + size <= MAX_BYTES
 
     def _drop_idle(self) -> None:
         now = time.monotonic()
-        self._held = {
-            key: held
-            for key, held in self._held.items()
-            if now - held.used < (IDLE_SECONDS if held.table else IDLE_SECONDS / 12)
+        self._entries = {
+            key: entry
+            for key, entry in self._entries.items()
+            if now - entry.used < (IDLE_SECONDS if entry.table else IDLE_SECONDS / 12)
         }
 
     def _sweep(self) -> None:
@@ -98,6 +96,6 @@ class UploadStore:
             time.sleep(_SWEEP_SECONDS)
             with self._lock:
                 self._drop_idle()
-                if not self._held:
+                if not self._entries:
                     self._is_sweeping = False
                     return

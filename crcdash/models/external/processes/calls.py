@@ -47,7 +47,7 @@ class Outcome:
 
 
 class _CannotStartError(Exception):
-    pass
+    """The command could not be started, or the function could not be loaded."""
 
 
 def _timed_out(limit: float, seconds: float) -> Outcome:
@@ -138,9 +138,8 @@ class Caller:
                 command, slot.folder, stdin=stdin, stdout=stdout, stderr=slot.stderr.file
             )
         except OSError as error:
-            raise _CannotStartError(
-                f"{command[0]} cannot be started in {self.folder}: {error.strerror}."
-            ) from None
+            problem = f"{command[0]} cannot be started in {self.folder}: {error.strerror}."
+            raise _CannotStartError(problem) from None
 
 
 def _line(message: dict) -> bytes:

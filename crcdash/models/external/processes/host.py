@@ -96,12 +96,8 @@ def _described(error: BaseException) -> dict[str, str]:
     with suppress(OSError, ValueError):
         traceback.print_exception(error)
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename != __file__]
-    own = [
-        frame
-        for frame in frames
-        if "site-packages" not in frame.filename and "<frozen" not in frame.filename
-    ]
-    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    frames = [f for f in frames if not ("site-packages" in f.filename or "<frozen" in f.filename)]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
     return {"error": f"{type(error).__name__}: {str(error)[:300]}{place}"}
 
 

@@ -45,13 +45,12 @@ def possible_inputs(folder: Path) -> list[Path]:
         seen += len(entries)
         has_results = any(entry.name == "run.npz" for entry in entries)
         for path in map(Path, entries):
+            is_result = has_results and _RESULT.fullmatch(path.name)
             with suppress(OSError):
                 if path.is_dir():
                     if not (path.name.startswith(".") or is_tool_folder(path)):
                         waiting.append(path)
-                elif not (
-                    _NOT_DATA.fullmatch(path.name) or (has_results and _RESULT.fullmatch(path.name))
-                ):
+                elif not (_NOT_DATA.fullmatch(path.name) or is_result):
                     files.append(path)
     of_studies = {part for file in files if file.suffix == ".toml" for part in _study_files(file)}
     return [file for file in files if file not in of_studies]

@@ -21,11 +21,11 @@ class Capture:
 
     def __init__(self, path: Path) -> None:
         self.file = path.open("ab", buffering=0)
-        self._path, self._held = path, b""
+        self._path, self._tail = path, b""
 
     def take(self, max_bytes: int) -> bytes:
         """The end of what has been printed. The file is left empty."""
-        parts, self._held = [self._held], b""
+        parts, self._tail = [self._tail], b""
         if size := self._path.stat().st_size:
             with self._path.open("rb", buffering=0) as printed:
                 printed.seek(max(size - max_bytes, 0))
@@ -38,7 +38,7 @@ class Capture:
     def trim(self) -> None:
         """So that a model that prints without end cannot fill the disk."""
         if self._path.stat().st_size > _MAX_CAPTURED_BYTES:
-            self._held = self.take(MAX_ANSWER_BYTES)
+            self._tail = self.take(MAX_ANSWER_BYTES)
 
 
 class Slot:

@@ -56,20 +56,14 @@ def matching_rows(design: Table, results: Table) -> Ints:
         )
         if ours.is_unique:
             rows = ours.get_indexer(theirs)
-            for row in np.flatnonzero((rows < 0) | theirs.duplicated())[:1]:
-                problem = (
-                    "repeats an earlier row" if rows[row] >= 0 else f"is not in {design.source}"
-                )
-                raise results.error(
-                    results.cells.index[row], " and ".join(p[1] for p in pairs), problem
-                )
+            if (is_faulty := (rows < 0) | theirs.duplicated()).any():
+                row, headers = is_faulty.argmax(), " and ".join(pair[1] for pair in pairs)
+                fault = "repeats an earlier row" if rows[row] >= 0 else f"is not in {design.source}"
+                raise results.error(results.cells.index[row], headers, fault)
             return rows
         is_alike = is_alike and ours.equals(theirs)
-    is_shuffled = any(
-        not ids_in(results, h).is_monotonic_increasing
-        for h in _own_ids(results)
-        if "seed" not in h.lower()
-    )
+    counters = [header for header in _unique_ids(results) if "seed" not in header.lower()]
+    is_shuffled = any(not ids_in(results, h).is_monotonic_increasing for h in counters)
     if not is_alike or is_shuffled:
         problem = (
             f"its {len(results.cells):,} rows cannot be matched with the {len(design.cells):,} of "
@@ -79,7 +73,7 @@ def matching_rows(design: Table, results: Table) -> Ints:
     return np.arange(len(design.cells))
 
 
-def _own_ids(table: Table) -> list[str]:
+def _unique_ids(table: Table) -> list[str]:
     return [h for h in table.cells if is_bookkeeping(table, h) and counts_rows(table, h)]
 
 
@@ -95,13 +89,11 @@ def _id_columns(design: Table, results: Table) -> list[tuple[str, str]]:
     ]
     if any(design.cells[header].is_unique for header, _ in named):
         return named
-    return (
-        named
-        + [
-            (one, other)
-            for one in _own_ids(design)
-            for other in _own_ids(results)
-            if column_name(other) not in ROW_NAMES
-            and ids_in(results, other).isin(ids_in(design, one)).all()
-        ][:1]
-    )
+    alike = [
+        (one, other)
+        for one in _unique_ids(design)
+        for other in _unique_ids(results)
+        if column_name(other) not in ROW_NAMES
+        and ids_in(results, other).isin(ids_in(design, one)).all()
+    ]
+    return named + alike[:1]

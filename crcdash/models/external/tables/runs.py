@@ -80,9 +80,7 @@ def table_notes(tables: Sequence[Table], used: Collection[str]) -> dict[str, lis
     notes = {}
     for table in tables:
         named = set(map(table.find, used))
-        read = [
-            header for header in table.cells if header in named or is_bookkeeping(table, header)
-        ]
+        read = [h for h in table.cells if h in named or is_bookkeeping(table, h)]
         notes[table.source] = table.notes_with_unused(read)
     return notes
 
@@ -111,9 +109,7 @@ def read_runs(
     parts = []
     for results in with_outputs:
         design = _design_for(results, designs, parameters, issued)
-        rows = (
-            np.arange(len(results.cells)) if design is results else matching_rows(design, results)
-        )
+        rows = slice(None) if design is results else matching_rows(design, results)
         sets, marks = _sets_in(design, parameters), _marks(design)
         values = np.full((len(sets), len(outputs)), np.nan)
         values[rows] = np.column_stack([_output(results, header_for(results, n)) for n in outputs])
