@@ -56,12 +56,14 @@ def simulate(
 
     Returns:
         The columns of `params`, then `early_adenoma`, `advanced_adenoma` and `crc` in percent.
+
+    Raises:
+        InputError: Before any work starts, if anything given is wrong.
     """
     with plain_errors():
         given = {"engine": engine, "cohort": cohort, "sex": sex, "seed": seed} | age_band(ages)
-        simulation = Simulation.model_validate(
-            given | {"life_table": life_table and read_life_table(life_table)}
-        )
+        deaths = life_table and read_life_table(life_table)
+        simulation = Simulation.model_validate(given | {"life_table": deaths})
     with progress_bar(progress) as sink:
         return simulate_table(params, simulation, sink)
 
@@ -95,8 +97,12 @@ def calibrate(
         out: A folder for the result's files.
         progress: Whether to show a progress bar.
 
+    Returns:
+        The finished run. Finding no fit is a result: its `fits` is then empty.
+
     Raises:
         InputError: Before any work starts, if anything given is wrong.
+        RunFailedError: If the run cannot go on.
     """
     given = {
         "preset": preset,
@@ -111,13 +117,10 @@ def calibrate(
     changes = {field: value for field, value in given.items() if value is not None}
     if isinstance(study, str | PathLike):
         plan = read_plan(Path(study), budget, **changes)
+    elif callable(study):
+        plan = plan_study(Study(model=study, **changes).with_budget(budget))
     else:
-        whole = (
-            Study(model=study, **changes)
-            if callable(study)
-            else (study or Study()).changed(**changes)
-        )
-        plan = plan_study(whole.with_budget(budget))
+        plan = plan_study((study or Study()).changed(**changes).with_budget(budget))
     if isinstance(plan.simulator, RunTables):
         for source, notes in plan.simulator.notes.items():
             mention(source, notes)
@@ -137,12 +140,29 @@ def calibrate(
 
 
 def design(study: Study | AnyPath) -> pd.DataFrame:
-    """The first sets to simulate, for a model that runs elsewhere: a row for each simulation."""
+    """The first sets to simulate, for a model that runs elsewhere.
+
+    Args:
+        study: A `Study` or a study file's path, with bounds for each parameter.
+
+    Returns:
+        A row for each simulation, with its batch, `run`, `seed` and a column for each parameter.
+    """
     return first_design(study if isinstance(study, Study) else Study.from_toml(study))
 
 
 def load_run(run: AnyPath) -> Calibration:
-    """Open a folder that `calibrate` wrote, an archive, or the run with this id."""
+    """Open a finished run.
+
+    Args:
+        run: A folder that `calibrate` wrote, a `run.npz`, or the id in a dashboard address.
+
+    Returns:
+        The run, as `calibrate` returned it.
+
+    Raises:
+        InputError: If there is no such run, or its file is damaged or from a newer crcdash.
+    """
     path = Path(run)
     if not path.exists():
         store = RunStore()

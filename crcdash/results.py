@@ -51,10 +51,13 @@ class Calibration(Run):
     Where a method takes `sets`, that is "fits", "front", "posterior", "all", or some rows of
     those to draw against the rest in grey. Summaries default to the fits, if there are any, or with
     a posterior to all.
+
+    Each `plot_` method returns a Plotly figure, and raises an `InputError` for an unknown name.
     """
 
     @classmethod
     def of(cls, run: Run) -> Self:
+        """The same run, with these tables and figures."""
         return cls(**{field.name: getattr(run, field.name) for field in fields(Run)})
 
     @property
@@ -79,6 +82,7 @@ class Calibration(Run):
 
     @property
     def collinear_pairs(self) -> pd.DataFrame:
+        """A row for each of the pairs of parameters that the targets can least tell apart."""
         return analysis_of(self).collinear_pairs
 
     @property
@@ -93,11 +97,19 @@ class Calibration(Run):
 
     @property
     def further_targets(self) -> pd.DataFrame:
-        """Prevalences that have not been measured, by how much each would narrow the posterior."""
+        """A row for each target not yet measured, by how much it would narrow the posterior."""
         return analysis_of(self._with_posterior).further_targets
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the files that `crcdash calibrate --out` writes."""
+        """Write the files that `crcdash calibrate --out` writes.
+
+        Args:
+            folder: Where to write them. It is made if need be.
+
+        Raises:
+            InputError: If that would replace a file that crcdash did not write, or one since
+                changed.
+        """
         check_output_folder(Path(folder), self.study)
         export_run(self, Path(folder))
 
@@ -108,9 +120,16 @@ class Calibration(Run):
         sets: Sets = "all",
         axes: Sequence[str] = (),
     ) -> LocalFigure:
-        """The 3-D front in one criterion's terms, by "predicted", "simulated" or "both" values.
+        """Draw the Pareto front.
 
-        `axes` names three objectives, where there are more; or, where there is one, parameters.
+        Args:
+            criterion: In whose terms the misfits are drawn. The default is the run's first.
+            values: "predicted", "simulated" or "both".
+            sets: Which sets to draw, as described for `Calibration`.
+            axes: Three objectives, where there are more; or parameters, where there is one.
+
+        Returns:
+            A 3-D figure, or a flat one with fewer than three objectives.
         """
         return LocalFigure(self._front_view(criterion, values, sets, axes).in_space())
 
@@ -121,32 +140,95 @@ class Calibration(Run):
         sets: Sets = "all",
         axes: Sequence[str] = (),
     ) -> LocalFigure:
-        """The front's 2-D projections, with their frontier lines."""
+        """Draw the front's 2-D projections.
+
+        Args:
+            criterion: In whose terms the misfits are drawn. The default is the run's first.
+            values: "predicted", "simulated" or "both".
+            sets: Which sets to draw, as described for `Calibration`.
+            axes: Three objectives, where there are more; or parameters, where there is one.
+
+        Returns:
+            A panel for each pair of objectives, with its frontier lines.
+        """
         return LocalFigure(self._front_view(criterion, values, sets, axes).projections())
 
     def plot_fits(self, sets: Sets = None) -> LocalFigure:
-        """Simulated values against each target. With no fits, those of the compromises."""
+        """Draw simulated values against each target and its limits.
+
+        Args:
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            A panel for each target, or a row each for many. With no fits, the default is to show
+            the compromises.
+        """
         if sets is None and len(self.compromises):
             return LocalFigure(compromises(self))
         return LocalFigure(fit_spread(self._selected(sets)))
 
     def plot_histograms(self, sets: Sets = None) -> LocalFigure:
+        """Draw the parameters' histograms.
+
+        Args:
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            A panel for each parameter, with its bounds and any default.
+        """
         return LocalFigure(parameter_histograms(self.parameters, self.bounds, self._groups(sets)))
 
     def plot_parallel(self, sets: Sets = None) -> LocalFigure:
+        """Draw parallel coordinates.
+
+        Args:
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            A line for each set, across the free parameters and the simulated misfits.
+        """
         return LocalFigure(parallel_coordinates(self._selected(sets), self.study.criteria[0]))
 
     def plot_correlations(self, sets: Sets = None) -> LocalFigure:
+        """Draw the Spearman correlations between the free parameters.
+
+        Args:
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            A heat map.
+        """
         return LocalFigure(correlation_map(self._selected(sets)))
 
     def plot_pair(self, across: str, up: str, sets: Sets = None) -> LocalFigure:
+        """Draw one parameter against another.
+
+        Args:
+            across: The name of the parameter on the x axis.
+            up: The name of the one on the y axis.
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            A scatter plot, with a point for each set.
+        """
         known = {parameter.name: parameter for parameter in self.parameters}
-        for name in {across, up} - known.keys():
-            raise InputError({name: f"is not a parameter; {suggestion(name, known)}"})
+        if unknown := [name for name in (across, up) if name not in known]:
+            raise InputError({unknown[0]: f"is not a parameter; {suggestion(unknown[0], known)}"})
         return LocalFigure(pair_scatter(self._selected(sets), known[across], known[up]))
 
     def plot_figure(self, name: str, sets: Sets = None) -> LocalFigure:
-        """One of the figures that the model brings with it, by its name."""
+        """Draw one of the figures that the model brings with it.
+
+        Args:
+            name: The figure's name, such as "prevalence".
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            The figure's panels, with a band or a box for each group of sets.
+
+        Raises:
+            InputError: If the model has no such figure. It lists those that it has.
+        """
         figures = {figure.name: figure for view in self.model.views for figure in view.figures}
         if name not in figures:
             known = f"it has {listed(list(figures))}" if figures else "it has none of its own"
@@ -154,51 +236,141 @@ class Calibration(Run):
         return LocalFigure(model_figure(figures[name], self.study, self._groups(sets)))
 
     def plot_risk_factors(self, sets: Sets = None) -> LocalFigure:
+        """Draw the colorectal model's risk factors.
+
+        Args:
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            A panel for each factor, with bands over the sets.
+        """
         return self.plot_figure("risk-factors", sets)
 
     def plot_effective_progression(self, sets: Sets = None) -> LocalFigure:
+        """Draw the colorectal model's effective progression.
+
+        Args:
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            Panels of bands over the sets.
+        """
         return self.plot_figure("effective-progression", sets)
 
     def plot_prevalence(self, sets: Sets = None) -> LocalFigure:
+        """Draw the colorectal model's prevalences by age.
+
+        Args:
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            Panels of bands over the sets, with the targets as bars.
+        """
         return self.plot_figure("prevalence", sets)
 
     def plot_cancer(self, sets: Sets = None) -> LocalFigure:
-        """Incidence by age, lifetime risk and adenoma dwell time."""
+        """Draw the colorectal model's cancer outcomes.
+
+        Args:
+            sets: Which sets to draw, as described for `Calibration`.
+
+        Returns:
+            Panels of incidence by age, lifetime risk and adenoma dwell time.
+        """
         return self.plot_figure("cancer", sets)
 
     def plot_convergence(self) -> LocalFigure:
+        """Draw how each replication's search went.
+
+        Returns:
+            Panels of hypervolume, spread and front size by generation.
+        """
         return LocalFigure(convergence(self))
 
     def plot_comparison(self) -> LocalFigure:
-        """The distance between the criteria's parameters, beside that between replications."""
+        """Draw how far apart the two criteria's parameters are.
+
+        Returns:
+            Each parameter's Kolmogorov–Smirnov distance between the criteria, beside that between
+            replications.
+
+        Raises:
+            InputError: If the run has only one criterion.
+        """
         if self.comparison.empty:
             raise InputError({"criterion": "a comparison needs a run with both criteria"})
         return LocalFigure(criteria_distances(self))
 
     def plot_surrogate_check(self, target: str | None = None) -> LocalFigure:
-        """For every target, or for the one named and those beside it."""
-        page = (
-            _position(target, [o.key for o in self.outputs]) // TARGETS_PER_PAGE if target else None
-        )
+        """Draw the surrogates' predictions against the simulations.
+
+        Args:
+            target: A target's name, as in the columns of `fits` without `simulated_`.
+
+        Returns:
+            Panels for every target, or for the one named and those beside it.
+        """
+        page = self._target_index(target) // TARGETS_PER_PAGE if target else None
         return LocalFigure(surrogate_check(self, page))
 
     def plot_posterior(self) -> LocalFigure:
-        """Each parameter's marginal over its prior, beside the Pareto sets."""
+        """Draw the posterior's marginals.
+
+        Returns:
+            A panel for each free parameter, with its prior and the Pareto sets.
+
+        Raises:
+            InputError: If the run has no posterior.
+        """
         return LocalFigure(marginals(self._with_posterior))
 
     def plot_predictions(self) -> LocalFigure:
-        """The posterior's outputs against the targets."""
+        """Draw what the posterior predicts.
+
+        Returns:
+            The draws' outputs against the targets.
+
+        Raises:
+            InputError: If the run has no posterior.
+        """
         return LocalFigure(predictions(self._with_posterior))
 
     def plot_sensitivity(self, order: Order = "total") -> LocalFigure:
-        """Sobol's "total" or "first_order" indices."""
+        """Draw the Sobol indices.
+
+        Args:
+            order: "total" or "first_order".
+
+        Returns:
+            A heat map, with targets across and free parameters down.
+        """
         return LocalFigure(sensitivity_map(self, list(ORDERS)[_position(order, list(ORDERS))]))
 
     def plot_effect(self, parameter: str, target: str) -> LocalFigure:
+        """Draw one parameter's effect on one target.
+
+        Args:
+            parameter: The name of a free parameter.
+            target: A target's name, as in the columns of `fits` without `simulated_`.
+
+        Returns:
+            The mean curve, in bands over the other parameters.
+        """
         moved = _position(parameter, [each.name for each in self.free_parameters])
-        return LocalFigure(
-            effect_curve(self, moved, _position(target, [o.key for o in self.outputs]))
-        )
+        return LocalFigure(effect_curve(self, moved, self._target_index(target)))
+
+    def plot_failures(self) -> LocalFigure:
+        """Draw where simulations failed.
+
+        Returns:
+            Panels for the parameters along which failures gather the most.
+
+        Raises:
+            InputError: If none failed.
+        """
+        if self.failures.empty:
+            raise InputError({"failures": "no simulation of this run failed"})
+        return LocalFigure(failure_map(self))
 
     @property
     def _with_posterior(self) -> Self:
@@ -206,27 +378,19 @@ class Calibration(Run):
             raise InputError({"posterior": "this run has none; calibrate with posterior=True"})
         return self
 
-    def plot_failures(self) -> LocalFigure:
-        if self.failures.empty:
-            raise InputError({"failures": "no simulation of this run failed"})
-        return LocalFigure(failure_map(self))
+    def _target_index(self, target: str) -> int:
+        return _position(target, [output.key for output in self.outputs])
 
     def _selected(self, sets: Sets) -> Selected:
         if isinstance(sets, pd.DataFrame):
             if sets.empty or not sets.index.isin(self.explorable.index).all():
                 raise InputError({"sets": "must be some rows of `fits` or `front`, with their ids"})
             sources = set(self.sets.loc[sets.index, "source"])
-            pool: Pool = next(
-                (pool for pool, source in SOURCES.items() if sources == {source}), "all"
-            )
+            pool: Pool = next((p for p, source in SOURCES.items() if sources == {source}), "all")
             return Selected(self, pool, Selection(ids=tuple(sets.index)))
         if sets not in (None, *POOLS):
-            raise InputError(
-                {
-                    "sets": "must be 'fits', 'front', 'posterior', 'all', or rows of `fits` or "
-                    "`front`"
-                }
-            )
+            problem = "must be 'fits', 'front', 'posterior', 'all', or rows of `fits` or `front`"
+            raise InputError({"sets": problem})
         return Selected(self, cast(Pool, sets or summary_pool(self)))
 
     def _groups(self, sets: Sets) -> list[Group]:
@@ -242,6 +406,5 @@ class Calibration(Run):
             raise InputError({"values": "must be 'predicted', 'simulated' or 'both'"})
         named = [_position(name, list(axis_choices(self))) for name in axes]
         chosen = tuple(dict.fromkeys([*named, 0, 1, 2]))[:3]
-        return FrontView(
-            self._selected(sets), criterion or criteria[0], kinds_of(values), chosen=chosen
-        )
+        measure = criterion or criteria[0]
+        return FrontView(self._selected(sets), measure, kinds_of(values), chosen=chosen)

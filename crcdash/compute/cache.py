@@ -25,10 +25,10 @@ DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, ValueError, EOFError, NotImpl
 # numpy parses headers with `ast`, which two threads cannot use at once in early Python 3.11 and
 # 3.12 (python/cpython#106905).
 HEADER_LOCK = threading.Lock()
-# The cache leaves this much of a disk, so that it is never why a result cannot be stored.
+# The cache leaves this much of a disk, so that results can still be stored. It is a judgement.
 _ROOM_FOR_RUNS = 100_000_000
 _HEADER_BYTES = 4
-_SECONDS_TO_RESUME = 86_400
+_SECONDS_TO_RESUME = 86_400  # a judgement: an interrupted run can be taken up the next day
 
 
 def largest_cache_bytes() -> float:
@@ -88,9 +88,8 @@ class ArrayCache(FileSystemCache):
         """An entry that does not fit on the disk is only a miss for later."""
         with suppress(OSError):
             self.folder.mkdir(parents=True, exist_ok=True)  # the user may delete it at any time
-            if shutil.disk_usage(self.folder).free > _ROOM_FOR_RUNS + sum(
-                a.nbytes for a in arrays.values()
-            ):
+            size = sum(array.nbytes for array in arrays.values())
+            if shutil.disk_usage(self.folder).free > _ROOM_FOR_RUNS + size:
                 self.set(key, arrays)
 
     @contextmanager

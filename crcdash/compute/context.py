@@ -15,7 +15,7 @@ from crcdash.compute.cost import Cost
 from crcdash.compute.jobs import Chunk, Job, Result, Workers, by_rows, run_jobs
 from crcdash.compute.progress import Stage, Tracker
 
-_SECONDS_TO_WAIT_FOR_OTHERS = 300
+_SECONDS_TO_WAIT_FOR_OTHERS = 300  # a judgement: a stalled run, against doing work twice
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,10 @@ def cached(store: ArrayCache, key: str, job: Job[Arrays]) -> Job[Arrays]:
     While another run, in any process, is making the same entry, this one waits for it: but not for
     ever, as that process may have been suspended.
     """
-    patient_until = time.monotonic() + _SECONDS_TO_WAIT_FOR_OTHERS
+    deadline = time.monotonic() + _SECONDS_TO_WAIT_FOR_OTHERS
     while (arrays := store.get(key)) is None:
         with store.claim(key) as is_ours:
-            if (is_ours or time.monotonic() > patient_until) and (arrays := store.get(key)) is None:
+            if (is_ours or time.monotonic() > deadline) and (arrays := store.get(key)) is None:
                 arrays = yield from job
                 store.put(key, arrays)
             if arrays is not None:

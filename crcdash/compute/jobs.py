@@ -18,7 +18,7 @@ from crcdash.errors import RunFailedError
 
 Result = TypeVar("Result")
 
-CHUNK_SECONDS = 0.5
+CHUNK_SECONDS = 0.5  # a judgement: prompt progress and checkpoints, against each chunk's overhead
 _SECONDS_BETWEEN_REPORTS = 0.2
 
 
@@ -37,7 +37,12 @@ It yields None to be asked again a little later.
 
 
 class Workers:
-    """Threads of this process. A cluster's workers override what differs."""
+    """Threads of this process. A cluster's workers override what differs.
+
+    Args:
+        executor: Takes each chunk's work.
+        count: How many chunks can run at once.
+    """
 
     def __init__(self, executor: Executor, count: int) -> None:
         self.executor, self.count = executor, count
@@ -48,14 +53,18 @@ class Workers:
         return self.count
 
     def everywhere(self, function: Callable[..., object], *arguments: object) -> None:
-        """Call it in every process that runs chunks."""
+        """Call `function(*arguments)` in every process that runs chunks, dropping the results."""
         function(*arguments)
 
     def check_connected(self) -> None:
         """Raises a `WorkersLostError` if these workers can no longer be used."""
 
     def check_available(self, waiting_since: float) -> None:
-        """Also raises if there has been no worker for too long."""
+        """As `check_connected`, and raises a `RunFailedError` after too long with no worker.
+
+        Args:
+            waiting_since: When the caller began to need workers, by `time.monotonic`.
+        """
 
 
 class WorkersLostError(RunFailedError):
@@ -100,9 +109,8 @@ def run_jobs(
                     step(waiting.popleft())
                 if ready:
                     index, chunk = ready.popleft()
-                    running[
-                        workers.executor.submit(partial(stopping.within, session, chunk.work))
-                    ] = index, chunk
+                    work = partial(stopping.within, session, chunk.work)
+                    running[workers.executor.submit(work)] = index, chunk
             if paused and not running:
                 time.sleep(_SECONDS_BETWEEN_REPORTS)
             seconds = 0.0

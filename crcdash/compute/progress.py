@@ -8,7 +8,7 @@ from enum import Enum
 Preview = dict[str, list[list[float]]]
 
 # The estimates count for this many seconds of evidence against the pace that is observed.
-_TRUST_IN_ESTIMATES = 4.0
+_TRUST_IN_ESTIMATES = 4.0  # a judgement: a steady time left, against one that adapts quickly
 
 
 class Stage(Enum):
@@ -66,12 +66,8 @@ class Tracker:
 
     def revise(self, estimates: Mapping[Stage, float], note: str) -> None:
         """Start the count again from better estimates, with a word to the user."""
-        self._left, self._done, self._started, self._note = (
-            dict(estimates),
-            0.0,
-            time.monotonic(),
-            note,
-        )
+        self._left, self._note = dict(estimates), note
+        self._done, self._started = 0.0, time.monotonic()
 
     def advance(self, seconds: float) -> None:
         """Count work done, in the estimates' seconds, and tell the sink."""
@@ -80,9 +76,8 @@ class Tracker:
         self._done += seconds
         self._left[self._stage] = max(self._left.get(self._stage, 0.0) - seconds, 0.0)
         left = sum(self._left.values())
-        pace = (now - self._started + _TRUST_IN_ESTIMATES) / (
-            self._done + _TRUST_IN_ESTIMATES * self._workers
-        )
+        elapsed = now - self._started + _TRUST_IN_ESTIMATES
+        pace = elapsed / (self._done + _TRUST_IN_ESTIMATES * self._workers)
         fraction = self._done / (self._done + left) if self._done else 0.0
         now_in, stages = self._stage.value, tuple(stage.value for stage in self._left)
         self._sink(Progress(now_in, fraction, left * pace, stages, self.preview, self._note))

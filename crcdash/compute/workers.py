@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 from crcdash.compute.jobs import Workers
 
-# Each worker may hold a covariance matrix, so more than this costs more memory than it saves time.
+# Each worker may hold a covariance matrix, so this is a judgement of speed against memory.
 _MAX_LOCAL_WORKERS = 8
 
 

@@ -56,8 +56,9 @@ class Selected:
     def is_partial(self) -> bool:
         return len(self.sets) < len(self.whole)
 
-    def ignoring(self, **rules: tuple) -> Self:
-        return replace(self, selection=replace(self.selection, **rules))  # type: ignore[arg-type]
+    def without_ids(self) -> Self:
+        """Selected by every rule but the list of ids."""
+        return replace(self, selection=replace(self.selection, ids=()))
 
     @property
     def in_words(self) -> str:
@@ -65,9 +66,8 @@ class Selected:
         if self.run.sampling and not self.run.sampling.converged:
             draw = f"unconverged {draw}"
         kinds = {"fit": "verified fit", "front": "unverified front point", "draw": draw}
-        whole = listed(
-            [counted(counts[s], kind) for s, kind in kinds.items() if counts.get(s)] or ["0 sets"]
-        )
+        parts = [counted(counts[s], kind) for s, kind in kinds.items() if counts.get(s)]
+        whole = listed(parts or ["0 sets"])
         if self.is_partial:
             return f"{len(self.sets):,} selected of {whole}"
         return f"All {whole}" if len(self.whole) > 1 else whole

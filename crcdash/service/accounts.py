@@ -12,7 +12,7 @@ from crcdash.service.database import Database
 
 Role = Literal["admin", "member", "guest"]
 FIRST_ACCOUNT = "admin"
-_SHORTEST_PASSWORD = 10
+_MIN_PASSWORD_LENGTH = 10  # a judgement: hard to guess at the pace that logins allow, easy to type
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,13 @@ class Accounts:
         self._database = database
 
     def all(self) -> list[Account]:
-        return [
-            Account(*row)
-            for row in self._database.execute("SELECT name, role FROM accounts ORDER BY name")
-        ]
+        rows = self._database.execute("SELECT name, role FROM accounts ORDER BY name")
+        return [Account(*row) for row in rows]
 
     def find(self, name: str) -> tuple[Account, str] | None:
         """With its password's hash."""
-        rows = self._database.execute(
-            "SELECT name, role, hash FROM accounts WHERE name = :name", name=name.lower()
-        )
+        statement = "SELECT name, role, hash FROM accounts WHERE name = :name"
+        rows = self._database.execute(statement, name=name.lower())
         return (Account(*rows[0][:2]), rows[0][2]) if rows else None
 
     def add(self, name: str, role: str, password: str | None = None) -> str:
@@ -82,9 +79,8 @@ class Accounts:
         self._change(name, "DELETE FROM accounts")
 
     def _change(self, name: str, statement: str, **values: str) -> None:
-        if not self._database.change(
-            f"{statement} WHERE name = :name", name=name.lower(), **values
-        ):
+        statement += " WHERE name = :name"
+        if not self._database.change(statement, name=name.lower(), **values):
             raise InputError({name: "has no account; `crcdash users list` shows those there are"})
 
 
@@ -96,6 +92,6 @@ def _as_role(role: str) -> str:
 
 def _with_hash(password: str | None) -> tuple[str, str]:
     password = secrets.token_urlsafe(12) if password is None else password
-    if len(password) < _SHORTEST_PASSWORD:
-        raise InputError({"password": f"must have at least {_SHORTEST_PASSWORD} characters"})
+    if len(password) < _MIN_PASSWORD_LENGTH:
+        raise InputError({"password": f"must have at least {_MIN_PASSWORD_LENGTH} characters"})
     return password, generate_password_hash(password)

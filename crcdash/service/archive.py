@@ -18,6 +18,7 @@ from crcdash.service.execution import new_owner
 from crcdash.service.store import MAX_NOTE_LENGTH, RunStore
 from crcdash.study.settings import KERNELS
 
+# Judgements: room for a large study, against the memory that one upload can take.
 MAX_ARCHIVE_BYTES = 500_000_000
 _MAX_MEMBERS = 6_000
 _MEMBER_NAME = re.compile(r"[a-z_0-9]+(\.[a-z_0-9]+)?\.npy")
@@ -51,9 +52,8 @@ def _check_members(archive: IO[bytes]) -> None:
     with zipfile.ZipFile(archive) as members:
         listed = members.infolist()
         if len(listed) > _MAX_MEMBERS or sum(m.file_size for m in listed) > MAX_ARCHIVE_BYTES:
-            raise InputError(
-                {"": f"unpacks to more than the limit of {MAX_ARCHIVE_BYTES // 10**6} MB"}
-            )
+            megabytes = MAX_ARCHIVE_BYTES // 10**6
+            raise InputError({"": f"unpacks to more than the limit of {megabytes} MB"})
         for member in listed:
             if not _MEMBER_NAME.fullmatch(member.filename) or member.flag_bits & 1:
                 raise InputError({"": f"holds {member.filename[:60]!r}, which is no part of a run"})

@@ -1,5 +1,6 @@
 """A live instance as one zip file, and back."""
 
+import os
 import re
 import shutil
 import sqlite3
@@ -9,12 +10,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from crcdash.errors import InputError
+from crcdash.io.atomic import atomic_write
 from crcdash.models.external.running.cache import CACHE_FILE
 from crcdash.service.database import DATABASE_FILE
 from crcdash.service.store import RunStore
 
-_LEDGER = f"cache/{CACHE_FILE}"
-_MEMBER = re.compile(rf"{DATABASE_FILE}|{_LEDGER}|runs/\w+/run\.npz|tables/\w+/\w[\w.-]*")
+_SIMULATIONS = f"cache/{CACHE_FILE}"
+_MEMBER = re.compile(rf"{DATABASE_FILE}|{_SIMULATIONS}|runs/\w+/run\.npz|tables/\w+/\w[\w.-]*")
 
 
 def back_up(store: RunStore, file: Path) -> tuple[int, list[str]]:
@@ -22,39 +24,40 @@ def back_up(store: RunStore, file: Path) -> tuple[int, list[str]]:
 
     Of the cache it takes only what is dear: the simulations of users' models.
     """
-    missed = []
     if file.exists():
         raise InputError({str(file): "exists; choose another name"})
-    with TemporaryDirectory(dir=file.parent) as scratch:
-        partial, record = (
-            Path(scratch, "backup.zip"),
-            _snapshot(store.home / DATABASE_FILE, scratch),
-        )
-        partial.touch(mode=0o600)
-        with zipfile.ZipFile(partial, "w") as archive:
-            with closing(sqlite3.connect(record, isolation_level=None)) as database:
-                for run_id, status in (
-                    runs := database.execute("SELECT id, status FROM runs").fetchall()
-                ):
-                    is_copied = status == "done" and _add(
-                        archive, store.home, store.result_path(run_id)
-                    )
-                    if not is_copied and store.entry(run_id) is None:  # deleted since the snapshot
-                        database.execute("DELETE FROM runs WHERE id = ?", [run_id])
-                    elif status == "done" and not is_copied:
-                        missed.append(f"run {run_id}, whose file is missing")
-            archive.write(record, DATABASE_FILE, zipfile.ZIP_DEFLATED)
-            if (store.home / _LEDGER).exists():
-                try:
-                    archive.write(
-                        _snapshot(store.home / _LEDGER, scratch), _LEDGER, zipfile.ZIP_DEFLATED
-                    )
-                except sqlite3.DatabaseError as error:
-                    missed.append(f"{_LEDGER}: {error}")
-            for table in store.home.glob("tables/*/[!.]*"):
-                if _MEMBER.fullmatch(table.relative_to(store.home).as_posix()):
-                    _add(archive, store.home, table)
-        partial.replace(file)
+    umask = os.umask(0o077)  # it holds the passwords' hashes, so only its owner may ever open it
+    try:
+        with (
+            atomic_write(file) as stream,
+            zipfile.ZipFile(stream, "w") as archive,
+            TemporaryDirectory(dir=file.parent) as scratch,
+        ):
+            return _fill(archive, store, scratch)
+    finally:
+        os.umask(umask)
+
+
+def _fill(archive: zipfile.ZipFile, store: RunStore, scratch: str) -> tuple[int, list[str]]:
+    missed, record = [], _snapshot(store.home / DATABASE_FILE, scratch)
+    with closing(sqlite3.connect(record, isolation_level=None)) as database:
+        runs = database.execute("SELECT id, status FROM runs").fetchall()
+        for run_id, status in runs:
+            if status == "done" and _add(archive, store.home, store.result_path(run_id)):
+                continue
+            if store.entry(run_id) is None:  # deleted since the snapshot
+                database.execute("DELETE FROM runs WHERE id = ?", [run_id])
+            elif status == "done":
+                missed.append(f"run {run_id}, whose file is missing")
+    archive.write(record, DATABASE_FILE, zipfile.ZIP_DEFLATED)
+    if (simulations := store.home / _SIMULATIONS).exists():
+        try:
+            archive.write(_snapshot(simulations, scratch), _SIMULATIONS, zipfile.ZIP_DEFLATED)
+        except sqlite3.DatabaseError as error:
+            missed.append(f"{_SIMULATIONS}: {error}")
+    for table in store.home.glob("tables/*/[!.]*"):
+        if _MEMBER.fullmatch(table.relative_to(store.home).as_posix()):
+            _add(archive, store.home, table)
     return len(runs), missed
 
 
@@ -83,21 +86,15 @@ def restore(file: Path, home: Path) -> int:
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with zipfile.ZipFile(file) as archive, TemporaryDirectory(dir=home) as scratch:
-            if DATABASE_FILE not in archive.namelist() or not all(
-                map(_MEMBER.fullmatch, archive.namelist())
-            ):
+            names = archive.namelist()
+            if DATABASE_FILE not in names or not all(map(_MEMBER.fullmatch, names)):
                 raise zipfile.BadZipFile
             archive.extractall(scratch)
             # The record comes last, so that a restore that was cut short can be made again.
-            for part in sorted(
-                Path(scratch).iterdir(), key=lambda part: part.name == DATABASE_FILE
-            ):
-                if part.is_dir():
-                    shutil.copytree(
-                        part, home / part.name, copy_function=shutil.move, dirs_exist_ok=True
-                    )
-                else:
-                    part.replace(home / part.name)
+            for folder in filter(Path.is_dir, Path(scratch).iterdir()):
+                target = home / folder.name
+                shutil.copytree(folder, target, copy_function=shutil.move, dirs_exist_ok=True)
+            Path(scratch, DATABASE_FILE).replace(home / DATABASE_FILE)
     except (zipfile.BadZipFile, FileNotFoundError):
         raise InputError({str(file): "is missing, damaged, or not a crcdash backup"}) from None
     return len(RunStore(home).entries())

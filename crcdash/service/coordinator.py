@@ -18,9 +18,9 @@ from crcdash.wording import duration
 
 log = logging.getLogger(__name__)
 
-SECONDS_TO_AWAIT_CLUSTER = 60.0
+SECONDS_TO_AWAIT_CLUSTER = 60.0  # a judgement: long enough for a scheduler to restart
 _SECONDS_BETWEEN_LOOKS = 0.2
-_MAX_LOST_CLUSTERS = 3
+_MAX_LOST_CLUSTERS = 3  # a judgement: by then the run itself is the likely cause
 
 
 class Coordinator:
@@ -79,11 +79,8 @@ class Coordinator:
                 workers.check_connected()
                 runs = [thread for thread in runs if thread.is_alive()]
                 if run_id := self._claim(owner := new_owner()):
-                    runs.append(
-                        threading.Thread(
-                            target=self._carry_out, args=(run_id, owner, workers), name=run_id
-                        )
-                    )
+                    arguments = run_id, owner, workers
+                    runs.append(threading.Thread(target=self._run, args=arguments, name=run_id))
                     runs[-1].start()
                 elif warming and all(future.done() for future in warming):
                     warming.clear()
@@ -95,17 +92,13 @@ class Coordinator:
             for thread in runs:
                 thread.join()
 
-    def _carry_out(self, run_id: str, owner: str, workers: Workers) -> None:
+    def _run(self, run_id: str, owner: str, workers: Workers) -> None:
         log.info("Run %s started", run_id)
         started = time.monotonic()
         try:
             run = execute(self._store, run_id, owner, workers, self._check_not_stopping)
-            log.info(
-                "Run %s finished in %s, with %d fits",
-                run_id,
-                duration(time.monotonic() - started),
-                len(run.fits),
-            )
+            took = duration(time.monotonic() - started)
+            log.info("Run %s finished in %s, with %d fits", run_id, took, len(run.fits))
         except RunCancelledError as error:
             log.info("Run %s stopped: %s", run_id, error)
         except WorkersLostError as error:
@@ -113,9 +106,8 @@ class Coordinator:
             self._cluster_is_lost.set()
             self._lost_clusters[run_id] += 1
             if self._lost_clusters[run_id] >= _MAX_LOST_CLUSTERS:
-                self._store.end(
-                    run_id, owner, "failed", f"{error} That happened {_MAX_LOST_CLUSTERS} times."
-                )
+                reason = f"{error} That happened {_MAX_LOST_CLUSTERS} times."
+                self._store.end(run_id, owner, "failed", reason)
                 log.error("Run %s failed: it was interrupted too often", run_id)
         except (RunFailedError, InputError) as error:
             log.error("Run %s failed: %r", run_id, str(error))

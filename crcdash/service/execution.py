@@ -50,10 +50,8 @@ def execute(
 
             plan = plan or plan_study(store.study(run_id))
             # By study, not by run, so that the same study started again carries on from them.
-            name = fingerprint(
-                plan.study.model_dump(mode="json", exclude={"name", "sensitivity"}),
-                product_version(),
-            )
+            fields = plan.study.model_dump(mode="json", exclude={"name", "sensitivity"})
+            name = fingerprint(fields, product_version())
             checkpoints = ArrayCache(store.cache.folder / "checkpoints" / name[:32])
             log = store.folder(run_id) / MODEL_LOG_FILE
             run = run_pipeline(run_id, plan, workers, report, store.cache, checkpoints, log)

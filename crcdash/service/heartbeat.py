@@ -11,7 +11,7 @@ from crcdash.service.store import RunStore
 
 log = logging.getLogger(__name__)
 
-_SECONDS_BETWEEN_BEATS = 0.3
+_SECONDS_BETWEEN_BEATS = 0.3  # a judgement: a prompt cancel, against writes to the database
 
 
 class Heartbeat:

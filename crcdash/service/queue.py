@@ -7,9 +7,11 @@ from typing import NamedTuple
 from crcdash.compute.progress import Stage
 
 LONG_SECONDS = 300
-"""A run that is expected to take more processor time than this is long."""
+"""A run that is expected to take more processor time than this is long. It is a judgement of how
+long somebody will wait behind another's run."""
 RUNS_AT_ONCE = {False: 2, True: 1}
-"""By whether they are long. They share the workers."""
+"""By whether they are long. They share the workers, so this is a judgement: more would start
+sooner, and each would be slower."""
 
 
 class Ticket(NamedTuple):
@@ -32,22 +34,17 @@ def places(tickets: Sequence[Ticket], served: Sequence[str] = ()) -> dict[str, i
         ahead = Counter(ticket.started_by for ticket in own if ticket.is_running)
         turns = []
         for age, ticket in enumerate(ticket for ticket in own if not ticket.is_running):
-            turns.append(
-                (ahead[ticket.started_by], last_served.get(ticket.started_by, -1), age, ticket.id)
-            )
-            ahead[ticket.started_by] += 1
+            person = ticket.started_by
+            turns.append((ahead[person], last_served.get(person, -1), age, ticket.id))
+            ahead[person] += 1
         found |= {turn[-1]: place for place, turn in enumerate(sorted(turns), start=1)}
     return found
 
 
 def next_to_start(tickets: Sequence[Ticket], served: Sequence[str] = ()) -> str | None:
     running, order = Counter(t.is_long for t in tickets if t.is_running), places(tickets, served)
-    due = (
-        t.id
-        for t in tickets
-        if order.get(t.id) == 1 and running[t.is_long] < RUNS_AT_ONCE[t.is_long]
-    )
-    return next(due, None)
+    with_room = [t.id for t in tickets if running[t.is_long] < RUNS_AT_ONCE[t.is_long]]
+    return next((run_id for run_id in with_room if order.get(run_id) == 1), None)
 
 
 def is_long_run(estimates: Mapping[Stage, float]) -> bool:

@@ -22,13 +22,15 @@ from crcdash.study.study import Study
 
 Status = Literal["queued", "running", "done", "failed", "cancelled", "interrupted"]
 
+# Judgements: ample for a team, yet no one person can fill the queue or the list of runs.
 MAX_QUEUED_RUNS, MAX_QUEUED_PER_PERSON = 100, 40
 MAX_NOTE_LENGTH = 5_000
 SILENT_SECONDS = 8.0
-"""A running run whose owner has been silent for this long has been abandoned."""
+"""A running run whose owner has been silent for this long has been abandoned. It is a judgement: a
+quick takeover, against mistaking a busy machine for a dead one."""
 
 _RUNS_REMEMBERED_FOR_TURNS = 50
-_MAX_TAKEOVERS = 3
+_MAX_TAKEOVERS = 3  # a judgement: by then the run itself is the likely cause
 # A command line or script that falls silent is not taken over: its user may have killed it.
 _ENTRY = """
 SELECT id, number, name, criterion, preset,
@@ -82,9 +84,8 @@ class RunStore:
 
     def _execute(self, statement: str, **values: object) -> list[tuple]:
         now = time.time()
-        return self._database.execute(
-            statement, now=now, silent_since=now - SILENT_SECONDS, **values
-        )
+        times = {"now": now, "silent_since": now - SILENT_SECONDS}
+        return self._database.execute(statement, **times, **values)
 
     def folder(self, run_id: str) -> Path:
         return self.home / "runs" / run_id
@@ -163,13 +164,9 @@ class RunStore:
 
     def report(self, run_id: str, owner: str, progress: Progress) -> bool:
         """Record progress and a heartbeat. False means that the run is no longer this owner's."""
-        return self._update_own(
-            run_id,
-            owner,
-            "heartbeat = :now, fraction = :fraction, progress = :progress",
-            fraction=progress.fraction,
-            progress=json.dumps(vars(progress)),
-        )
+        changes = "heartbeat = :now, fraction = :fraction, progress = :progress"
+        text = json.dumps(vars(progress))
+        return self._update_own(run_id, owner, changes, fraction=progress.fraction, progress=text)
 
     def release(self, run_id: str, owner: str) -> None:
         """Put a run back in the queue, to carry on from its checkpoints."""
@@ -215,16 +212,8 @@ class RunStore:
         starter."""
 
         def matches(entry: Entry) -> bool:
-            about = " ".join(
-                [
-                    entry.title,
-                    entry.note,
-                    entry.criterion,
-                    entry.preset,
-                    entry.status,
-                    entry.started_by,
-                ]
-            )
+            labels = entry.criterion, entry.preset, entry.status, entry.started_by
+            about = " ".join([entry.title, entry.note, *labels])
             return all(word in about.casefold() for word in text.casefold().split())
 
         return list(filter(matches, self.entries()))
@@ -238,9 +227,8 @@ class RunStore:
         try:
             return Study.from_record(json.loads(text) | {"name": name})
         except (ValueError, TypeError):
-            raise InputError(
-                {f"run {run_id}": "its record is damaged; it can only be deleted"}
-            ) from None
+            problem = "its record is damaged; it can only be deleted"
+            raise InputError({f"run {run_id}": problem}) from None
 
     def progress(self, run_id: str) -> Progress | None:
         [(text,)] = self._execute("SELECT progress FROM runs WHERE id = :id", id=run_id)

@@ -9,7 +9,7 @@ from crcdash.errors import InputError
 from crcdash.io.atomic import atomic_write
 from crcdash.io.tables import Upload, read_table
 
-MAX_BYTES = 2_000_000_000
+MAX_BYTES = 2_000_000_000  # a judgement: twenty of the largest tables, against the disk
 _TOKEN = re.compile(r"[0-9a-f]{24}/\w[\w.-]{0,80}")
 
 

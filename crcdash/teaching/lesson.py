@@ -68,17 +68,12 @@ def learnt_slice(observed: Sequence[int]) -> Slice:
     prior = GaussianProcess(
         _NOISELESS, Correlation(), np.array([0.45]), 2.0, 1e-6, np.array([-2.5]), np.empty(0)
     )
-    inputs, outputs, queries = (
-        POSITIONS[list(observed), None],
-        truth[list(observed)],
-        POSITIONS[:, None],
-    )
+    queries = POSITIONS[:, None]
+    inputs, outputs = queries[list(observed)], truth[list(observed)]
     mean = conditioned(prior, inputs, outputs).latent_mean(queries, inputs)
     margin = 1.96 * latent_deviation(prior, inputs, outputs, queries)
-    curves = map(_NOISELESS.inverse, (mean, mean - margin, mean + margin))
-    return Slice(
-        sets[:, column], truth, next(curves), next(curves), next(curves), int(margin.argmax())
-    )
+    middle, low, high = map(_NOISELESS.inverse, (mean, mean - margin, mean + margin))
+    return Slice(sets[:, column], truth, middle, low, high, int(margin.argmax()))
 
 
 class _TwoConflictingTargets:
@@ -99,11 +94,8 @@ class _TwoConflictingTargets:
 @cache
 def replay() -> list[Search]:
     problem, free = _TwoConflictingTargets(), len(CONFLICT.free_names)
-    searches = [
-        first_generation(
-            problem, latin_hypercube(REPLAYED_POPULATION, free, np.random.default_rng(1))
-        )
-    ]
+    genes = latin_hypercube(REPLAYED_POPULATION, free, np.random.default_rng(1))
+    searches = [first_generation(problem, genes)]
     for _ in range(GENERATIONS):
         searches.append(next_generation(problem, searches[-1], [1]))
     return searches
@@ -116,10 +108,9 @@ def misses_at(generation: int) -> Floats:
 
 def dominance(misses: Floats, chosen: int) -> tuple[np.ndarray, np.ndarray]:
     """Which members dominate the chosen one, and which it dominates."""
-    differs = (misses != misses[chosen]).any(axis=1)
-    return (misses <= misses[chosen]).all(axis=1) & differs, (misses >= misses[chosen]).all(
-        axis=1
-    ) & differs
+    no_worse = (misses <= misses[chosen]).all(axis=1)
+    no_better = (misses >= misses[chosen]).all(axis=1)
+    return no_worse & ~no_better, no_better & ~no_worse
 
 
 @dataclass(frozen=True)
@@ -137,9 +128,8 @@ def checked_fits() -> dict[str, Stage]:
     def simulate(genes: Floats) -> Floats:
         return _MODEL.expected(box.from_unit(genes))
 
-    processes = [
-        fit_process(inputs, column, GPSpec(PercentLogit(0.01))) for column in simulate(inputs).T
-    ]
+    spec = GPSpec(PercentLogit(0.01))
+    processes = [fit_process(inputs, column, spec) for column in simulate(inputs).T]
 
     def predict(genes: Floats) -> Floats:
         return np.column_stack([process.predict(genes, inputs) for process in processes])

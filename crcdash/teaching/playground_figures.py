@@ -10,7 +10,7 @@ from crcdash.models.colorectal.targets import DEFAULT_TARGETS, OUTPUTS
 from crcdash.reporting.figures.bands import curve
 from crcdash.reporting.figures.grid import Grid
 from crcdash.reporting.figures.model_views import add_targets
-from crcdash.reporting.figures.style import DEFAULT_LINE, RULE, YOURS, Spec, axis_title
+from crcdash.reporting.figures.style import DEFAULT_LINE, RULE, YOURS, Spec, axis_title, scatter
 from crcdash.teaching.playground import COHORTS, MODEL
 
 _STATES = {
@@ -34,11 +34,8 @@ def prevalence_curves(values: Floats, row_pixels: int = 215) -> Spec:
         grid.panel(f"<b>{OUTPUTS[target.name]}</b>", AGE_AXIS, y_axis)
         grid.add(curve("Your model", _AGES + 0.5, yours[:, column], {"color": YOURS, "width": 2.5}))
         band = np.array([target.age_from, target.age_to + 1.0])
-        grid.add(
-            curve(
-                "Its mean, 55–79", band, pooled[[column, column]], {"color": YOURS, "dash": "dot"}
-            )
-        )
+        dotted = {"color": YOURS, "dash": "dot"}
+        grid.add(curve("Its mean, 55–79", band, pooled[[column, column]], dotted))
         add_targets(grid, target_bars(DEFAULT_TARGETS, target.name, "male"))
         grid.add(curve("Default", _AGES + 0.5, default[:, column], DEFAULT_LINE | {"width": 1}))
     return grid.figure(left_margin=50)
@@ -52,19 +49,9 @@ def timelines(lives: Ints) -> Spec:
     for state, (name, colour) in enumerate(_STATES.items()):
         edges = np.diff(np.pad(lives == state, ((0, 0), (1, 1))).astype(int), axis=1)
         (people, starts), (_, ends) = np.nonzero(edges == 1), np.nonzero(edges == -1)
-        grid.add(
-            {
-                "type": "bar",
-                "orientation": "h",
-                "name": name,
-                "y": people,
-                "base": starts,
-                "x": ends - starts,
-                "width": 0.72,
-                "marker": {"color": colour, "line": {"width": 0}},
-                "hovertemplate": f"{name} from age %{{base}}<extra></extra>",
-            }
-        )
+        bars = {"type": "bar", "orientation": "h", "y": people, "base": starts, "x": ends - starts}
+        look = {"name": name, "width": 0.72, "marker": {"color": colour, "line": {"width": 0}}}
+        grid.add(bars | look | {"hovertemplate": f"{name} from age %{{base}}<extra></extra>"})
     return grid.figure(left_margin=36, barmode="overlay")
 
 
@@ -72,22 +59,12 @@ def noise_by_cohort(values: Floats, runs: Floats) -> Spec:
     exact, grid = MODEL.expected(values[None])[0], Grid(3, 3, row_pixels=240, gap=0.085)
     ticks = {"type": "log", "tickvals": COHORTS, "ticktext": [f"{size:,}" for size in COHORTS]}
     for column, label in enumerate(OUTPUTS.values()):
-        grid.panel(
-            f"<b>{label}</b>",
-            axis_title("Men born") | ticks,
-            axis_title("Prevalence, 55–79 (%)" if column == 0 else ""),
-        )
-        grid.add(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": "One microsimulation",
-                "x": np.repeat(COHORTS, runs.shape[1]),
-                "y": runs[..., column].ravel(),
-                "marker": {"color": YOURS, "size": 7, "opacity": 0.55},
-                "hovertemplate": "%{y:.3g}%<extra></extra>",
-            }
-        )
+        y_axis = axis_title("Prevalence, 55–79 (%)" if column == 0 else "")
+        grid.panel(f"<b>{label}</b>", axis_title("Men born") | ticks, y_axis)
+        x, y = np.repeat(COHORTS, runs.shape[1]), runs[..., column].ravel()
+        marker = {"color": YOURS, "size": 7, "opacity": 0.55}
+        dots = scatter("markers", x, y, name="One microsimulation", marker=marker)
+        grid.add(dots | {"hovertemplate": "%{y:.3g}%<extra></extra>"})
         grid.add_key("Exact expectation", {"color": YOURS, "width": 1.5})
         grid.line_at("y", exact[column], {"color": YOURS, "width": 1.5})
     return grid.figure(left_margin=54)

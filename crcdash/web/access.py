@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, request
 
-MAX_REQUEST_BYTES = 2_000_000
+MAX_REQUEST_BYTES = 2_000_000  # a judgement: ample for a form; uploads have limits of their own
 
 # Plotly's WebGL code needs 'unsafe-eval', so scripts are limited by where they come from alone.
 _POLICY = (

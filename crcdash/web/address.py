@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlencode
 
 Option = TypeVar("Option", bound=str)
 
-_MAX_NUMBERS = 500
+_MAX_NUMBERS = 500  # a judgement: more than anybody ticks, and quick to parse
 
 
 @dataclass(frozen=True)

@@ -26,22 +26,18 @@ from crcdash.web.views.choose import chosen_sets, pinned_sets
 ARCHIVE = "run.npz"
 
 _TABLES: dict[str, Callable[[PageContext], pd.DataFrame]] = {
-    "selection.csv": lambda context: context.run.sets.loc[
-        context.selected.sets.index
-    ].reset_index(),
-    "compromises.csv": lambda context: context.run.compromises.reset_index(),
+    "selection.csv": lambda c: c.run.sets.loc[c.selected.sets.index].reset_index(),
+    "compromises.csv": lambda c: c.run.compromises.reset_index(),
     "choices.csv": chosen_sets,
-    "pinned.csv": lambda context: pinned_sets(context).reset_index(),
-    "correlations.csv": lambda context: context.selected.correlations.reset_index(
-        names="parameter"
-    ),
-    "replications.csv": lambda context: context.run.replications,
-    "convergence.csv": lambda context: context.run.convergence,
-    "criteria.csv": lambda context: context.run.comparison,
-    "surrogate-errors.csv": lambda context: context.run.surrogate_errors,
-    "surrogate-settings.csv": lambda context: context.run.surrogate_forms,
-    "targets.csv": lambda context: target_checks(context.run),
-    "sensitivity.csv": lambda context: analysis_of(context.run).sensitivity,
+    "pinned.csv": lambda c: pinned_sets(c).reset_index(),
+    "correlations.csv": lambda c: c.selected.correlations.reset_index(names="parameter"),
+    "replications.csv": lambda c: c.run.replications,
+    "convergence.csv": lambda c: c.run.convergence,
+    "criteria.csv": lambda c: c.run.comparison,
+    "surrogate-errors.csv": lambda c: c.run.surrogate_errors,
+    "surrogate-settings.csv": lambda c: c.run.surrogate_forms,
+    "targets.csv": lambda c: target_checks(c.run),
+    "sensitivity.csv": lambda c: analysis_of(c.run).sensitivity,
     "differences.csv": differences,
 }
 
@@ -60,10 +56,9 @@ def _file(context: PageContext, name: str) -> str | bytes:
 def register(app: Dash, service: RunService) -> None:
     @app.server.get("/runs/<run_id>/<name>")
     def download(run_id: str, name: str) -> Response:
+        address = Address(request.args.to_dict()).changed(run=run_id)
         try:
-            body = _file(
-                PageContext(service, Address(request.args.to_dict()).changed(run=run_id)), name
-            )
+            body = _file(PageContext(service, address), name)
         except InputError:
             abort(404)
         headers = {"Content-Disposition": f"attachment; filename={name}"}

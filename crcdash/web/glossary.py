@@ -67,9 +67,7 @@ def explained(text: Any) -> Any:
         if (term := found[1].lower()) not in seen:
             seen.add(term)
             meaning: Any = {"data-meaning": _MEANINGS[term]}
-            parts += [
-                text[end : found.start()],
-                html.Span(found[0], className="term", tabIndex=0, **meaning),
-            ]
+            marked = html.Span(found[0], className="term", tabIndex=0, **meaning)
+            parts += [text[end : found.start()], marked]
             end = found.end()
     return [*parts, text[end:]] if parts else text

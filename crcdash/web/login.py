@@ -31,8 +31,9 @@ _PROXY_HEADERS = (
 _NOBODY = Account("", "guest")
 _BADGE = "crcdash_login"
 _CALLBACKS = "/_dash-update-component"
+# Judgements: they slow guessing and bound memory, yet forgive a few slips of the finger.
 _REMEMBERED = 10_000
-_FREE_TRIES_PER_NAME, _FREE_TRIES_AN_ADDRESS = 3, 60
+_FREE_TRIES_PER_NAME, _FREE_TRIES_PER_ADDRESS = 3, 60
 _MAX_WAIT, _SECONDS_TO_FORGIVE = 60, 900
 
 
@@ -42,10 +43,8 @@ def visitor() -> Account:
 
 def announce_first_password(accounts: Accounts) -> None:
     if password := accounts.add_first():
-        print(
-            f"Log in as {FIRST_ACCOUNT} with the password {password} (it is not shown again)",
-            flush=True,
-        )
+        words = f"Log in as {FIRST_ACCOUNT} with the password {password} (it is not shown again)"
+        print(words, flush=True)
 
 
 class _Failures:
@@ -61,10 +60,8 @@ class _Failures:
 
     def add(self, who: Hashable) -> None:
         count, last = self._counts.pop(who, (0, 0))
-        self._counts[who] = (
-            1 + count * (time.monotonic() - last < _SECONDS_TO_FORGIVE),
-            time.monotonic(),
-        )
+        now = time.monotonic()
+        self._counts[who] = count + 1 if now - last < _SECONDS_TO_FORGIVE else 1, now
         if len(self._counts) > _REMEMBERED:
             self._counts.popitem(last=False)
 
@@ -97,7 +94,7 @@ class _Gate:
             return account, proof
         # A whole class may be typing a guest's password from one address.
         tries = _FREE_TRIES_PER_NAME * (10 if account and account.role == "guest" else 1)
-        who = {(name.lower()[:100], address): tries, address: _FREE_TRIES_AN_ADDRESS}
+        who = {(name.lower()[:100], address): tries, address: _FREE_TRIES_PER_ADDRESS}
         with self._hashing:
             if wait := max(self._failures.wait(*each) for each in who.items()):
                 return wait
@@ -121,54 +118,37 @@ def require_login(server: Flask, accounts: Accounts, when: When) -> None:
 
     @server.before_request
     def check_login() -> Response | None:
-        if (
-            request.path == "/healthz"
-            or when == "never"
-            or not (when == "always" or _is_forwarded())
-        ):
+        is_needed = when == "always" or (when == "if forwarded" and _is_forwarded())
+        if request.path == "/healthz" or not is_needed:
             g.account = ANYBODY
             return None
         given = request.authorization
         if given is None or given.type != "basic":
             announce_first_password(accounts)
             return _challenge()
-        answer = gate.admit(
-            given.username or "",
-            given.password or "",
-            request.remote_addr or "",
-            request.cookies.get(_BADGE, ""),
-        )
+        address, badge = request.remote_addr or "", request.cookies.get(_BADGE, "")
+        answer = gate.admit(given.username or "", given.password or "", address, badge)
+        if not answer:
+            return _challenge()
         if not isinstance(answer, tuple):
             seconds = str(math.ceil(answer))
-            return (
-                Response(
-                    f"Too many failed logins. Try again in {seconds} s.",
-                    429,
-                    {"Retry-After": seconds},
-                )
-                if answer
-                else _challenge()
-            )
+            words = f"Too many failed logins. Try again in {seconds} s."
+            return Response(words, 429, {"Retry-After": seconds})
         g.account, g.badge = answer
         # Each callback that changes anything asks for itself whether its visitor may.
         if not g.account.may_start_runs and request.method == "POST" and request.path != _CALLBACKS:
-            return Response(
-                '{"error": "Guests may look, but not upload."}', 403, mimetype="application/json"
-            )
+            refusal = '{"error": "Guests may look, but not upload."}'
+            return Response(refusal, 403, mimetype="application/json")
         return None
 
     @server.after_request
     def give_badge(response: Response) -> Response:
         if "badge" in g and request.cookies.get(_BADGE) != g.badge:
-            response.set_cookie(
-                _BADGE, g.badge, path=f"{request.root_path}/", httponly=True, samesite="Strict"
-            )
+            path = f"{request.root_path}/"
+            response.set_cookie(_BADGE, g.badge, path=path, httponly=True, samesite="Strict")
         return response
 
 
 def _challenge() -> Response:
-    return Response(
-        "Log in to use crcdash.",
-        401,
-        {"WWW-Authenticate": 'Basic realm="crcdash", charset="UTF-8"'},
-    )
+    headers = {"WWW-Authenticate": 'Basic realm="crcdash", charset="UTF-8"'}
+    return Response("Log in to use crcdash.", 401, headers)

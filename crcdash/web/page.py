@@ -1,25 +1,68 @@
 """What a page is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Literal, NotRequired, TypeAlias, TypedDict
+
+from dash.development.base_component import Component
 
 from crcdash.calibration.run import Run
+from crcdash.reporting.figures.style import Spec
 from crcdash.reporting.selected import Pool, Selected, summary_pool
 from crcdash.study.criteria import Criterion
 from crcdash.web.address import Address
 from crcdash.web.run_service import RunService
 from crcdash.web.selecting import selected_at
 
-Content = dict[str, Any]
+Children: TypeAlias = Component | str | Sequence["Children"] | None
+Content: TypeAlias = dict[str, Spec | Children]
 """By name: a figure for each `graph` of a layout, and children for each `slot`."""
-Event = dict[str, Any]
-"""What `assets/figures.js` reports: the `figure`, a `kind`, and that kind's details."""
+
+
+class Click(TypedDict):
+    """A click on a point or a cell, as `assets/figures.js` reports it.
+
+    Attributes:
+        figure: The name of the `graph`.
+        id: The first item of the point's `customdata`, if it has any.
+        x, y: Its place on the axes, which is text on an axis of categories. In 3-D there is none.
+    """
+
+    kind: Literal["click"]
+    figure: str
+    id: float | None
+    x: NotRequired[float | str]
+    y: NotRequired[float | str]
+
+
+class Drag(TypedDict):
+    """A box or a lasso, as `assets/figures.js` reports it.
+
+    Attributes:
+        figure: The name of the `graph`.
+        panel: Which of its panels, from 0.
+        xs, ys: The corners, in the axes' units.
+    """
+
+    kind: Literal["region"]
+    figure: str
+    panel: int
+    xs: list[float]
+    ys: list[float]
+
+
+Event: TypeAlias = Click | Drag
+
+
+def clicked_id(event: Event) -> int | None:
+    return int(event["id"]) if event["kind"] == "click" and event["id"] is not None else None
 
 
 @dataclass(frozen=True)
 class PageContext:
+    """What a page is drawn from: the runs, and the address that says what to show of them."""
+
     service: RunService
     address: Address
 
@@ -51,8 +94,14 @@ class PageContext:
 
 @dataclass(frozen=True)
 class Page:
-    """The layout is made once. The content is made again whenever the address changes."""
+    """A page, or a view of a run, as three functions of its `PageContext`.
 
-    layout: Callable[[PageContext], Any]
+    Attributes:
+        layout: Gives the frame, with named graphs and slots. It is called once.
+        content: Gives what fills them. It is called whenever the address changes.
+        react: Gives the address to which an event in a figure leads, or None to stay.
+    """
+
+    layout: Callable[[PageContext], Sequence[Component | None]]
     content: Callable[[PageContext], Content] = lambda _: {}
     react: Callable[[PageContext, Event], Address | None] = lambda *_: None

@@ -11,53 +11,32 @@ from crcdash.compute.progress import Progress
 from crcdash.reporting.figures.dark import darkened
 from crcdash.reporting.figures.space import preview_figure
 from crcdash.web.run_service import RunService
-from crcdash.web.widgets import aria, card, graph
+from crcdash.web.widgets import aria, card, graph, small_button, stack
 from crcdash.wording import time_left
 
-_POLL_MS = 500
+_POLL_MS = 500  # a judgement: a lively bar, against the load on the server
 
 
 def layout(may_cancel: bool) -> html.Div:
-    cancel = dmc.Button(
-        "Cancel", id="cancel", variant="default", size="xs", disabled=not may_cancel
-    )
-    status = html.Div(
-        [html.H2(id="stage"), html.Span(id="time-left", className="muted")], className="row"
-    )
+    cancel = small_button("Cancel", "cancel", disabled=not may_cancel)
+    stage = [html.H2(id="stage"), html.Span(id="time-left", className="muted")]
     bar = dmc.Progress(id="progress", value=0, size="lg", animated=True, **aria(label="Progress"))
     waiting = html.P(
         "The front appears here once the search begins.", id="no-preview", className="placeholder"
     )
-    return html.Div(
-        [
-            dcc.Interval(id="progress-poll", interval=_POLL_MS),
-            html.Section(
-                [
-                    html.Header([status, cancel]),
-                    bar,
-                    html.Ol(id="stages", className="stages"),
-                    html.P(id="progress-note", className="muted"),
-                ],
-                className="card",
-            ),
-            card(
-                "The front so far",
-                waiting,
-                html.Div(
-                    graph(
-                        "preview",
-                        "The front so far",
-                        "max(360px, 100vh - 330px)",
-                        id="preview-graph",
-                    ),
-                    id="has-preview",
-                    hidden=True,
-                ),
-                about="These are the surrogates' predictions. "
-                "You can leave this page: the run carries on.",
-            ),
-        ],
-        className="stack",
+    progress = [
+        html.Header([html.Div(stage, className="row"), cancel]),
+        bar,
+        html.Ol(id="stages", className="stages"),
+        html.P(id="progress-note", className="muted"),
+    ]
+    title = "The front so far"
+    preview = graph("preview", title, "max(360px, 100vh - 330px)", id="preview-graph")
+    about = "These are the surrogates' predictions. You can leave this page: the run carries on."
+    return stack(
+        dcc.Interval(id="progress-poll", interval=_POLL_MS),
+        html.Section(progress, className="card"),
+        card(title, waiting, html.Div(preview, id="has-preview", hidden=True), about=about),
     )
 
 
@@ -81,9 +60,8 @@ def register(app: Dash, service: RunService) -> None:
             return no_update
         progress = service.store.progress(entry.id) or Progress("Starting")
         if place := service.store.places().get(entry.id):
-            progress = replace(
-                progress, stage=f"Waiting: number {place} in the queue", seconds_left=None
-            )
+            stage = f"Waiting: number {place} in the queue"
+            progress = replace(progress, stage=stage, seconds_left=None)
         preview: Any = no_update
         if progress.preview:
             preview = preview_figure(progress.preview, objectives_of(service.store.study(entry.id)))

@@ -76,11 +76,8 @@ def register(app: Dash, service: RunService) -> None:
     def lay_out(_: str, place: str, search: str, shown: dict | None) -> Any:
         address = Address.parse(search)
         entry, page = service.store.entry(address["run"]), _page_at(address)
-        wanted = {
-            "place": place,
-            "run": address["run"],
-            "about": entry and [entry.status, entry.name, entry.note],
-        }
+        about = entry and [entry.status, entry.name, entry.note]
+        wanted = {"place": place, "run": address["run"], "about": about}
         if wanted == shown:
             return no_update
         if page is None:
@@ -89,11 +86,8 @@ def register(app: Dash, service: RunService) -> None:
             layout = page.layout(PageContext(service, address))
         except InputError as error:
             return message("This cannot be shown", str(error)), True, wanted
-        return (
-            [dcc.Store(id="laid-out", data=place), dcc.Store(id="filled", data={}), *layout],
-            True,
-            wanted,
-        )
+        stores = [dcc.Store(id="laid-out", data=place), dcc.Store(id="filled", data={})]
+        return [*stores, *layout], True, wanted
 
     @app.callback(
         Output({"type": "figure", "name": ALL}, "figure"),

@@ -19,7 +19,15 @@ from crcdash.web.page import PageContext
 from crcdash.web.run_service import RunService
 from crcdash.web.setup.layout import study_form
 from crcdash.web.views import posterior_request
-from crcdash.web.widgets import download, muted, page_heading, status_badge
+from crcdash.web.widgets import (
+    dialog,
+    download,
+    muted,
+    page_heading,
+    small_button,
+    stack,
+    status_badge,
+)
 
 _EXPORTS = {
     "report.html": "Figures, fits and methods, in one file that opens offline",
@@ -33,12 +41,12 @@ _EXPORTS = {
 
 
 def _facts(study: Study) -> list[str]:
-    sizes = study.settings
+    sizes, source = study.settings, model_of(study).describe(study)[:80]
+    if sizes.size_in_words:
+        source = f"{sizes.training_sets:,} training sets of {sizes.size_in_words}"
     return [
         " and ".join(CRITERION_LABELS[criterion] for criterion in study.criteria),
-        f"{sizes.training_sets:,} training sets of {sizes.size_in_words}"
-        if sizes.size_in_words
-        else model_of(study).describe(study)[:80],
+        source,
         f"{sizes.replications} × {sizes.population:,} sets searched",
         f"seed {study.seed}",
     ]
@@ -50,16 +58,15 @@ def layout(context: PageContext, entry: Entry) -> html.Div:
         facts = _facts(study)
     except InputError:
         study, facts = Study(), ["The record of its settings is damaged"]
-    facts += [f"started by {entry.started_by}"] * bool(entry.started_by)
+    if entry.started_by:
+        facts.append(f"started by {entry.started_by}")
     is_own = visitor().may_change(entry.started_by)
-    actions = [_button("Name and note", "edit-run")] * is_own
+    actions: list[Any] = [small_button("Name and note", "edit-run")] if is_own else []
     if context.service.can_start_again(entry.id):
-        has_tables = has_tables_of_runs(study)
-        actions.append(
-            _button("Bring results back" if has_tables else "Reuse settings", "reuse-run")
-        )
+        label = "Bring results back" if has_tables_of_runs(study) else "Reuse settings"
+        actions.append(small_button(label, "reuse-run"))
     if is_own and not entry.is_active:
-        actions.append(_button("Delete", "delete-run"))
+        actions.append(small_button("Delete", "delete-run"))
     if entry.status == "done":
         files = [
             html.Li([download(name, address_of(run=entry.id), name), muted(about)])
@@ -72,13 +79,8 @@ def layout(context: PageContext, entry: Entry) -> html.Div:
     return html.Div([page_heading(title, " · ".join(facts), *actions), note, *_dialogs(entry)])
 
 
-def _button(label: str, id: str) -> dmc.Button:
-    return dmc.Button(label, id=id, variant="default", size="xs")
-
-
 def _dialogs(entry: Entry) -> list[dmc.Modal]:
-    close: Any = {"aria-label": "Close"}
-    edit = [
+    edit = stack(
         dmc.TextInput(id="run-name", label="Name", value=entry.name, placeholder=entry.title),
         dmc.Textarea(
             id="run-note",
@@ -91,40 +93,25 @@ def _dialogs(entry: Entry) -> list[dmc.Modal]:
         ),
         html.P(id="edit-error", className="error", role="alert"),
         dmc.Button("Save", id="save-run"),
-    ]
-    delete = [
-        html.P(
-            [
-                "This removes ",
-                html.B(entry.title),
-                " and its results for everybody. It cannot be undone.",
-            ]
-        ),
+    )
+    warning = " and its results for everybody. It cannot be undone."
+    delete = stack(
+        html.P(["This removes ", html.B(entry.title), warning]),
         dmc.Button("Delete this run", id="confirm-delete", color="red.9"),
-    ]
+    )
     return [
-        dmc.Modal(
-            html.Div(edit, className="stack"),
-            id="edit-dialog",
-            title="Name and note",
-            closeButtonProps=close,
-        ),
-        dmc.Modal(
-            html.Div(delete, className="stack"),
-            id="delete-dialog",
-            title="Delete this run?",
-            closeButtonProps=close,
-        ),
+        dialog("Name and note", "edit-dialog", edit),
+        dialog("Delete this run?", "delete-dialog", delete),
     ]
 
 
 def register(app: Dash, service: RunService) -> None:
     posterior_request.register(app, service)
-    for button, dialog in (("edit-run", "edit-dialog"), ("delete-run", "delete-dialog")):
+    for action in ("edit", "delete"):
         app.clientside_callback(
             "clicks => Boolean(clicks)",
-            Output(dialog, "opened"),
-            Input(button, "n_clicks", allow_optional=True),
+            Output(f"{action}-dialog", "opened"),
+            Input(f"{action}-run", "n_clicks", allow_optional=True),
             prevent_initial_call=True,
         )
 
@@ -169,6 +156,5 @@ def register(app: Dash, service: RunService) -> None:
     def reuse(clicks: int | None, shown: dict) -> Any:
         if not clicks or not service.can_start_again(shown["run"]):
             return no_update
-        return study_form(
-            service, service.store.study(shown["run"]), key=secrets.token_hex(4)
-        ), address_of().search
+        study = service.store.study(shown["run"])
+        return study_form(service, study, key=secrets.token_hex(4)), address_of().search

@@ -22,13 +22,12 @@ from crcdash.study.registry import EXTERNAL_MODEL, load_model, model_names
 from crcdash.study.study import Study
 from crcdash.web.login import visitor
 
-_RUNS_KEPT_OPEN = 6
+_RUNS_KEPT_OPEN = 6  # a judgement: a comparison's four and two more, against memory
 
 
 def _log(run_id: str, event: str) -> None:
-    logging.getLogger(__name__).info(
-        "Run %s %s%s", run_id, event, visitor().name and f" by {visitor().name}"
-    )
+    by = f" by {visitor().name}" if visitor().name else ""
+    logging.getLogger(__name__).info("Run %s %s%s", run_id, event, by)
 
 
 def installed_name(name: object) -> str:
@@ -67,9 +66,8 @@ class RunService:
 
     def start(self, study: Study) -> str:
         if not visitor().may_start_runs:
-            raise InputError(
-                {"queue": "Guests may look and use the playground, but not start runs."}
-            )
+            problem = "Guests may look and use the playground, but not start runs."
+            raise InputError({"queue": problem})
         if not self.allows(study):
             raise InputError({"model": "is not offered here; serve it with --study"})
         plan = plan_study(study.changed(sensitivity=True))  # so that its view opens at once
@@ -110,9 +108,8 @@ class RunService:
         if isinstance(model, str):
             return {"name": model}
         if model.tables is not None:
-            is_kept = Path(model.folder) == self.uploads.folder and all(
-                map(self.uploads.has, model.tables)
-            )
+            is_here = Path(model.folder) == self.uploads.folder
+            is_kept = is_here and all(map(self.uploads.has, model.tables))
             return {"tables": list(model.tables)} if is_kept or not model.tables else None
         models = [study.model for study in self.studies]
         return {"offered": models.index(model)} if model in models else None
@@ -126,13 +123,9 @@ class RunService:
             return self.studies[reference["offered"]].model
         for token in reference["tables"]:
             self.uploads.path(token)
+        fields = {"tables": reference["tables"], "parameters": parameters}
         with plain_errors():
-            fields = {
-                "tables": reference["tables"],
-                "parameters": parameters,
-                "folder": self.uploads.folder,
-            }
-            return ModelSource.model_validate(fields)
+            return ModelSource.model_validate(fields | {"folder": self.uploads.folder})
 
     def _with_tables_kept(self, study: Study) -> Study:
         """An offered study's tables become uploads, so that results can be added on the page."""

@@ -1,7 +1,6 @@
 """A selection as fields of the address, and as the events of figures that change it."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
 from urllib.parse import quote, unquote
 
 import numpy as np
@@ -13,7 +12,7 @@ from crcdash.reporting.selected import POOLS, Pool, Selected
 from crcdash.web.address import Address, finite_numbers
 
 RULES = ("criterion", "replication", "ranges", "region", "ids")
-_MAX_CORNERS = 60
+_MAX_CORNERS = 60  # a judgement: a faithful lasso, against the length of the address
 
 
 def selected_at(address: Address, run: Run, default_pool: Pool) -> Selected:
@@ -44,14 +43,15 @@ def _region(text: str, columns: set[str]) -> Region | None:
     named, xs, ys = [*map(unquote, names.split(","))], finite_numbers(across), finite_numbers(up)
     if len(named) not in (2, 4) or not columns.issuperset(named) or not 3 <= len(xs) == len(ys):
         return None
-    return Region(
-        tuple(zip(named[::2], named[1::2], strict=True)), tuple(xs), tuple(ys), scale == "log"
-    )
+    planes = tuple(zip(named[::2], named[1::2], strict=True))
+    return Region(planes, tuple(xs), tuple(ys), scale == "log")
 
 
-def region_text(event: dict[str, Any], planes: tuple[tuple[str, str], ...], log: bool) -> str:
+def region_text(
+    xs: Sequence[float], ys: Sequence[float], planes: tuple[tuple[str, str], ...], log: bool
+) -> str:
     """For a box or lasso whose corners a figure has reported."""
-    corners = evenly_thinned(np.array([event["xs"], event["ys"]], float).T, _MAX_CORNERS)
+    corners = evenly_thinned(np.array([xs, ys], float).T, _MAX_CORNERS)
     lists = [",".join(f"{value:.5g}" for value in axis) for axis in corners.T]
     names = ",".join(quote(name) for plane in planes for name in plane)
     return ";".join(["log" if log else "linear", names, *lists])

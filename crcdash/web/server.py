@@ -62,10 +62,8 @@ def serve(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
     shown_host = {"0.0.0.0": "127.0.0.1", "::": "[::1]", "::1": "[::1]"}.get(host, host)
-    address = (
-        f"http://{shown_host}:{getattr(server, 'effective_port', port)}"
-        + f"/{prefix}/" * bool(prefix)
-    )
+    path = f"/{prefix}/" if prefix else ""
+    address = f"http://{shown_host}:{getattr(server, 'effective_port', port)}{path}"
     with Coordinator(store, partial(dask_workers, scheduler)):
         print(f"crcdash is at {address} and keeps its runs in {store.home}", flush=True)
         if when == "always":

@@ -14,6 +14,7 @@ from crcdash.web.run_service import RunService
 from crcdash.web.setup.layout import setup_page
 from crcdash.web.widgets import aria, link, start_button, status_badge
 
+# Judgements: a prompt page, against the load that each open one puts on the server.
 _WATCHING_POLL_MS, _BUSY_POLL_MS, _IDLE_POLL_MS = 600, 1_500, 3_000
 _LATEST_RUNS = 8
 _PAGES = {
@@ -46,31 +47,22 @@ _THEME: Any = {
 
 
 def layout(service: RunService) -> dmc.MantineProvider:
-    sidebar = html.Nav(
-        [
-            html.Div([html.Img(src="assets/logo.svg", alt=""), "crcdash"], className="brand"),
-            html.Div(id="page-list"),
-            html.Div([html.H2("Latest runs"), html.Div(id="run-list")], className="latest"),
-            html.Div(
-                start_button("Run the example", "example", fullWidth=True, variant="default"),
-                id="first-run",
-                hidden=True,
-            ),
-            dmc.Switch(id="dark", label="Dark theme", size="xs", className="theme"),
-        ],
-        className="sidebar",
-        **aria(label="Pages and runs"),
-    )
-    pages = html.Main(
-        [html.Div(setup_page(service), id="setup-page", hidden=True), html.Div(id="page")]
-    )
+    example = start_button("Run the example", "example", fullWidth=True, variant="default")
+    navigation = [
+        html.Div([html.Img(src="assets/logo.svg", alt=""), "crcdash"], className="brand"),
+        html.Div(id="page-list"),
+        html.Div([html.H2("Latest runs"), html.Div(id="run-list")], className="latest"),
+        html.Div(example, id="first-run", hidden=True),
+        dmc.Switch(id="dark", label="Dark theme", size="xs", className="theme"),
+    ]
+    sidebar = html.Nav(navigation, className="sidebar", **aria(label="Pages and runs"))
+    setup = html.Div(setup_page(service), id="setup-page", hidden=True)
+    frame = html.Div([sidebar, html.Main([setup, html.Div(id="page")])], className="shell")
     state = [
         dcc.Interval(id="poll", interval=_IDLE_POLL_MS),
         *(dcc.Store(id=name) for name in ("address", "place", "listed", "shown", "event")),
     ]
-    return dmc.MantineProvider(
-        [*state, html.Div([sidebar, pages], className="shell")], theme=_THEME, id="theme"
-    )
+    return dmc.MantineProvider([*state, frame], theme=_THEME, id="theme")
 
 
 def register(app: Dash, service: RunService) -> None:
@@ -96,27 +88,18 @@ def register(app: Dash, service: RunService) -> None:
         address, entries = Address.parse(place), service.store.entries(_LATEST_RUNS)
         on_show = service.store.entry(address["run"])
         places = service.store.places()
-        listing = fingerprint(
-            place, places, [vars(entry) for entry in (*entries, on_show) if entry]
-        )
+        fields = [vars(entry) for entry in (*entries, on_show) if entry]
+        listing = fingerprint(place, places, fields)
         if listing == listed:
             return no_update
-        pages = [
-            link(
-                label, address_of(page=page), "page", page == address["page"] and not address["run"]
-            )
-            for page, label in _PAGES.items()
-        ]
+        current = None if address["run"] else address["page"]
+        pages = [link(text, address_of(page=p), "page", p == current) for p, text in _PAGES.items()]
         rows = [_row(entry, entry == on_show, places.get(entry.id)) for entry in entries]
         empty = html.P("None yet. The example takes under a minute.", className="muted")
         pace = _BUSY_POLL_MS if any(entry.is_active for entry in entries) else _IDLE_POLL_MS
-        return (
-            pages,
-            rows or empty,
-            bool(rows),
-            listing,
-            _WATCHING_POLL_MS if on_show and on_show.is_active else pace,
-        )
+        if on_show and on_show.is_active:
+            pace = _WATCHING_POLL_MS
+        return pages, rows or empty, bool(rows), listing, pace
 
 
 def about(entry: Entry) -> str:

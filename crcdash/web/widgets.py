@@ -18,17 +18,10 @@ from crcdash.web.login import visitor
 _CONFIG: Any = GRAPH_CONFIG | {
     "modeBarButtonsToRemove": ["toImage", *GRAPH_CONFIG["modeBarButtonsToRemove"]]
 }
-_HIDDEN = {"visible": False}
-_BLANK = figure(
-    [],
-    {
-        "annotations": [{"text": "Computing…", "showarrow": False, "font": {"color": "#7D8794"}}],
-        "xaxis": _HIDDEN,
-        "yaxis": _HIDDEN,
-        "paper_bgcolor": "rgba(0,0,0,0)",
-        "plot_bgcolor": "rgba(0,0,0,0)",
-    },
-)
+_CLEAR = {"paper_bgcolor": "rgba(0,0,0,0)", "plot_bgcolor": "rgba(0,0,0,0)"}
+_NO_AXES = {"xaxis": {"visible": False}, "yaxis": {"visible": False}}
+_COMPUTING = {"text": "Computing…", "showarrow": False, "font": {"color": "#7D8794"}}
+_BLANK = figure([], {"annotations": [_COMPUTING], **_NO_AXES, **_CLEAR})
 
 
 def aria(**attributes: object) -> Any:
@@ -40,19 +33,14 @@ def graph(name: str, label: str, height: str | None = None, id: Any = None) -> h
 
     Without a `height`, it takes its figure's.
     """
-    plot = dcc.Graph(
-        id=id or {"type": "figure", "name": name},
-        figure=_BLANK,
-        config=_CONFIG,
-        style={"height": height or 374},
-    )
+    id = id or {"type": "figure", "name": name}
+    plot = dcc.Graph(id=id, figure=_BLANK, config=_CONFIG, style={"height": height or 374})
     saves = [
         html.Button(form, value=form.lower(), **aria(label=f"Save {label} as {form}"))
         for form in ("SVG", "PNG")
     ]
-    return html.Figure(
-        [plot, html.Div(saves, className="save-figure")], id=name, **aria(label=label)
-    )
+    parts = [plot, html.Div(saves, className="save-figure")]
+    return html.Figure(parts, id=name, **aria(label=label))
 
 
 def slot(name: str, className: str = "") -> html.Div:  # noqa: N803
@@ -62,6 +50,28 @@ def slot(name: str, className: str = "") -> html.Div:  # noqa: N803
 def card(title: Any, *children: Any, about: Any = None, beside: Any = None) -> html.Section:
     heading = html.Header([html.H2(explained(title)), beside])
     return html.Section([heading, about and muted(about), *children], className="card")
+
+
+def stack(*children: Any, **more: Any) -> html.Div:
+    return html.Div(list(children), className="stack", **more)
+
+
+def small_button(label: str, id: Any, **more: Any) -> dmc.Button:
+    return dmc.Button(label, id=id, variant="default", size="xs", **more)
+
+
+def dialog(title: str, id: str, body: html.Div, **more: Any) -> dmc.Modal:
+    return dmc.Modal(body, id=id, title=title, closeButtonProps=aria(label="Close"), **more)
+
+
+def labelled(label: str, control: Any, **more: Any) -> html.Div:
+    name = html.Span(explained(label), className="label")
+    return html.Div([name, control], className="choice", **more)
+
+
+def option_list(options: Mapping[Any, str]) -> Any:
+    """Labels by value, as Mantine's controls take them."""
+    return [{"value": value, "label": label} for value, label in options.items()]
 
 
 def muted(text: Any) -> html.P:
@@ -77,9 +87,13 @@ def link(
     label: Any, address: Address, look: str = "", current: bool = False, **more: Any
 ) -> html.A:
     """`assets/address.js` follows it without loading the page again."""
-    return html.A(
-        label, href=address.search, className=look, **aria(current=str(current).lower()), **more
-    )
+    more |= aria(current=str(current).lower())
+    return html.A(label, href=address.search, className=look, **more)
+
+
+def tick(label: str, address: Address, is_ticked: bool) -> html.A:
+    """A link that looks like a check box."""
+    return link("☑" if is_ticked else "☐", address, "tick", is_ticked, **aria(label=label))
 
 
 def switch(
@@ -92,12 +106,7 @@ def switch(
         link(text, address.changed(**{name: key}), current=key == current)
         for key, text in options.items()
     ]
-    return html.Div(
-        [html.Span(explained(label), className="label"), html.Div(links, className="switch")],
-        className="choice",
-        role="group",
-        **aria(label=label),
-    )
+    return labelled(label, html.Div(links, className="switch"), role="group", **aria(label=label))
 
 
 def _field_id(name: str, default: object) -> dict[str, object]:
@@ -117,13 +126,13 @@ def select(
 ) -> Any:
     control = dmc.Select(
         id=_field_id(name, default),
-        data=[{"value": value, "label": text} for value, text in options.items()],
+        data=option_list(options),
         value=address.choice(name, options, default),
         allowDeselect=False,
         size="xs",
         **aria(label=label) | look,
     )
-    return html.Div([html.Span(explained(label), className="label"), control], className="choice")
+    return labelled(label, control)
 
 
 def search_box(label: str, address: Address, name: str) -> dmc.TextInput:
@@ -161,13 +170,11 @@ def cautions(run: Run) -> html.Ul:
 
 
 def status_badge(entry: Entry, place: int | None = None) -> html.Span:
-    return html.Span(
-        f"queued #{place}" if place else entry.status, className=f"badge {entry.status}"
-    )
+    words = f"queued #{place}" if place else entry.status
+    return html.Span(words, className=f"badge {entry.status}")
 
 
 def message(title: str, text: Any, *actions: Any) -> html.Div:
     """An empty or an error state."""
-    return html.Div(
-        [html.H2(title), html.P(text, className="muted"), *actions], className="card message"
-    )
+    parts = [html.H2(title), html.P(text, className="muted"), *actions]
+    return html.Div(parts, className="card message")

@@ -48,12 +48,8 @@ def security(required: bool) -> "Security | None":
         return None
     certificate, key = Path(folder, _CERTIFICATE), Path(folder, _KEY)
     if not (os.access(certificate, os.R_OK) and os.access(key, os.R_OK)):
-        raise InputError(
-            {
-                "CRCDASH_TLS": f"{folder} has no readable {_CERTIFICATE} and {_KEY}; run `crcdash "
-                "certificates`"
-            }
-        )
+        problem = f"{folder} has no readable {_CERTIFICATE} and {_KEY}; run `crcdash certificates`"
+        raise InputError({"CRCDASH_TLS": problem})
     files = {
         f"tls_{role}_{kind}": str(path)
         for role in ("client", "scheduler", "worker")

@@ -18,6 +18,7 @@ from crcdash.fingerprint import product_version
 
 log = logging.getLogger(__name__)
 
+# Judgements: time for a worker to start or to answer, against leaving a user waiting.
 SECONDS_TO_AWAIT_WORKERS = 120.0
 _SECONDS_TO_AWAIT_BETTER_WORKERS = 5.0
 _SECONDS_BETWEEN_LOOKS = 0.5
@@ -30,18 +31,15 @@ def connected(scheduler: str | None, local_workers: int) -> Iterator[Workers]:
     with ExitStack() as stack:
         try:
             if scheduler:
-                client = Client(
-                    scheduler, timeout=5, set_as_default=False, security=security(required=False)
-                )
+                tls = security(required=False)
+                client = Client(scheduler, timeout=5, set_as_default=False, security=tls)
             else:
-                client = Client(
-                    stack.enter_context(_local_cluster(local_workers)), set_as_default=False
-                )
+                cluster = stack.enter_context(_local_cluster(local_workers))
+                client = Client(cluster, set_as_default=False)
                 client.run(lower_priority)
         except (OSError, ValueError, RuntimeError, TypeError) as error:
-            raise RunFailedError(
-                f"No Dask scheduler answers at {scheduler or 'this machine'}: {error}."
-            ) from error
+            place = scheduler or "this machine"
+            raise RunFailedError(f"No Dask scheduler answers at {place}: {error}.") from error
         stack.callback(_close, client)
         workers = DaskWorkers(client)
         stack.callback(workers.closing.set)
@@ -107,9 +105,9 @@ class DaskWorkers(Workers):
 
     def check_available(self, waiting_since: float) -> None:
         self.check_connected()
-        waited = (
-            0 if self._admitted else time.monotonic() - max(waiting_since, self._last_had_workers)
-        )
+        if self._admitted:
+            return
+        waited = time.monotonic() - max(waiting_since, self._last_had_workers)
         if self._refused and waited > _SECONDS_TO_AWAIT_BETTER_WORKERS:
             raise RunFailedError(
                 "Every worker was refused, as it has another version of crcdash: "
@@ -130,13 +128,9 @@ class DaskWorkers(Workers):
         for address, worker in present.items():
             if address not in self._verdicts:
                 self._judge(address, str(worker["name"]))
-        self._verdicts = {
-            address: verdict for address, verdict in self._verdicts.items() if address in present
-        }
-        self._admitted = [address for address, verdict in self._verdicts.items() if verdict]
-        self._refused = [
-            str(present[a]["name"]) for a, verdict in self._verdicts.items() if not verdict
-        ]
+        self._verdicts = {a: is_same for a, is_same in self._verdicts.items() if a in present}
+        self._admitted = [a for a, is_same in self._verdicts.items() if is_same]
+        self._refused = [str(present[a]["name"]) for a in self._verdicts if a not in self._admitted]
         threads = {address: present[address]["nthreads"] for address in self._admitted}
         self.count = max(sum(threads.values()), 1)
         self._dispatcher.use(threads)

@@ -18,7 +18,7 @@ from distributed.comm import CommClosedError
 from crcdash.compute.jobs import WorkersLostError
 from crcdash.errors import RunFailedError
 
-_MAX_TRIES = 4
+_MAX_TRIES = 4  # a judgement: by then the chunk itself is the likely cause of the deaths
 SCHEDULER_LOST = "The connection to the Dask scheduler was lost."
 
 
@@ -63,9 +63,8 @@ class Dispatcher(Executor):
 
     def _dispatch(self) -> None:
         while self._waiting:
-            free = Counter(self._threads) - Counter(
-                address for _, address in self._running.values()
-            )
+            busy = Counter(address for _, address in self._running.values())
+            free = Counter(self._threads) - busy
             if not free:
                 return
             task, [(address, _)] = self._waiting.popleft(), free.most_common(1)
@@ -73,13 +72,11 @@ class Dispatcher(Executor):
                 continue
             task.tries += 1
             try:
-                attempt = self._client.get_executor(pure=False, workers=[address]).submit(
-                    _naming_the_worker, task.work
-                )
+                executor = self._client.get_executor(pure=False, workers=[address])
+                attempt = executor.submit(_naming_the_worker, task.work)
             except Exception as error:
-                task.result.set_exception(
-                    error if self._client.status == "running" else WorkersLostError(SCHEDULER_LOST)
-                )
+                is_lost = self._client.status != "running"
+                task.result.set_exception(WorkersLostError(SCHEDULER_LOST) if is_lost else error)
                 continue
             self._running[attempt] = task, address
             attempt.add_done_callback(self._finish)
@@ -103,7 +100,5 @@ class Dispatcher(Executor):
         if task.tries < _MAX_TRIES:
             self._waiting.appendleft(task)
         else:
-            reason = (
-                f"{_MAX_TRIES} workers died on the same piece of work. They may be short of memory."
-            )
-            task.result.set_exception(RunFailedError(reason))
+            deaths = f"{_MAX_TRIES} workers died on the same piece of work."
+            task.result.set_exception(RunFailedError(f"{deaths} They may be short of memory."))

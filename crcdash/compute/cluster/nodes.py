@@ -18,54 +18,37 @@ from crcdash.compute.cluster.settings import apply_settings, lower_priority
 from crcdash.errors import RunFailedError
 
 _NO_DASHBOARD = "127.0.0.1:0"
-_SECONDS_TO_AWAIT_SCHEDULER = 60
+_SECONDS_TO_AWAIT_SCHEDULER = 60  # a judgement: long enough for one to restart
+
+
+def _node_options() -> dict[str, Any]:
+    tls = security(required=True)
+    return {"protocol": "tls", "security": tls, "dashboard_address": _NO_DASHBOARD}
 
 
 def run_scheduler(host: str, port: int, announce: Callable[[str], None]) -> None:
-    tls = security(required=True)
-
-    def scheduler() -> list[Any]:
-        return [
-            Scheduler(
-                host=host,
-                port=port,
-                protocol="tls",
-                security=tls,
-                dashboard=False,
-                dashboard_address=_NO_DASHBOARD,
-            )
-        ]
-
-    asyncio.run(_serve(scheduler, announce))
+    options: dict[str, Any] = _node_options() | {"dashboard": False}
+    asyncio.run(_serve(lambda: [Scheduler(host=host, port=port, **options)], announce))
 
 
 def run_workers(
     scheduler: str, count: int, name: str | None, announce: Callable[[str], None]
 ) -> None:
     """A process each, started again if it dies. They end when the scheduler goes."""
-    tls, name = security(required=True), name or socket.gethostname()
+    shared, name = _node_options(), name or socket.gethostname()
     lower_priority()
 
     def workers() -> list[Any]:
         # Only on the interface that leads to the scheduler.
-        options: dict[str, Any] = {
+        options = shared | {
             "host": get_ip(get_address_host(scheduler)),
-            "protocol": "tls",
             "nthreads": 1,
             "memory_limit": 0,
-            "security": tls,
-            "dashboard_address": _NO_DASHBOARD,
             "silence_logs": logging.WARNING,
+            "death_timeout": _SECONDS_TO_AWAIT_SCHEDULER,
         }
-        return [
-            Nanny(
-                scheduler,
-                name=f"{name}-{secrets.token_hex(2)}",
-                death_timeout=_SECONDS_TO_AWAIT_SCHEDULER,
-                **options,
-            )
-            for _ in range(count)
-        ]
+        names = [f"{name}-{secrets.token_hex(2)}" for _ in range(count)]
+        return [Nanny(scheduler, name=each, **options) for each in names]
 
     asyncio.run(_serve(workers, announce))
 

@@ -21,13 +21,9 @@ _SETTINGS = {
 
 def apply_settings() -> None:
     defaults = dask.config.merge(*dask.config.defaults)
-    dask.config.set(
-        {
-            key: value
-            for key, value in _SETTINGS.items()
-            if dask.config.get(key) == dask.config.get(key, config=defaults)
-        }
-    )
+    for key, value in _SETTINGS.items():
+        if dask.config.get(key) == dask.config.get(key, config=defaults):
+            dask.config.set({key: value})
 
 
 def lower_priority() -> None:

@@ -6,21 +6,20 @@ from crcdash.analysis.bands import band_of
 from crcdash.arrays import Floats
 from crcdash.reporting.figures.grid import Grid
 from crcdash.reporting.figures.groups import Group
-from crcdash.reporting.figures.style import MUTED, Spec, translucent
+from crcdash.reporting.figures.style import MUTED, Spec, scatter, translucent
 
 _OPACITY_95, _OPACITY_50 = 0.13, 0.26
 
 
 def curve(name: str, x: Floats, y: Floats, line: Spec) -> Spec:
-    return {
-        "type": "scatter",
-        "mode": "lines",
-        "name": name,
-        "x": x,
-        "y": y,
-        "line": line,
-        "hovertemplate": f"{name}: %{{y:.3g}}<extra></extra>",
-    }
+    hover = f"{name}: %{{y:.3g}}<extra></extra>"
+    return scatter("lines", x, y, name=name, line=line, hovertemplate=hover)
+
+
+def shade(x: object, y: object, colour: str, opacity: float, **attributes: object) -> Spec:
+    """A filled polygon with these corners."""
+    fill = {"fill": "toself", "fillcolor": translucent(colour, opacity), "hoverinfo": "skip"}
+    return scatter("none", x, y, **attributes) | fill
 
 
 def add_band(grid: Grid, group: Group, x: Floats, curves: Floats) -> None:
@@ -29,16 +28,8 @@ def add_band(grid: Grid, group: Group, x: Floats, curves: Floats) -> None:
     name = group.label if group.is_backdrop else f"{group.label}, median"
 
     def area(low: Floats, high: Floats, opacity: float) -> Spec:
-        return {
-            "type": "scatter",
-            "mode": "none",
-            "x": np.concatenate([x, x[::-1]]),
-            "y": np.concatenate([low, high[::-1]]),
-            "fill": "toself",
-            "fillcolor": translucent(group.colour, opacity),
-            "legendgroup": name,
-            "hoverinfo": "skip",
-        }
+        outline = np.append(x, x[::-1]), np.append(low, high[::-1])
+        return shade(*outline, group.colour, opacity, legendgroup=name)
 
     if group.is_backdrop:
         grid.add(area(band.low_95, band.high_95, 0.35) | {"name": name})

@@ -2,7 +2,7 @@
 
 from crcdash.calibration.run import Run
 from crcdash.reporting.figures.grid import Grid
-from crcdash.reporting.figures.style import INK, MUTED, Spec, axis_title, plain
+from crcdash.reporting.figures.style import INK, MUTED, Spec, axis_title, plain, scatter
 
 _SERIES = {
     "between": ("Between criteria", {"color": INK, "symbol": "square", "size": 8}),
@@ -20,15 +20,9 @@ def criteria_distances(run: Run) -> Spec:
     y_axis = axis_title("Mean Kolmogorov–Smirnov distance") | {"range": [0, 1.04]}
     grid.panel("", axis_title("Parameter") | {"type": "category"}, y_axis)
     for column, (name, marker) in _SERIES.items():
+        distances = run.comparison[column].to_numpy()
+        hover = f"%{{x}}, {name.lower()}: %{{y:.2f}}<extra></extra>"
         grid.add(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": name,
-                "x": names,
-                "y": run.comparison[column].to_numpy(),
-                "marker": marker,
-                "hovertemplate": f"%{{x}}, {name.lower()}: %{{y:.2f}}<extra></extra>",
-            }
+            scatter("markers", names, distances, name=name, marker=marker, hovertemplate=hover)
         )
     return grid.figure()

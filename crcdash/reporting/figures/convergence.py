@@ -3,9 +3,9 @@
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.calibration.run import Run
 from crcdash.reporting.figures.grid import Grid
-from crcdash.reporting.figures.style import GROUP_COLOURS, GROUP_LABELS, Spec, axis_title
+from crcdash.reporting.figures.style import GROUP_COLOURS, GROUP_LABELS, Spec, axis_title, scatter
 
-_MAX_POINTS = 6_000
+_MAX_POINTS = 6_000  # a panel; a judgement of detail against the time to draw
 _PANELS = {
     "hypervolume": ("Hypervolume", axis_title("Share of the box of log misses")),
     "spread": (
@@ -23,18 +23,10 @@ def convergence(run: Run) -> Spec:
         grid.panel(f"<b>{title}</b>", axis_title("Generation"), y_axis)
         for (criterion, number), generations in searches:
             drawn = evenly_thinned(generations, _MAX_POINTS // len(searches))
-            name = GROUP_LABELS[criterion]
-            grid.add(
-                {
-                    "type": "scatter",
-                    "mode": "markers" if column == "spread" else "lines",
-                    "marker": {"color": GROUP_COLOURS[criterion], "size": 3},
-                    "name": name,
-                    "x": drawn["generation"].to_numpy(),
-                    "y": drawn[column].to_numpy().round(6),
-                    "line": {"color": GROUP_COLOURS[criterion], "width": 1.2},
-                    "opacity": 0.8,
-                    "hovertemplate": f"{name} {number}: %{{y:.4~g}} at %{{x}}<extra></extra>",
-                }
-            )
+            name, colour = GROUP_LABELS[criterion], GROUP_COLOURS[criterion]
+            mode = "markers" if column == "spread" else "lines"
+            x, y = drawn["generation"].to_numpy(), drawn[column].to_numpy().round(6)
+            look = {"marker": {"color": colour, "size": 3}, "line": {"color": colour, "width": 1.2}}
+            hover = f"{name} {number}: %{{y:.4~g}} at %{{x}}<extra></extra>"
+            grid.add(scatter(mode, x, y, name=name, opacity=0.8, hovertemplate=hover) | look)
     return grid.figure()

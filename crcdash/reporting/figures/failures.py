@@ -7,11 +7,11 @@ from crcdash.analysis.fronts import evenly_thinned
 from crcdash.calibration.run import Run
 from crcdash.reporting.figures.grid import Grid
 from crcdash.reporting.figures.histograms import parameter_axis
-from crcdash.reporting.figures.style import BACKDROP, FAILED, Spec, axis_title, plain
+from crcdash.reporting.figures.style import BACKDROP, FAILED, Spec, axis_title, plain, scatter
 from crcdash.study.parameters import Parameter
 
-_MAX_DRAWN = 1_000
-_MAX_PARAMETERS = 4
+_MAX_DRAWN = 1_000  # a judgement of detail against the time to draw
+_MAX_PARAMETERS = 4  # a judgement: the figure then fits in two rows
 _BINS = 12
 
 
@@ -37,47 +37,28 @@ def failure_map(run: Run) -> Spec:
     grid = Grid(len(parameters) + (len(parameters) > 1), 3, row_pixels=300)
     if len(parameters) > 1:
         across, up = parameters[:2]
-        grid.panel(
-            "<b>Each simulation</b>", *(parameter_axis(p, *run.ends(p)) for p in (across, up))
-        )
+        axes = [parameter_axis(p, *run.ends(p)) for p in (across, up)]
+        grid.panel("<b>Each simulation</b>", *axes)
         for name, sets, marker in (
             ("Worked, in the designs", worked, {"color": BACKDROP, "size": 5}),
             ("Failed", run.failures, {"color": FAILED, "size": 6, "symbol": "x"}),
         ):
             drawn = evenly_thinned(sets, _MAX_DRAWN)
             reasons = [plain(why[:120]) for why in drawn.get("reason", [name] * len(drawn))]
-            points = {
-                "x": drawn[across.name].to_numpy(),
-                "y": drawn[up.name].to_numpy(),
-                "text": reasons,
-            }
+            x, y = drawn[across.name].to_numpy(), drawn[up.name].to_numpy()
             grid.add(
-                {
-                    "type": "scatter",
-                    "mode": "markers",
-                    "name": name,
-                    "marker": marker,
-                    "hoverinfo": "text",
-                }
-                | points
+                scatter("markers", x, y, name=name, marker=marker, text=reasons, hoverinfo="text")
             )
     for parameter in parameters:
         edges = parameter.edges(*run.ends(parameter), _BINS)
-        tried, working = (
-            np.histogram(sets[parameter.name], edges)[0] for sets in (run.designs, worked)
-        )
+        tried, _ = np.histogram(run.designs[parameter.name], edges)
+        working, _ = np.histogram(worked[parameter.name], edges)
         grid.panel(
             f"<b>By {plain(parameter.name)}</b>",
             parameter_axis(parameter, *run.ends(parameter)),
             axis_title("Failed, in the designs (%)") | {"range": [0, 102]},
         )
         shares = 100 * (tried - working) / np.maximum(tried, 1)
-        line = {
-            "type": "scatter",
-            "mode": "lines",
-            "line": {"color": FAILED},
-            "fill": "tozeroy",
-            "hoverinfo": "y",
-        }
-        grid.add(line | {"x": edges.repeat(2)[1:-1], "y": shares.repeat(2).round(1)})
+        x, y = edges.repeat(2)[1:-1], shares.repeat(2).round(1)
+        grid.add(scatter("lines", x, y, line={"color": FAILED}, fill="tozeroy", hoverinfo="y"))
     return grid.figure(left_margin=68)

@@ -14,6 +14,7 @@ from crcdash.reporting.figures.style import (
     Spec,
     axis_title,
     plain,
+    scatter,
     with_unit,
 )
 from crcdash.reporting.figures.targets import against_limits
@@ -21,7 +22,7 @@ from crcdash.reporting.selected import Selected
 from crcdash.study.objectives import Output
 
 _BINS = 41
-_MAX_PANELS = 6
+_MAX_PANELS = 6  # a judgement: beyond two rows of panels, a row for each target reads better
 
 
 def _grid(run: Run) -> Grid:
@@ -30,10 +31,8 @@ def _grid(run: Run) -> Grid:
 
 def _panel(grid: Grid, run: Run, output: Output, y_axis: Spec) -> None:
     unit, limits = plain(output.unit), run.verification.limits[output.key]
-    title = (
-        f"<b>{plain(output.label)}</b>, {'target' if output.group else 'validation'} "
-        f"{output.target:g}{unit}"
-    )
+    role = "target" if output.group else "validation"
+    title = f"<b>{plain(output.label)}</b>, {role} {output.target:g}{unit}"
     grid.panel(title, axis_title(with_unit("Simulated", output.unit)) | {"nticks": 6}, y_axis)
     grid.add_key("Target", TARGET_LINE)
     grid.add_key("Limits", LIMIT_LINE)
@@ -54,9 +53,8 @@ def fit_spread(selected: Selected) -> Spec:
         limits, column = run.verification.limits[output.key], f"simulated_{output.key}"
         _panel(grid, run, output, axis_title("Share of sets (%)") | {"rangemode": "tozero"})
         margin = 0.1 * (limits.high - limits.low)
-        span = np.append(
-            selected.whole[column].dropna(), [limits.low - margin, limits.high + margin]
-        )
+        ends = [limits.low - margin, limits.high + margin]
+        span = np.append(selected.whole[column].dropna(), ends)
         for group in groups:
             grid.add(histogram(group, column, np.histogram_bin_edges(span, _BINS)))
     return grid.figure(left_margin=68)
@@ -65,20 +63,12 @@ def fit_spread(selected: Selected) -> Spec:
 def compromises(run: Run) -> Spec:
     if len(run.outputs) > _MAX_PANELS:
         return against_limits(run, [Group("Compromises", INK, run.compromises)])
-    grid = _grid(run)
+    grid, names = _grid(run), [f"Set {id}" for id in run.compromises.index]
     for output in run.outputs:
         _panel(grid, run, output, {"type": "category", "autorange": "reversed"})
-        values = run.compromises[f"simulated_{output.key}"]
-        grid.add(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": "Compromises",
-                "x": values.to_numpy(),
-                "y": [f"Set {id}" for id in values.index],
-                "marker": {"color": INK, "size": 8},
-                "customdata": relative_errors(values.to_numpy(), np.array(output.target)),
-                "hovertemplate": "%{y}: %{x:.4g} (%{customdata:+.1%})<extra></extra>",
-            }
-        )
+        values = run.compromises[f"simulated_{output.key}"].to_numpy()
+        errors = relative_errors(values, np.array(output.target))
+        hover = "%{y}: %{x:.4g} (%{customdata:+.1%})<extra></extra>"
+        trace = scatter("markers", values, names, customdata=errors, hovertemplate=hover)
+        grid.add(trace | {"name": "Compromises", "marker": {"color": INK, "size": 8}})
     return grid.figure(left_margin=68)

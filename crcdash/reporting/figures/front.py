@@ -21,9 +21,9 @@ from crcdash.study.criteria import Criterion
 from crcdash.study.objectives import Objective
 from crcdash.study.parameters import Parameter
 
-_MAX_TARGETS_ON_HOVER = 4
+_MAX_TARGETS_ON_HOVER = 4  # a judgement: a longer label hides the points
 MAX_DRAWN = 200
-"""Of each group."""
+"""Of each group. A judgement of detail against the time that a click or a redraw takes."""
 _MARK_SYMBOLS = ("star", "triangle-up", "triangle-down", "square", "x", "cross", "hexagon")
 
 
@@ -92,10 +92,8 @@ class FrontView:
     def in_space(self) -> Spec:
         """In three dimensions or, with fewer objectives, the first projection on its own."""
         axes = list(self.pairs[0]) if len(self.objectives) < 3 else [0, 1, 2]
-        traces = [
-            points(placed[:, axes]) | look
-            for placed, look in self._layers(size=3.5 if len(axes) == 3 else 7)
-        ]
+        layers = self._layers(size=3.5 if len(axes) == 3 else 7)
+        traces = [points(placed[:, axes]) | look for placed, look in layers]
         every = self._axes("<br>" if len(axes) == 3 else ", ")
         return space_figure(traces, [every[i] for i in axes])
 
@@ -146,42 +144,34 @@ class FrontView:
         for group in self._drawn:
             if group.is_backdrop:
                 others = group.sets.drop(self.selected.sets.index, errors="ignore")
-                look = {"size": size * 0.7, "color": group.colour}
-                yield (
-                    self._of_every_kind(others),
-                    {"name": "Not selected", "marker": look, "hoverinfo": "skip"},
-                )
+                dot = {"size": size * 0.7, "color": group.colour}
+                look: Spec = {"name": "Not selected", "marker": dot, "hoverinfo": "skip"}
+                yield self._of_every_kind(others), look
                 continue
             # A fit was found on the simulator, so its prediction is of no interest beside that.
             is_fits = group.sets["source"].iloc[0] != "front"
             for kind in self.kinds[-1:] if is_fits else self.kinds:
-                look = {
-                    "name": f"{group.label}, {kind}",
-                    "marker": marker(group.colour, kind, size),
-                }
+                dot = marker(group.colour, kind, size)
+                look = {"name": f"{group.label}, {kind}", "marker": dot}
                 if not np.isnan(placed := self._objectives(group.sets, kind))[:, -1].all():
                     yield placed, look | self._hover(group.sets)
         if self.focus is not None:
             symbols = [marker(INK, kind, size)["symbol"] for kind in self.kinds]
-            yield (
-                self._of_every_kind(self.selected.run.explorable.loc[[self.focus]]),
-                {
-                    "name": f"Set {self.focus}",
-                    "mode": "markers+lines",
-                    "marker": {"symbol": symbols, "size": 2 * size, "color": INK},
-                    "line": {"color": INK, "width": 1},
-                    "hoverinfo": "skip",
-                },
-            )
+            look = {
+                "name": f"Set {self.focus}",
+                "mode": "markers+lines",
+                "marker": {"symbol": symbols, "size": 2 * size, "color": INK},
+                "line": {"color": INK, "width": 1},
+                "hoverinfo": "skip",
+            }
+            yield self._of_every_kind(self.selected.run.explorable.loc[[self.focus]]), look
 
     def _marks(self) -> Iterator[tuple[Floats, Spec]]:
         for (label, id), symbol in zip(self.marks.items(), cycle(_MARK_SYMBOLS)):
             chosen = self.selected.run.explorable.loc[[id]]
-            look = {"symbol": f"{symbol}-open", "size": 15, "color": INK, "line": {"width": 2}}
-            yield (
-                self._objectives(chosen, "simulated"),
-                {"name": plain(label), "marker": look} | self._hover(chosen),
-            )
+            mark = {"symbol": f"{symbol}-open", "size": 15, "color": INK, "line": {"width": 2}}
+            look = {"name": plain(label), "marker": mark} | self._hover(chosen)
+            yield self._objectives(chosen, "simulated"), look
 
     def _hover(self, sets: pd.DataFrame) -> Spec:
         run = self.selected.run

@@ -3,7 +3,7 @@
 import math
 
 from crcdash.analysis.selection import Region
-from crcdash.reporting.figures.style import INK, PAPER, Spec, figure
+from crcdash.reporting.figures.style import INK, PAPER, Spec, figure, scatter
 
 _LEGEND_PIXELS = 34
 _TITLE_PIXELS = 30
@@ -48,6 +48,11 @@ class Grid:
     def _y(self) -> str:
         return f"y{self._suffix}"
 
+    @property
+    def _in_panel(self) -> Spec:
+        """Coordinates that run from 0 to 1 over the current panel."""
+        return {"xref": f"{self._x} domain", "yref": f"{self._y} domain"}
+
     def add(self, trace: Spec) -> None:
         """Traces of one name share a legend entry. One with no name has none."""
         name = trace.get("name", "")
@@ -58,40 +63,28 @@ class Grid:
     def add_key(self, name: str, line: Spec) -> None:
         """A legend entry for lines that are not traces."""
         if name not in self._in_legend:
-            nothing = {"type": "scatter", "x": [None], "y": [None], "mode": "lines"}
-            self.add(nothing | {"name": name, "line": line, "legendrank": 2000})
+            self.add(scatter("lines", [None], [None], name=name, line=line, legendrank=2000))
 
     def outline(self, region: Region | None, planes: tuple[tuple[str, str], ...]) -> None:
         """The selection's box or lasso, if it was drawn on these columns."""
         if region and set(region.planes) & set(planes):
-            corners = {"x": [*region.xs, region.xs[0]], "y": [*region.ys, region.ys[0]]}
+            x, y = [*region.xs, region.xs[0]], [*region.ys, region.ys[0]]
             line = {"color": INK, "width": 1, "dash": "dash"}
-            self.add(
-                {"type": "scatter", "mode": "lines", "line": line, "hoverinfo": "skip"} | corners
-            )
+            self.add(scatter("lines", x, y, line=line, hoverinfo="skip"))
 
     def line_at(self, axis: str, value: float, line: Spec) -> None:
         """A line across the panel, at a value of its "x" or "y" axis."""
-        across = {"xref": f"{self._x} domain", "yref": f"{self._y} domain"}
+
         ends = {"x0": 0, "x1": 1, "y0": 0, "y1": 1}
         at = {f"{axis}ref": f"{axis}{self._suffix}", f"{axis}0": value, f"{axis}1": value}
-        self._layout["shapes"].append({"type": "line", "line": line} | across | ends | at)
+        self._layout["shapes"].append({"type": "line", "line": line} | self._in_panel | ends | at)
 
     def note(self, text: str, **place: object) -> None:
         self._annotate(text, **{"x": 0.5, "y": 0.5, "bgcolor": PAPER} | place)
 
     def _annotate(self, text: str, **place: object) -> None:
-        self._layout["annotations"].append(
-            {
-                "text": text,
-                "xref": f"{self._x} domain",
-                "yref": f"{self._y} domain",
-                "showarrow": False,
-                "align": "left",
-                "font": {"size": 12, "color": INK},
-            }
-            | place
-        )
+        look = {"showarrow": False, "align": "left", "font": {"size": 12, "color": INK}}
+        self._layout["annotations"].append({"text": text} | self._in_panel | look | place)
 
     def figure(self, left_margin: int = 60, **layout: object) -> Spec:
         margin = {"l": left_margin, "r": 16, "t": _LEGEND_PIXELS, "b": 0, "autoexpand": False}

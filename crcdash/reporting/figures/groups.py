@@ -25,14 +25,9 @@ def groups_of(selected: Selected) -> list[Group]:
     they are only part."""
     sets = selected.sets
     labels = GROUP_LABELS | {"posterior": selected.run.posterior_label}
-    rows = {key: sets["source"] == source for key, source in SOURCES.items()}
-    rows_by_key = {str(key): each for key, each in rows.items()} | {
-        key: rows["front"] & (sets["criterion"] == key) for key in selected.run.study.criteria
-    }
-    groups = [
-        Group(labels[k], colour, sets[rows_by_key[k]])
-        for k, colour in GROUP_COLOURS.items()
-        if k in rows_by_key
-    ]
+    rows: dict[str, pd.Series] = {key: sets["source"] == source for key, source in SOURCES.items()}
+    for criterion in selected.run.study.criteria:
+        rows[criterion] = rows["front"] & (sets["criterion"] == criterion)
+    groups = [Group(labels[k], GROUP_COLOURS[k], sets[rows[k]]) for k in GROUP_COLOURS if k in rows]
     backdrop = [Group("All sets", BACKDROP, selected.whole)] if selected.is_partial else []
     return backdrop + [group for group in groups if len(group.sets)]

@@ -12,6 +12,7 @@ from crcdash.reporting.figures.style import (
     Spec,
     axis_title,
     plain,
+    scatter,
     translucent,
     with_unit,
 )
@@ -57,7 +58,7 @@ def parameter_axis(parameter: Parameter, low: float, high: float) -> Spec:
     ticks = [least, parameter.default, most]
     ends = np.log10([least, most]) if parameter.log else np.array([least, most])
     margin = 0.05 * np.ptp(ends)
-    unit = parameter.unit or "no unit" * parameter.has_default
+    unit = parameter.unit or ("no unit" if parameter.has_default else "")
     return axis_title(with_unit(parameter.name, unit)) | {
         "type": "log" if parameter.log else "linear",
         "range": [ends[0] - margin, ends[1] + margin],
@@ -71,15 +72,8 @@ def histogram(group: Group, column: str, edges: np.ndarray) -> Spec:
     """A filled outline rather than bars, which cannot have equal widths on a log axis."""
     values = group.sets[column].dropna()
     shares = 100 * np.histogram(values, edges)[0] / max(len(values), 1)
-    colour, name = group.colour, group.label
-    return {
-        "type": "scatter",
-        "name": name,
-        "x": edges.repeat(2),
-        "y": np.concatenate([[0], shares.repeat(2), [0]]),
-        "mode": "lines",
-        "line": {"color": colour, "width": 1.5},
-        "fill": "tozeroy",
-        "fillcolor": translucent(colour, 0.28),
-        "hovertemplate": f"{name}: %{{y:.1f}}% of sets near %{{x:.3g}}<extra></extra>",
-    }
+    x, y = edges.repeat(2), np.pad(shares.repeat(2), 1)
+    hover = f"{group.label}: %{{y:.1f}}% of sets near %{{x:.3g}}<extra></extra>"
+    line = {"color": group.colour, "width": 1.5}
+    fill = {"fill": "tozeroy", "fillcolor": translucent(group.colour, 0.28)}
+    return scatter("lines", x, y, name=group.label, line=line, hovertemplate=hover) | fill

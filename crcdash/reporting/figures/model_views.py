@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from crcdash.analysis.bands import band_of
@@ -53,9 +54,8 @@ def model_figure(figure: Figure, study: Study, groups: Sequence[Group]) -> Spec:
 
 def add_targets(grid: Grid, bars: Sequence[tuple[float, float, float]]) -> None:
     for first, last, value in bars:
-        bar = {"x": [first, last], "y": [value, value], "name": "Target", "line": TARGET_LINE}
-        hover = {"hovertemplate": "Target: %{y:.4g}<extra></extra>"}
-        grid.add({"type": "scatter", "mode": "lines"} | bar | hover)
+        bar = curve("Target", np.array([first, last]), np.array([value, value]), TARGET_LINE)
+        grid.add(bar | {"hovertemplate": "Target: %{y:.4g}<extra></extra>"})
 
 
 def axis_spec(axis: Axis) -> Spec:

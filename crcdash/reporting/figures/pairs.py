@@ -4,12 +4,20 @@ from crcdash.analysis.fronts import evenly_thinned
 from crcdash.reporting.figures.grid import Grid
 from crcdash.reporting.figures.groups import groups_of
 from crcdash.reporting.figures.histograms import parameter_axis
-from crcdash.reporting.figures.style import RULE, Spec, figure, plain
+from crcdash.reporting.figures.style import (
+    HEATMAP_AXIS,
+    RULE,
+    Spec,
+    colour_bar,
+    figure,
+    plain,
+    scatter,
+)
 from crcdash.reporting.selected import Selected
 from crcdash.study.parameters import Parameter
 
 MAX_DRAWN = 1_000
-"""Of each group."""
+"""Of each group. A judgement of detail against the time to draw."""
 
 
 def correlation_map(selected: Selected) -> Spec:
@@ -26,31 +34,12 @@ def correlation_map(selected: Selected) -> Spec:
         "xgap": 1,
         "ygap": 1,
         "colorscale": [[0, "#762A83"], [0.5, RULE], [1, "#8C510A"]],
-        "colorbar": {
-            "thickness": 12,
-            "outlinewidth": 0,
-            "title": {"text": "Spearman's ρ", "side": "right"},
-        },
+        "colorbar": colour_bar("Spearman's ρ"),
         "hovertemplate": "%{text}<br><b>%{z:.2f}</b><extra></extra>",
     }
-    axis = {
-        "type": "category",
-        "dtick": 1,
-        "showgrid": False,
-        "showline": False,
-        "fixedrange": True,
-        "automargin": True,
-    }
-    margin = {"l": 36, "r": 0, "t": 28, "b": 36}
-    return figure(
-        [trace],
-        {
-            "xaxis": axis | {"tickangle": -90},
-            "yaxis": axis | {"autorange": "reversed"},
-            "margin": margin,
-            "height": 480,
-        },
-    )
+    axis = HEATMAP_AXIS | {"type": "category", "dtick": 1}
+    axes = {"xaxis": axis | {"tickangle": -90}, "yaxis": axis | {"autorange": "reversed"}}
+    return figure([trace], axes | {"margin": {"l": 36, "r": 0, "t": 28, "b": 36}, "height": 480})
 
 
 def pair_scatter(selected: Selected, across: Parameter, up: Parameter) -> Spec:
@@ -58,17 +47,10 @@ def pair_scatter(selected: Selected, across: Parameter, up: Parameter) -> Spec:
     grid.panel("", *(parameter_axis(p, *selected.run.ends(p)) for p in (across, up)))
     for group in groups_of(selected):
         sets = evenly_thinned(group.sets, MAX_DRAWN)
-        grid.add(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": group.label,
-                "x": sets[across.name].to_numpy(),
-                "y": sets[up.name].to_numpy(),
-                "customdata": sets.index.to_numpy()[:, None],
-                "marker": {"color": group.colour, "size": 6, "opacity": 0.75},
-                "hovertemplate": "Set %{customdata[0]}: %{x:.3g}, %{y:.3g}<extra></extra>",
-            }
-        )
+        x, y = sets[across.name].to_numpy(), sets[up.name].to_numpy()
+        marker = {"color": group.colour, "size": 6, "opacity": 0.75}
+        hover = "Set %{customdata[0]}: %{x:.3g}, %{y:.3g}<extra></extra>"
+        trace = scatter("markers", x, y, name=group.label, marker=marker, hovertemplate=hover)
+        grid.add(trace | {"customdata": sets.index.to_numpy()[:, None]})
     grid.outline(selected.selection.region, ((across.name, up.name),))
     return grid.figure(left_margin=72, dragmode="select")

@@ -12,13 +12,13 @@ from crcdash.analysis.fronts import evenly_thinned
 from crcdash.arrays import Floats
 from crcdash.calibration.run import objective_column
 from crcdash.reporting.figures.groups import groups_of
-from crcdash.reporting.figures.style import INK, MUTED, Spec, figure, plain, translucent
+from crcdash.reporting.figures.style import INK, MUTED, Spec, figure, plain, scatter, translucent
 from crcdash.reporting.selected import Selected
 from crcdash.study.criteria import Criterion
 
 MAX_DRAWN = 150
-"""Of each group."""
-_MAX_OBJECTIVES = 5
+"""Of each group. A judgement: more lines hide one another."""
+_MAX_OBJECTIVES = 5  # a judgement: more would crowd out the parameters' axes
 
 
 @dataclass(frozen=True)
@@ -60,18 +60,11 @@ def parallel_coordinates(selected: Selected, measure: Criterion) -> Spec:
     for group in groups_of(selected):
         sets = evenly_thinned(group.sets, MAX_DRAWN)
         heights = [axis.height(sets[axis.column].to_numpy()) for axis in axes]
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "lines",
-                "name": group.label,
-                # A gap after each set lets one trace hold them all.
-                "x": np.tile(np.append(places, np.nan), len(sets)),
-                "y": np.column_stack([*heights, np.full(len(sets), np.nan)]).ravel().round(3),
-                "line": {"color": translucent(group.colour, 0.4), "width": 1},
-                "hoverinfo": "skip",
-            }
-        )
+        # A gap after each set lets one trace hold them all.
+        x = np.tile(np.append(places, np.nan), len(sets))
+        y = np.column_stack([*heights, np.full(len(sets), np.nan)]).ravel().round(3)
+        look = {"color": translucent(group.colour, 0.4), "width": 1}
+        traces.append(scatter("lines", x, y, name=group.label, line=look, hoverinfo="skip"))
     ends: Spec = {
         "type": "scatter",
         "mode": "markers+text",
@@ -96,24 +89,17 @@ def parallel_coordinates(selected: Selected, measure: Criterion) -> Spec:
         {"type": "line", "x0": x, "x1": x, "y0": 0, "y1": 1, "line": line} for x in range(len(axes))
     ]
     labels = [plain(axis.label) for axis in axes]
-    return figure(
-        [*traces, ends],
-        {
-            "xaxis": {
-                "tickvals": places,
-                "ticktext": labels,
-                "tickangle": 0 if sum(map(len, labels)) < 100 else -35,
-                "automargin": True,
-                "showgrid": False,
-                "showline": False,
-                "range": [-0.5, len(axes) - 0.4],
-            },
-            "yaxis": {"visible": False, "range": [-0.1, 1.1]},
-            "shapes": [*rules, *ranges],
-            "showlegend": True,
-            "dragmode": "select",
-            "selectdirection": "d",
-            "height": 290 if sum(map(len, labels)) < 100 else 370,
-            "margin": {"l": 0, "r": 0, "t": 34, "b": 26},
-        },
-    )
+    is_roomy = sum(map(len, labels)) < 100
+    ticks = {"tickvals": places, "ticktext": labels, "tickangle": 0 if is_roomy else -35}
+    bare = {"automargin": True, "showgrid": False, "showline": False}
+    layout = {
+        "xaxis": ticks | bare | {"range": [-0.5, len(axes) - 0.4]},
+        "yaxis": {"visible": False, "range": [-0.1, 1.1]},
+        "shapes": [*rules, *ranges],
+        "showlegend": True,
+        "dragmode": "select",
+        "selectdirection": "d",
+        "height": 290 if is_roomy else 370,
+        "margin": {"l": 0, "r": 0, "t": 34, "b": 26},
+    }
+    return figure([*traces, ends], layout)

@@ -12,11 +12,13 @@ from crcdash.reporting.figures.groups import Group
 from crcdash.reporting.figures.histograms import parameter_axis
 from crcdash.reporting.figures.style import (
     GROUP_COLOURS,
+    HEATMAP_AXIS,
     INK,
     RULE,
     TARGET_LINE,
     Spec,
     axis_title,
+    colour_bar,
     figure,
     plain,
     with_unit,
@@ -44,51 +46,33 @@ def sensitivity_map(run: Run, order: Order = "total") -> Spec:
             [f"{plain(p.title)}<br>{plain(o.label)}" for o in run.outputs]
             for p in run.free_parameters
         ],
-        "texttemplate": "%{text}" * is_roomy,
+        "texttemplate": "%{text}" if is_roomy else "",
         "hovertemplate": "%{hovertext}<br><b>%{text}</b><extra></extra>",
         "zmin": 0,
         "zmax": max(values.max(), 0.1),
         "xgap": 1,
         "ygap": 1,
         "colorscale": [[0, RULE], [0.35, "#9ECAE1"], [1, "#08519C"]],
-        "colorbar": {
-            "thickness": 12,
-            "outlinewidth": 0,
-            "title": {"text": f"{ORDERS[order]} index", "side": "right"},
-        },
+        "colorbar": colour_bar(f"{ORDERS[order]} index"),
     }
 
     def axis(labels: list[str]) -> Spec:
-        ticks = {
-            "tickvals": np.arange(len(labels)),
-            "ticktext": [plain(label[:36]) for label in labels],
-        }
-        return ticks | {
-            "showgrid": False,
-            "showline": False,
-            "fixedrange": True,
-            "automargin": True,
-        }
+        texts = [plain(label[:36]) for label in labels]
+        return HEATMAP_AXIS | {"tickvals": np.arange(len(labels)), "ticktext": texts}
 
-    return figure(
-        [trace],
-        {
-            "xaxis": axis([o.label for o in run.outputs])
-            | {"tickangle": -25 if len(run.outputs) <= 3 else -50},
-            "yaxis": axis([p.title for p in run.free_parameters]) | {"autorange": "reversed"},
-            "height": max(24 * shape[0], 200) + (90 if len(run.outputs) <= 3 else 190),
-            "margin": {"t": 24, "r": 0, "b": 30},
-        },
-    )
+    angle, label_pixels = (-25, 90) if len(run.outputs) <= 3 else (-50, 190)
+    layout = {
+        "xaxis": axis([o.label for o in run.outputs]) | {"tickangle": angle},
+        "yaxis": axis([p.title for p in run.free_parameters]) | {"autorange": "reversed"},
+        "height": max(24 * shape[0], 200) + label_pixels,
+        "margin": {"t": 24, "r": 0, "b": 30},
+    }
+    return figure([trace], layout)
 
 
 def effect_curve(run: Run, free_index: int, output_index: int) -> Spec:
-    analysis, parameter, output = (
-        analysis_of(run),
-        run.free_parameters[free_index],
-        run.outputs[output_index],
-    )
-    values, outputs = analysis.effect(free_index)
+    parameter, output = run.free_parameters[free_index], run.outputs[output_index]
+    values, outputs = analysis_of(run).effect(free_index)
     curves, grid = outputs[..., output_index], Grid(1, 1, row_pixels=380)
     kind = "Simulated" if run.verification.engine == "exact" else "Predicted"
     grid.panel(
@@ -96,12 +80,10 @@ def effect_curve(run: Run, free_index: int, output_index: int) -> Spec:
         parameter_axis(parameter, *run.ends(parameter)),
         axis_title(with_unit(kind, output.unit)),
     )
-    add_band(
-        grid, Group("Over the other parameters", GROUP_COLOURS["sse"], run.fits), values, curves
-    )
-    grid.add(
-        curve("Mean", values, curves.mean(axis=0), {"color": INK, "width": 1.5, "dash": "dot"})
-    )
+    others = Group("Over the other parameters", GROUP_COLOURS["sse"], run.fits)
+    add_band(grid, others, values, curves)
+    dotted = {"color": INK, "width": 1.5, "dash": "dot"}
+    grid.add(curve("Mean", values, curves.mean(axis=0), dotted))
     grid.add_key("Target", TARGET_LINE)
     grid.line_at("y", output.target, TARGET_LINE)
     return grid.figure(left_margin=64)

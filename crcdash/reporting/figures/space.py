@@ -45,9 +45,8 @@ def scale(objectives: Floats, log: bool) -> Spec:
 def points(objectives: Floats) -> Spec:
     """A 3-D trace of the first three objectives or, with fewer, a flat one."""
     if objectives.shape[1] >= 3:
-        return {"type": "scatter3d", "mode": "markers"} | dict(
-            zip("xyz", objectives.T, strict=False)
-        )
+        x, y, z = objectives.T[:3]
+        return {"type": "scatter3d", "mode": "markers", "x": x, "y": y, "z": z}
     across = objectives[:, 0] if objectives.shape[1] == 2 else np.arange(1, len(objectives) + 1)
     return {"type": "scatter", "mode": "markers", "x": across, "y": objectives[:, -1]}
 
@@ -59,39 +58,27 @@ def marker(colour: str, kind: Values, size: float) -> Spec:
 
 
 def space_figure(traces: Sequence[Spec], axes: Sequence[Spec]) -> Spec:
-    layout: Spec = {"showlegend": True}
     if len(axes) < 3:
         across = axes[0] if len(axes) == 2 else axis_title("Replication") | {"dtick": 1}
-        return figure(
-            traces, layout | {"xaxis": across, "yaxis": axes[-1], "margin": {"t": 40, "r": 16}}
-        )
+        flat = {"xaxis": across, "yaxis": axes[-1], "margin": {"t": 40, "r": 16}}
+        return figure(traces, flat | {"showlegend": True})
     camera = {"eye": {"x": 1.85, "y": 0.95, "z": 0.75}, "center": {"x": 0, "y": 0, "z": -0.14}}
-    plain_axes = [
-        axis | {"title": {"text": axis["title"]["text"]}} for axis in axes
-    ]  # no standoff in 3-D
-    scene = dict(zip(("xaxis", "yaxis", "zaxis"), plain_axes, strict=True))
+    # A title has no standoff in 3-D.
+    plain_axes = [axis | {"title": {"text": axis["title"]["text"]}} for axis in axes]
+    scene: Spec = dict(zip(("xaxis", "yaxis", "zaxis"), plain_axes, strict=True))
     # The revision keeps the user's camera when the points change.
-    layout["scene"] = scene | {"aspectmode": "cube", "camera": camera, "uirevision": "kept"}
-    return figure(
-        traces, layout | {"margin": {"l": 0, "r": 0, "t": 0, "b": 0, "autoexpand": False}}
-    )
+    scene |= {"aspectmode": "cube", "camera": camera, "uirevision": "kept"}
+    margin = {"l": 0, "r": 0, "t": 0, "b": 0, "autoexpand": False}
+    return figure(traces, {"showlegend": True, "scene": scene, "margin": margin})
 
 
 def preview_figure(preview: Preview, objectives: Objectives) -> Spec:
     """The fronts of a search that is under way. Nothing in them has been simulated."""
-    fronts = {
-        name: objectives.plottable_misfits("sse", np.array(rows)) for name, rows in preview.items()
-    }
-    traces = [
-        points(objectives)
-        | {
-            "name": f"{GROUP_LABELS[name]}, predicted",
-            "marker": marker(GROUP_COLOURS[name], "predicted", 3.5),
-            "hoverinfo": "skip",
-        }
-        for name, objectives in sorted(fronts.items(), reverse=True)
-    ]
-    return space_figure(
-        traces,
-        objective_axes("sse", objectives.groups, np.vstack(list(fronts.values())), True, "<br>"),
-    )
+    traces, fronts = [], []
+    for name in sorted(preview, reverse=True):
+        fronts.append(objectives.plottable_misfits("sse", np.array(preview[name])))
+        dot = marker(GROUP_COLOURS[name], "predicted", 3.5)
+        look = {"name": f"{GROUP_LABELS[name]}, predicted", "marker": dot, "hoverinfo": "skip"}
+        traces.append(points(fronts[-1]) | look)
+    axes = objective_axes("sse", objectives.groups, np.vstack(fronts), True, "<br>")
+    return space_figure(traces, axes)

@@ -35,6 +35,7 @@ RULE = "#E4E8EE"
 DEFAULT_LINE = {"color": INK, "width": 1.5, "dash": "dash"}
 TARGET_LINE = {"color": INK, "width": 2}
 LIMIT_LINE = {"color": MUTED, "width": 1.5, "dash": "dot"}
+HEATMAP_AXIS = {"showgrid": False, "showline": False, "fixedrange": True, "automargin": True}
 
 GRAPH_CONFIG: Spec = {
     "showSendToCloud": False,  # that button uploads the figure to Plotly's servers
@@ -77,10 +78,18 @@ _TEMPLATE = {
 
 
 def figure(traces: Sequence[Spec], layout: Spec) -> Spec:
-    tools = (
-        {} if layout.get("dragmode") == "select" else {"modebar": {"remove": ["select", "lasso"]}}
-    )
-    return {"data": list(traces), "layout": {"template": _TEMPLATE} | tools | layout}
+    if layout.get("dragmode") != "select":
+        layout = {"modebar": {"remove": ["select", "lasso"]}} | layout
+    return {"data": list(traces), "layout": {"template": _TEMPLATE} | layout}
+
+
+def scatter(mode: str, x: object, y: object, **attributes: object) -> Spec:
+    """A scatter trace. The `mode` and the `attributes` are Plotly's."""
+    return {"type": "scatter", "mode": mode, "x": x, "y": y} | attributes
+
+
+def colour_bar(title: str) -> Spec:
+    return {"thickness": 12, "outlinewidth": 0, "title": {"text": title, "side": "right"}}
 
 
 def on_webgl(spec: Spec) -> Spec:

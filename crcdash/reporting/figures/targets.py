@@ -7,10 +7,18 @@ import numpy as np
 from crcdash.arrays import Floats
 from crcdash.calibration.run import Run, Values
 from crcdash.reporting.figures.groups import Group
-from crcdash.reporting.figures.style import LIMIT_LINE, TARGET_LINE, Spec, axis_title, figure, plain
+from crcdash.reporting.figures.style import (
+    LIMIT_LINE,
+    TARGET_LINE,
+    Spec,
+    axis_title,
+    figure,
+    plain,
+    scatter,
+)
 
 _ROW_PIXELS = 24
-_FARTHEST = 6
+_FARTHEST = 6  # half-widths of the limits; a judgement, so that an outlier squashes no row
 
 
 def against_limits(run: Run, groups: Sequence[Group], kind: Values = "simulated") -> Spec:
@@ -25,43 +33,20 @@ def against_limits(run: Run, groups: Sequence[Group], kind: Values = "simulated"
     for number, group in enumerate(groups):
         values = group.sets[run.columns(kind)].quantile([0.025, 0.5, 0.975]).to_numpy()
         least, middle, most = placed(values)
-        bars = {
-            "array": most - middle,
-            "arrayminus": middle - least,
-            "color": group.colour,
-            "width": 0,
+        heights = rows + 0.5 * (number - (len(groups) - 1) / 2) / len(groups)
+        bars = {"array": most - middle, "arrayminus": middle - least, "width": 0}
+        symbol = "circle" if kind == "simulated" else "diamond-open"
+        look = {
+            "error_x": bars | {"color": group.colour},
+            "marker": {"color": group.colour, "size": 7, "symbol": symbol},
+            "customdata": np.column_stack([*values, run.targets]),
+            "hovertemplate": f"{kind.capitalize()} %{{customdata[1]:.4~g}} (%{{customdata[0]:.4~g}}"
+            " to %{customdata[2]:.4~g}), target %{customdata[3]:.4~g}<extra></extra>",
         }
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "name": f"{group.label}, {kind}",
-                "x": middle,
-                "y": rows + 0.5 * (number - (len(groups) - 1) / 2) / len(groups),
-                "error_x": bars,
-                "marker": {
-                    "color": group.colour,
-                    "size": 7,
-                    "symbol": "circle" if kind == "simulated" else "diamond-open",
-                },
-                "customdata": np.column_stack([*values, run.targets]),
-                "hovertemplate": f"{kind.capitalize()} %{{customdata[1]:.4~g}} "
-                f"(%{{customdata[0]:.4~g}} to "
-                "%{customdata[2]:.4~g}), target %{customdata[3]:.4~g}<extra></extra>",
-            }
-        )
+        traces.append(scatter("markers", middle, heights, name=f"{group.label}, {kind}") | look)
     marks = {"symbol": "line-ns", "size": 13, "line": TARGET_LINE}
-    traces.append(
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": "Target",
-            "x": placed(run.targets),
-            "y": rows,
-            "marker": marks,
-            "hoverinfo": "skip",
-        }
-    )
+    targets = placed(run.targets)
+    traces.append(scatter("markers", targets, rows, name="Target", marker=marks, hoverinfo="skip"))
     labels = [
         plain(o.label[:44]) + ("" if o.group else " <i>(validation)</i>") for o in run.outputs
     ]
@@ -69,31 +54,14 @@ def against_limits(run: Run, groups: Sequence[Group], kind: Values = "simulated"
         "Distance from the middle of the limits, which are at −1 and 1 (drawn to at most "
         f"{_FARTHEST})"
     )
-    return figure(
-        traces,
-        {
-            "xaxis": axis_title(title),
-            "yaxis": {
-                "tickvals": rows,
-                "ticktext": labels,
-                "range": [len(rows) - 0.5, -0.5],
-                "automargin": True,
-                "ticklabelstandoff": 6,
-            },
-            "shapes": [
-                {
-                    "type": "line",
-                    "x0": x,
-                    "x1": x,
-                    "yref": "paper",
-                    "y0": 0,
-                    "y1": 1,
-                    "line": LIMIT_LINE,
-                }
-                for x in (-1, 1)
-            ],
-            "showlegend": True,
-            "height": _ROW_PIXELS * len(rows) + 90,
-            "margin": {"t": 34, "b": 48, "r": 16},
-        },
-    )
+    ticks = {"tickvals": rows, "ticktext": labels, "ticklabelstandoff": 6}
+    upright = {"type": "line", "yref": "paper", "y0": 0, "y1": 1, "line": LIMIT_LINE}
+    layout = {
+        "xaxis": axis_title(title),
+        "yaxis": ticks | {"range": [len(rows) - 0.5, -0.5], "automargin": True},
+        "shapes": [upright | {"x0": x, "x1": x} for x in (-1, 1)],
+        "showlegend": True,
+        "height": _ROW_PIXELS * len(rows) + 90,
+        "margin": {"t": 34, "b": 48, "r": 16},
+    }
+    return figure(traces, layout)

@@ -113,7 +113,7 @@ def _content(context: PageContext) -> Content:
     links = [
         link(text, address.changed(view=name), current=name == view) for name, text in _TABS.items()
     ]
-    tabs = {"views": html.Nav(links, className="tabs", **aria(label="Views"))}
+    tabs: Content = {"views": html.Nav(links, className="tabs", **aria(label="Views"))}
     if view == "columns":
         return tabs | columns.content(session)
     try:

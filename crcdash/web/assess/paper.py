@@ -9,7 +9,7 @@ from crcdash.risk.experiment import SEEDS, Experiment, over_seeds, run_experimen
 from crcdash.risk.figures.paper import experiment_sections, reading, seeds_section
 from crcdash.web.address import Address, address_of
 from crcdash.web.assess.cards import cards, filled
-from crcdash.web.page import Content, Event
+from crcdash.web.page import Content, Event, clicked_id
 from crcdash.web.widgets import card, graph, link, page_heading, slot
 
 ADDRESS = address_of(page="assess", view="paper")
@@ -47,8 +47,8 @@ def content(address: Address) -> Content:
 
 
 def react(address: Address, event: Event) -> Address | None:
-    is_seed = event["figure"] == "seeds" and event["kind"] == "click" and event.get("id")
-    return address.changed(seed=int(event["id"])) if is_seed else None
+    seed = clicked_id(event)
+    return address.changed(seed=seed) if seed and event["figure"] == "seeds" else None
 
 
 def register(app: Dash) -> None:

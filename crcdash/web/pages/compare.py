@@ -5,7 +5,6 @@ from functools import reduce
 from typing import Any
 
 import pandas as pd
-from dash import html
 
 from crcdash.calibration.run import Run
 from crcdash.errors import InputError
@@ -19,7 +18,7 @@ from crcdash.study.parameters import Box, Parameter
 from crcdash.web.address import address_of
 from crcdash.web.page import Content, Page, PageContext
 from crcdash.web.views import of_model
-from crcdash.web.widgets import card, download, graph, link, muted, page_heading, table
+from crcdash.web.widgets import card, download, graph, link, muted, page_heading, stack, table
 
 MAX_RUNS = len(RUN_COLOURS)
 
@@ -31,19 +30,17 @@ def _runs(context: PageContext) -> dict[str, Run]:
         raise InputError({"runs": f"choose two to {MAX_RUNS} to compare"})
     entries = [context.service.finished(id) for id in ids]
     titles = [entry.title for entry in entries]
-    return {
-        entry.title
-        if titles.count(entry.title) == 1
-        else f"{entry.title} (run {entry.number})": context.service.run(entry.id)
-        for entry in entries
-    }
+    runs = {}
+    for entry in entries:
+        number = f" (run {entry.number})" if titles.count(entry.title) > 1 else ""
+        runs[entry.title + number] = context.service.run(entry.id)
+    return runs
 
 
 def _settings(run: Run) -> list[dict[str, str]]:
     study = run.study
-    settings = {name: f"{value}" for name, value in study.settings} | {
-        "budget": f"{study.settings.simulation_budget}"
-    }
+    settings = {name: f"{value}" for name, value in study.settings}
+    settings["budget"] = f"{study.settings.simulation_budget}"
     bounds = {
         name: "{:g} to {:g}".format(*b) if isinstance(b, tuple) else f"fixed at {b:g}"
         for name, b in study.bounds.items()
@@ -68,45 +65,24 @@ def differences(context: PageContext) -> pd.DataFrame:
 def _layout(context: PageContext) -> list[Any]:
     runs, rows = _runs(context), differences(context).to_numpy().tolist()
     headers = ["Setting", *(link(title, address_of(run=run.id)) for title, run in runs.items())]
-    csv = download(
-        "CSV", context.address.changed(run=next(iter(runs.values())).id), "differences.csv"
-    )
-    fronts = (
-        graph("front", "The runs' fronts", "520px")
-        if shared_objectives(runs)
-        else muted("These runs share no objective.")
-    )
-    return [
-        page_heading(
-            f"Comparing {len(runs)} runs",
-            "Each is shown by its verified fits or, with none, by its front.",
-        ),
-        html.Div(
-            [
-                card(
-                    "What differs",
-                    table("Differences", headers, rows),
-                    beside=csv,
-                    about=None if rows[1:] else "Their settings are the same.",
-                ),
-                card(
-                    "Pareto fronts",
-                    fronts,
-                    about=f"Simulated values, against each run's own targets. Up to {MAX_DRAWN} "
-                    "points of each are drawn.",
-                ),
-                card(
-                    "Parameter values",
-                    graph("histograms", "Parameter histograms"),
-                    about="Those that every run has. The bounds drawn are the widest of any.",
-                )
-                if _shared_parameters(runs)
-                else None,
-                *(each for view in _shared_views(runs) for each in of_model.cards(view)),
-            ],
-            className="stack",
-        ),
-    ]
+    first = next(iter(runs.values()))
+    csv = download("CSV", context.address.changed(run=first.id), "differences.csv")
+    same = None if rows[1:] else "Their settings are the same."
+    cards = [card("What differs", table("Differences", headers, rows), beside=csv, about=same)]
+    fronts: Any = muted("These runs share no objective.")
+    if shared_objectives(runs):
+        fronts = graph("front", "The runs' fronts", "520px")
+    drawn = f"Up to {MAX_DRAWN} points of each are drawn."
+    about = f"Simulated values, against each run's own targets. {drawn}"
+    cards.append(card("Pareto fronts", fronts, about=about))
+    if _shared_parameters(runs):
+        histograms = graph("histograms", "Parameter histograms")
+        about = "Those that every run has. The bounds drawn are the widest of any."
+        cards.append(card("Parameter values", histograms, about=about))
+    for view in _shared_views(runs):
+        cards += of_model.cards(view)
+    about = "Each is shown by its verified fits or, with none, by its front."
+    return [page_heading(f"Comparing {len(runs)} runs", about), stack(*cards)]
 
 
 def _shared_views(runs: dict[str, Run]) -> list[View]:
@@ -126,7 +102,8 @@ def _shared_parameters(runs: dict[str, Run]) -> list[Parameter]:
 
 def _content(context: PageContext) -> Content:
     runs = _runs(context)
-    groups, content = run_groups(runs), {}
+    groups = run_groups(runs)
+    content: Content = {}
     if shared_objectives(runs):
         content["front"] = fronts_overlaid(runs)
     if parameters := _shared_parameters(runs):

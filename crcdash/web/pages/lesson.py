@@ -16,7 +16,7 @@ from crcdash.teaching.playground import TARGETS
 from crcdash.teaching.playground_figures import prevalence_curves
 from crcdash.web.address import Address, address_of
 from crcdash.web.glossary import explained
-from crcdash.web.page import Content, Event, Page, PageContext
+from crcdash.web.page import Content, Event, Page, PageContext, clicked_id
 from crcdash.web.pages.playground import distances, parameter_slider, values_at
 from crcdash.web.widgets import aria, graph, link, page_heading, slider, slot, start_button, switch
 from crcdash.wording import percent
@@ -50,23 +50,17 @@ def _labelled_slider(
 
 def _why(address: Address) -> tuple[Spec, Any]:
     values = values_at(address)
-    return prevalence_curves(values, figures.PIXELS - 50), html.Div(
-        distances(values), className="distances"
-    )
+    reading = html.Div(distances(values), className="distances")
+    return prevalence_curves(values, figures.PIXELS - 50), reading
 
 
 def _hypercube(address: Address) -> tuple[Spec, Any]:
     points, seed = int(address.number("points", 8, 3, 30)), int(address.number("draw", 1, 0, 1e6))
     designs = lesson.two_designs(points, seed)
     random, latin = (sum(map(len, lesson.empty_slices(design))) for design in designs)
-    words = (
-        f"Of the {2 * points} slices, the random points miss {random} and the Latin hypercube "
-        f"{latin}."
-    )
-    return figures.designs(*designs), [
-        html.B(words),
-        link("Draw again", address.changed(draw=seed + 1), "button"),
-    ]
+    missed = f"the random points miss {random} and the Latin hypercube {latin}"
+    again = link("Draw again", address.changed(draw=seed + 1), "button")
+    return figures.designs(*designs), [html.B(f"Of the {2 * points} slices, {missed}."), again]
 
 
 def _observed(address: Address) -> list[int]:
@@ -82,14 +76,11 @@ def _process(address: Address) -> tuple[Spec, Any]:
     observed = _observed(address)
     learnt = lesson.learnt_slice(observed)
     error = np.abs(learnt.mean - learnt.truth).max()
+    off = f"the prediction is off by up to {error:.2g} percentage points"
+    onward = _observing(address, learnt.most_uncertain)
     return figures.learning(learnt, observed), [
-        html.B(
-            f"With {len(observed)} observations, the prediction is off by up to {error:.2g} "
-            "percentage points."
-        ),
-        link(
-            "Observe where it is least sure", _observing(address, learnt.most_uncertain), "button"
-        ),
+        html.B(f"With {len(observed)} observations, {off}."),
+        link("Observe where it is least sure", onward, "button"),
         link("Start again", address.changed(seen=""), "button"),
     ]
 
@@ -101,9 +92,8 @@ def _dominance(address: Address) -> tuple[Spec, Any]:
     better, worse = lesson.dominance(misses, chosen)
     if better.any():
         words = f"This set is dominated by {better.sum()}, and dominates {worse.sum()}."
-        step = link(
-            "Move to one that beats it", address.changed(set=np.flatnonzero(better)[-1]), "button"
-        )
+        onward = address.changed(set=np.flatnonzero(better)[-1])
+        step = link("Move to one that beats it", onward, "button")
     else:
         words = "Nothing dominates this set: it is on the Pareto front."
         step = link("Start again", address.changed(set=""), "button")
@@ -113,23 +103,17 @@ def _dominance(address: Address) -> tuple[Spec, Any]:
 def _replay(address: Address) -> tuple[Spec, Any]:
     generation = int(address.number("generation", 0, 0, lesson.GENERATIONS))
     found = len(lesson.replay()[generation].front_genes)
-    return figures.population(generation), html.B(
-        f"Generation {generation}: the search has kept {found} sets that nothing dominates."
-    )
+    words = f"Generation {generation}: the search has kept {found} sets that nothing dominates."
+    return figures.population(generation), html.B(words)
 
 
 def _check(address: Address) -> tuple[Spec, Any]:
     name = address.choice("stage", _STAGES)
     stage = lesson.checked_fits()[name]
     close = float(np.mean(worst_errors(stage.outputs, TARGETS) <= 0.01))
-    words = (
-        f"{_STAGES[name]}, {percent(close)} of these {len(stage.sets)} sets are within 1% of every "
-        "target."
-    )
-    return figures.check(name, stage), [
-        switch("Show", address, "stage", _STAGES, name),
-        html.B(words),
-    ]
+    share = f"{percent(close)} of these {len(stage.sets)} sets"
+    words = html.B(f"{_STAGES[name]}, {share} are within 1% of every target.")
+    return figures.check(name, stage), [switch("Show", address, "stage", _STAGES, name), words]
 
 
 _STEPS = (
@@ -198,18 +182,16 @@ def _layout(context: PageContext) -> list[Any]:
     onward: Any = start_button("Now run the real thing", "example", size="xs")
     if number < len(_STEPS):
         onward = link("Next step", address_of(page="lesson", step=number + 1), "button primary")
+    task = [html.P([html.B("Try: "), step.task]), step.control(context.address)]
     body = [
         html.P(explained(step.text)),
-        html.Div(
-            [html.P([html.B("Try: "), step.task]), step.control(context.address)], className="task"
-        ),
+        html.Div(task, className="task"),
         graph("lesson-figure", step.title),
         html.Div(slot("reading", "row"), role="status"),
     ]
+    about = "How a calibration works. Every figure is computed as you watch."
     return [
-        page_heading(
-            "Lesson", "How a calibration works. Every figure is computed as you watch.", onward
-        ),
+        page_heading("Lesson", about, onward),
         html.Nav(tabs, className="tabs", **aria(label="Steps")),
         html.Section(body, className="card lesson", key=str(number), **aria(label=step.title)),
     ]
@@ -221,11 +203,11 @@ def _content(context: PageContext) -> Content:
 
 
 def _react(context: PageContext, event: Event) -> Address | None:
-    if event["kind"] != "click" or event.get("id") is None:
+    if (point := clicked_id(event)) is None:
         return None
     if _STEPS[_number(context.address) - 1].show is _process:
-        return _observing(context.address, int(event["id"]))
-    return context.address.changed(set=int(event["id"]))
+        return _observing(context.address, point)
+    return context.address.changed(set=point)
 
 
 PAGE = Page(_layout, _content, _react)

@@ -18,10 +18,20 @@ from crcdash.teaching.playground import MODEL, TARGETS, lives, repeated_runs
 from crcdash.teaching.playground_figures import noise_by_cohort, prevalence_curves, timelines
 from crcdash.web.address import Address, address_of
 from crcdash.web.page import Content, Page, PageContext
-from crcdash.web.widgets import aria, card, graph, link, page_heading, slider, slot, start_button
+from crcdash.web.widgets import (
+    aria,
+    card,
+    graph,
+    link,
+    page_heading,
+    slider,
+    slot,
+    stack,
+    start_button,
+)
 from crcdash.wording import percent
 
-_CLOSE = 0.05
+_CLOSE = 0.05  # a judgement: near enough to be a fit, and within reach by hand
 _LIVES, _REPEATS = 20, 10
 
 
@@ -32,10 +42,8 @@ def parameter_slider(parameter: Parameter, address: Address) -> html.Div:
         label, address, parameter.name, 0, min=-1, max=1, step=0.02, size="sm", marks=[{"value": 0}]
     )
     control.label = {"function": "timesDefault"}
-    return html.Div(
-        [html.Span(parameter.symbol, className="symbol"), parameter.label, control],
-        className="knob",
-    )
+    symbol = html.Span(parameter.symbol, className="symbol")
+    return html.Div([symbol, parameter.label, control], className="knob")
 
 
 def values_at(address: Address) -> Floats:
@@ -100,16 +108,9 @@ def _layout(context: PageContext) -> list[Any]:
             beside=slot("other-runs"),
         ),
     ]
-    return [
-        page_heading(
-            "Playground",
-            "Each slider runs from ½× to 2× its default. The curves come from the exact engine.",
-        ),
-        html.Div(
-            [html.Div(sliders, className="knob-column"), html.Div(results, className="stack")],
-            className="playground",
-        ),
-    ]
+    about = "Each slider runs from ½× to 2× its default. The curves come from the exact engine."
+    columns = [html.Div(sliders, className="knob-column"), stack(*results)]
+    return [page_heading("Playground", about), html.Div(columns, className="playground")]
 
 
 def _states(values: Floats) -> list[html.Div]:
@@ -123,16 +124,11 @@ def _states(values: Floats) -> list[html.Div]:
     looks = ["none", *["early"] * 4, *["advanced"] * 2, "cancer"]
     parts = [html.Div(names[0], className=f"state {looks[0]}")]
     for chance, symbol, name, look in zip(chances, symbols, names[1:], looks[1:], strict=True):
-        step = [
-            html.Small(percent(chance.item())),
-            html.Span("⟶", **aria(hidden="true")),
-            html.Small(symbol),
-        ]
+        arrow = html.Span("⟶", **aria(hidden="true"))
+        step = [html.Small(percent(chance.item())), arrow, html.Small(symbol)]
         kind = html.Small(look) if name != "Cancer" else None
-        parts += [
-            html.Div(step, className="step"),
-            html.Div([name, kind], className=f"state {look}"),
-        ]
+        parts.append(html.Div(step, className="step"))
+        parts.append(html.Div([name, kind], className=f"state {look}"))
     return parts
 
 

@@ -62,7 +62,8 @@ def _view(context: PageContext) -> tuple[str, Page]:
 
 
 def _layout(context: PageContext) -> list[Any]:
-    entry = context.service.store.entry(context.address["run"])
+    service = context.service
+    entry = service.store.entry(context.address["run"])
     if entry is None:
         return [message("No such run", "This address names a run that is not kept here.")]
     heading = run_heading.layout(context, entry)
@@ -71,14 +72,12 @@ def _layout(context: PageContext) -> list[Any]:
     if entry.status != "done":
         title = "This run failed" if entry.status == "failed" else f"This run was {entry.status}"
         why = entry.error or _WHY_NO_RESULT[entry.status]
-        can_start = context.service.can_start_again(entry.id)
-        return [heading, message(title, why, *[start_button("Run it again", "same")] * can_start)]
+        again = [start_button("Run it again", "same")] if service.can_start_again(entry.id) else []
+        return [heading, message(title, why, *again)]
     try:
         view, page = _view(context)
-        parts = [
-            *([] if view in _WITHOUT_SELECTION else [selection_bar.layout(context)]),
-            *page.layout(context),
-        ]
+        bar = [] if view in _WITHOUT_SELECTION else [selection_bar.layout(context)]
+        parts = [*bar, *page.layout(context)]
     except InputError as error:
         return [heading, message("This run cannot be opened", str(error))]
     return [heading, slot("tabs"), html.Div(parts, className="stack", key=f"{entry.id}{view}")]

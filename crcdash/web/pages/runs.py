@@ -9,7 +9,6 @@ from crcdash.web.page import Content, Page, PageContext
 from crcdash.web.pages.compare import MAX_RUNS
 from crcdash.web.shell import about
 from crcdash.web.widgets import (
-    aria,
     link,
     muted,
     page_heading,
@@ -18,6 +17,7 @@ from crcdash.web.widgets import (
     start_button,
     status_badge,
     table,
+    tick,
 )
 
 _RUNS_PER_PAGE = 25
@@ -40,50 +40,27 @@ def _content(context: PageContext) -> Content:
     entries = context.service.store.search(address["find"])
     shown = int(address.number("most", _RUNS_PER_PAGE, 1, 10_000))
     places = context.service.store.places()
-    rows = [
-        [
-            link(entry.title, address_of(run=entry.id)),
-            html.Span(entry.note, className="excerpt"),
-            about(entry),
-            entry.started_by,
-            status_badge(entry, places.get(entry.id)),
-            (
-                entry.status == "done"
-                and link(
-                    "☑" if entry.id in ticked else "☐",
-                    address.toggled("ticked", entry.id),
-                    "tick",
-                    entry.id in ticked,
-                    **aria(label=f"Compare {entry.title}"),
-                )
-            )
-            or None,
-        ]
-        for entry in entries[:shown]
-    ]
+    rows = []
+    for entry in entries[:shown]:
+        title = link(entry.title, address_of(run=entry.id))
+        note = html.Span(entry.note, className="excerpt")
+        badge, box = status_badge(entry, places.get(entry.id)), None
+        if entry.status == "done":
+            toggled = address.toggled("ticked", entry.id)
+            box = tick(f"Compare {entry.title}", toggled, entry.id in ticked)
+        rows.append([title, note, about(entry), entry.started_by, badge, box])
     listing: list[Any]
     if rows:
-        more = (
-            link("Show more", address.changed(most=shown + _RUNS_PER_PAGE))
-            if len(entries) > shown
-            else None
-        )
-        listing = [
-            table("Runs", ["Run", "Note", "Study", "Started by", "Status", "Compare"], rows),
-            more,
-        ]
+        listing = [table("Runs", ["Run", "Note", "Study", "Started by", "Status", "Compare"], rows)]
+        if len(entries) > shown:
+            listing.append(link("Show more", address.changed(most=shown + _RUNS_PER_PAGE)))
     elif address["find"]:
         listing = [muted("No run has those words.")]
     else:
-        listing = [
-            muted("There are no runs yet."),
-            html.Div(start_button("Start with the example", "example")),
-        ]
-    compare = link(
-        f"Compare {len(ticked)} runs",
-        address_of(page="compare", runs=",".join(ticked)),
-        "button primary",
-    )
+        example = html.Div(start_button("Start with the example", "example"))
+        listing = [muted("There are no runs yet."), example]
+    comparison = address_of(page="compare", runs=",".join(ticked))
+    compare = link(f"Compare {len(ticked)} runs", comparison, "button primary")
     return {
         "runs": listing,
         "compare-link": compare if 2 <= len(ticked) <= MAX_RUNS else muted(f"{len(ticked)} ticked"),

@@ -12,9 +12,9 @@ from crcdash.models.attachments import Attachment, Contents
 from crcdash.study import prior_tables
 from crcdash.study.priors import Prior
 from crcdash.study.registry import load_model, model_names
-from crcdash.web.setup.controls import kept, small_button, upload_button
+from crcdash.web.setup.controls import kept, upload_button
 from crcdash.web.setup.form import each
-from crcdash.web.widgets import aria, card, muted, table
+from crcdash.web.widgets import aria, card, muted, small_button, table
 
 
 class _Priors(Attachment):

@@ -11,6 +11,7 @@ from dash import MATCH, ClientsideFunction, Dash, Input, Output, State, dcc, htm
 from crcdash.study.parameters import Parameter
 from crcdash.web.setup.controls import text
 from crcdash.web.setup.form import each
+from crcdash.web.widgets import aria
 
 
 def parameter_rows(parameters: Sequence[Parameter], bounds: Mapping[str, Any]) -> html.Div:
@@ -31,11 +32,7 @@ def _row(parameter: Parameter, bound: Any) -> html.Div:
     is_fixed = not isinstance(bound, tuple)
     low, high = (least, most) if is_fixed else bound
     is_relative = parameter.has_default and (2 * least, most) == (parameter.default, 4 * least)
-    track: dict[str, Any] = {
-        "least": least,
-        "most": most,
-        "log": parameter.log or is_relative,
-    }
+    track: dict[str, Any] = {"least": least, "most": most, "log": parameter.log or is_relative}
     slider = dmc.RangeSlider(
         id={"type": "slider", "name": name},
         min=-1,
@@ -50,45 +47,26 @@ def _row(parameter: Parameter, bound: Any) -> html.Div:
         thumbToLabel=f"{label}, upper bound",
     )
     if parameter.has_default:
-        details = html.Small(
-            f"{name} · {parameter.default:g} {parameter.unit}".strip(), title="Name and default"
-        )
-        names = [
-            html.Span(parameter.symbol, className="symbol"),
-            html.Div([parameter.label, details]),
-        ]
+        default = f"{name} · {parameter.default:g} {parameter.unit}".strip()
+        words = html.Div([parameter.label, html.Small(default, title="Name and default")])
+        names = [html.Span(parameter.symbol, className="symbol"), words]
     else:
         names = [html.Span(), html.Div([name, html.Small("log scale") if parameter.log else None])]
     fixed_at = bound if is_fixed else parameter.default
-    return html.Div(
-        [
-            *names,
-            html.Div(slider, className="slider"),
-            text("low", name, low, className="when-free", **{"aria-label": f"{label}, from"}),
-            text("high", name, high, className="when-free", **{"aria-label": f"{label}, to"}),
-            text(
-                "fixed-at",
-                name,
-                fixed_at,
-                className="when-fixed",
-                **{"aria-label": f"{label}, fixed at"},
-            ),
-            dmc.Checkbox(
-                id={"type": "fixed", "name": name},
-                label="Fix",
-                checked=is_fixed,
-                size="xs",
-                radius="sm",
-            ),
-            html.Div(id={"type": "bound-error", "name": name}, className="error", role="alert"),
-            html.Div(
-                id={"type": "bound-note", "name": name}, className="bound-note", role="status"
-            ),
-            dcc.Store(id={"type": "track", "name": name}, data=track | {"fixed": starts_fixed}),
-        ],
-        className="parameter",
-        id=f"parameter-{name}",
-    )
+    parts = [
+        *names,
+        html.Div(slider, className="slider"),
+        text("low", name, low, className="when-free", **aria(label=f"{label}, from")),
+        text("high", name, high, className="when-free", **aria(label=f"{label}, to")),
+        text(
+            "fixed-at", name, fixed_at, className="when-fixed", **aria(label=f"{label}, fixed at")
+        ),
+        dmc.Checkbox(id=each("fixed", name), label="Fix", checked=is_fixed, size="xs", radius="sm"),
+        html.Div(id=each("bound-error", name), className="error", role="alert"),
+        html.Div(id=each("bound-note", name), className="bound-note", role="status"),
+        dcc.Store(id=each("track", name), data=track | {"fixed": starts_fixed}),
+    ]
+    return html.Div(parts, className="parameter", id=f"parameter-{name}")
 
 
 def _positions(ends: tuple[Any, Any], least: float, most: float, log: bool) -> list[float]:

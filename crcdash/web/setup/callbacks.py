@@ -59,24 +59,16 @@ def register(app: Dash, service: RunService) -> None:
         try:
             plan = form.plan()
             notes = _changes_by_priors(form, plan.study)
-            readiness, usual, sizes = (
-                _readiness(plan, service),
-                plan.study.usual_settings,
-                _sizes(plan.study),
-            )
+            readiness = _readiness(plan, service)
+            usual, sizes = plan.study.usual_settings, _sizes(plan.study)
         except InputError as error:
             problems = {place: text[0].upper() + text[1:] for place, text in error.problems.items()}
-            beside_fields = {
-                name for name in form.typed if not name.startswith(("settings.", "model."))
-            }
+            beside_fields = {n for n in form.typed if not n.startswith(("settings.", "model."))}
             readiness = _what_to_fix(problems, beside_fields, labels, service)
-        blanks = {"name": "Optional", "settings.budget": "Automatic"} | {
-            f"settings.{name}": f"{usual[name]:,}"
-            if isinstance(usual[name], int)
-            else str(usual[name])
-            for name in labels
-            if usual[name] is not None
-        }
+        blanks = {"name": "Optional", "settings.budget": "Automatic"}
+        for name in labels:
+            if (size := usual[name]) is not None:
+                blanks[f"settings.{name}"] = f"{size:,}" if isinstance(size, int) else str(size)
         return [
             [problems.get(name) for name in fields],
             [blanks.get(name, "") for name in fields],
@@ -97,9 +89,8 @@ def register(app: Dash, service: RunService) -> None:
         if not clicks:
             return no_update
         try:
-            return address_of(
-                run=service.start(Form.of(service, **given).plan().study)
-            ).search, None
+            study = Form.of(service, **given).plan().study
+            return address_of(run=service.start(study)).search, None
         except InputError as error:
             return no_update, error.problems.get("queue")
 
@@ -134,9 +125,8 @@ def _readiness(plan: Plan, service: RunService) -> html.P:
         budget = html.B(f"At most {plan.study.settings.simulation_budget:,} simulations.")
         if not estimates[Stage.TIMING]:
             return html.P([budget, " A few are timed first, to give an estimate."])
-        return html.P(
-            [budget, f" One took {estimates[Stage.TIMING]:.2g}\u00a0s: up to about {time}."]
-        )
+        timing = f" One took {estimates[Stage.TIMING]:.2g}\u00a0s: up to about {time}."
+        return html.P([budget, timing])
     if is_trained(estimates):
         return html.P([html.B("Surrogates are cached."), f" About {time}."], className="ready")
     return html.P([html.B("Surrogates are not cached yet."), f" With training, about {time}."])
@@ -152,10 +142,5 @@ def _what_to_fix(
         if place not in beside_fields
     ]
     words = service.uploads.without_paths(" ".join(spelt_out[:3]))
-    return html.P(
-        [
-            html.B(f"Fix {counted(len(problems), 'problem')} to run. "),
-            words[:1].upper() + words[1:],
-        ],
-        className="error lines",
-    )
+    count = html.B(f"Fix {counted(len(problems), 'problem')} to run. ")
+    return html.P([count, words[:1].upper() + words[1:]], className="error lines")

@@ -6,8 +6,7 @@ from typing import Any
 import dash_mantine_components as dmc
 from dash import dcc, html
 
-from crcdash.web.glossary import explained
-from crcdash.web.widgets import aria
+from crcdash.web.widgets import aria, labelled, option_list
 
 
 def text(kind: str, name: str, value: object, **look: Any) -> dmc.TextInput:
@@ -18,28 +17,24 @@ def text(kind: str, name: str, value: object, **look: Any) -> dmc.TextInput:
 
 
 def choice(name: str, label: str, options: Mapping[Any, str], value: str) -> html.Div:
-    data: Any = [{"value": key, "label": text} for key, text in options.items()]
+
     control = dmc.SegmentedControl(
         id={"type": "choice", "name": name},
-        data=data,
+        data=option_list(options),
         value=value,
         size="xs",
         fullWidth=True,
         **aria(label=label),
     )
-    return html.Div([html.Span(explained(label), className="label"), control], className="choice")
+    return labelled(label, control)
 
 
 def kept(name: str, data: Any) -> dcc.Store:
     return dcc.Store(id={"type": "kept", "name": name}, data=data)
 
 
-def small_button(label: str, id: Any) -> dmc.Button:
-    return dmc.Button(label, id=id, variant="default", size="xs")
-
-
 def upload_button(label: str, kind: str, query: str = "", many: bool = False) -> list[Any]:
     """`assets/upload.js` posts the files to `read/<kind>`, and puts the answers in
     `<kind>-read`."""
-    data: Any = {"data-upload": kind, "data-query": query, "data-many": "yes" * many}
+    data: Any = {"data-upload": kind, "data-query": query, "data-many": "yes" if many else ""}
     return [html.Button(label, className="button", **data), dcc.Store(id=f"{kind}-read")]

@@ -52,9 +52,8 @@ class Form:
         typed = {name: value or "" for name, value in (named("field") | named("choice")).items()}
         for index, id in enumerate(ids["fixed"]):
             ends = values["low"][index], values["high"][index]
-            typed[f"bounds.{id['name']}"] = (
-                values["fixed-at"][index] if values["fixed"][index] else ends
-            )
+            is_fixed = values["fixed"][index]
+            typed[f"bounds.{id['name']}"] = values["fixed-at"][index] if is_fixed else ends
         return cls(service, typed, named("kept"))
 
     @property
@@ -88,10 +87,8 @@ class Form:
     def _at_field(self, problem: tuple[str, str]) -> tuple[str, str]:
         """A problem of the study's, placed at the field in which it can be put right."""
         place, text = problem
-        if (
-            place.startswith("priors.")
-            and (field := f"bounds.{place.partition('.')[2]}") in self.typed
-        ):
+        field = f"bounds.{place.partition('.')[2]}"
+        if place.startswith("priors.") and field in self.typed:
             return field, f"its prior {text}"
         reader = self.model.study_type.target_reader
         for index, row in enumerate(self.kept["targets"]):

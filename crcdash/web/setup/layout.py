@@ -14,10 +14,10 @@ from crcdash.study.study import Study
 from crcdash.web.run_service import RunService
 from crcdash.web.setup.attachments import PRIORS, attachment_card
 from crcdash.web.setup.bounds import parameter_rows
-from crcdash.web.setup.controls import choice, kept, small_button, text
+from crcdash.web.setup.controls import choice, kept, text
 from crcdash.web.setup.offline import no_parameters, tables_card
 from crcdash.web.setup.targets import targets_card
-from crcdash.web.widgets import card, page_heading
+from crcdash.web.widgets import card, option_list, page_heading, small_button, stack
 
 OFFLINE = -1
 _SETTING_LABELS = {
@@ -43,9 +43,8 @@ _SETTING_CHOICES = {
 def setting_labels(settings: type[Settings]) -> dict[str, str]:
     """Of the settings that are typed in: every study's, and then the model's own."""
     own = settings.model_fields.keys() - Settings.model_fields.keys()
-    return _SETTING_LABELS | {
-        name: settings.model_fields[name].title or name for name in sorted(own)
-    }
+    titles = {name: settings.model_fields[name].title or name for name in sorted(own)}
+    return _SETTING_LABELS | titles
 
 
 def setup_page(service: RunService) -> list[Any]:
@@ -55,9 +54,8 @@ def setup_page(service: RunService) -> list[Any]:
         for index, name in [*enumerate(names), (OFFLINE, "Runs made elsewhere")]
     ]
     about = f"Calibrate {model_of(service.studies[0]).title}, or your own, to observed values."
-    heading = page_heading(
-        "Set up a run", about, html.Span("Start from", className="label"), *starts
-    )
+    label = html.Span("Start from", className="label")
+    heading = page_heading("Set up a run", about, label, *starts)
     return [heading, html.Div(study_form(service, service.studies[0]), id="study-form")]
 
 
@@ -69,35 +67,26 @@ def study_form(service: RunService, study: Study, key: str = "") -> html.Div:
     before = [tables_card(list(study.bounds))] if has_tables_of_runs(study) else []
     fields = study.model_dump(exclude={"model"})
     after = [attachment_card(each, fields[each.field]) for each in (PRIORS, *model.attachments)]
-    bounds = card(
-        "Parameter bounds",
-        html.Div(
-            parameter_rows(parameters, study.bounds) if parameters else no_parameters(), id="bounds"
-        ),
-        about=about,
-        beside=dmc.Button("Reset all", id="reset-bounds", variant="subtle", size="compact-xs"),
-    )
+    rows = parameter_rows(parameters, study.bounds) if parameters else no_parameters()
+    reset = dmc.Button("Reset all", id="reset-bounds", variant="subtle", size="compact-xs")
+    bounds = card("Parameter bounds", html.Div(rows, id="bounds"), about=about, beside=reset)
+    launch = [
+        html.Div(id="readiness", role="status"),
+        dmc.Button("Run", id="run", fullWidth=True, size="md"),
+        html.Div(id="refusal", className="error", role="alert"),
+    ]
     aside = [
         kept("model", service.reference_to(study.model)),
         *targets_card(study),
         card("Search", *_search(study)),
-        html.Section(
-            [
-                html.Div(id="readiness", role="status"),
-                dmc.Button("Run", id="run", fullWidth=True, size="md"),
-                html.Div(id="refusal", className="error", role="alert"),
-            ],
-            className="card launch",
-        ),
+        html.Section(launch, className="card launch"),
     ]
-    columns = [
-        html.Div([*before, bounds, *after], className="stack"),
-        html.Div(aside, className="stack sticky"),
-    ]
+    columns = [stack(*before, bounds, *after), html.Div(aside, className="stack sticky")]
     return html.Div(columns, className="with-aside", key=key)
 
 
 def _search(study: Study) -> list[Any]:
+    posterior = "yes" if study.posterior else "no"
     names = [
         text("field", "name", study.name, label="Name"),
         text("field", "seed", study.seed, label="Search seed"),
@@ -111,12 +100,7 @@ def _search(study: Study) -> list[Any]:
         ),
         choice("preset", "Preset", {name: name.capitalize() for name in PRESETS}, study.preset),
         html.P(id="preset-sizes", className="muted"),
-        choice(
-            "posterior",
-            "Posterior",
-            {"no": "No", "yes": "Draw one too"},
-            "yes" if study.posterior else "no",
-        ),
+        choice("posterior", "Posterior", {"no": "No", "yes": "Draw one too"}, posterior),
         html.Div(names, className="pairs"),
         html.Details([html.Summary("More settings"), _settings(study)], id="more-settings"),
     ]
@@ -134,7 +118,7 @@ def _settings(study: Study) -> html.Div:
         dmc.Select(
             id={"type": "choice", "name": f"settings.{name}"},
             label=label,
-            data=[{"value": value, "label": words} for value, words in options.items()],
+            data=option_list(options),
             value=getattr(study.settings, name),
             allowDeselect=False,
             size="xs",

@@ -9,15 +9,15 @@ from dash import ALL, Dash, Input, Output, State, ctx, dcc, html, no_update
 
 from crcdash.calibration.batches import first_design
 from crcdash.errors import InputError
-from crcdash.io.tables import to_csv
+from crcdash.io.tables import Table, to_csv
 from crcdash.models.external.tables.runs import open_tables, possible_parameters, ranges_of
 from crcdash.study.parameters import own_parameter
 from crcdash.study.study import Study
 from crcdash.web.run_service import RunService
 from crcdash.web.setup.bounds import parameter_rows
-from crcdash.web.setup.controls import small_button, upload_button
+from crcdash.web.setup.controls import upload_button
 from crcdash.web.setup.form import Form, controls, each
-from crcdash.web.widgets import aria, card, muted
+from crcdash.web.widgets import aria, card, muted, small_button
 from crcdash.wording import counted
 
 _PARAMETERS = each("choice", "model.parameters")
@@ -86,30 +86,13 @@ def register(app: Dash, service: RunService) -> None:
     def list_tables(model: dict, rows: list[dict], _: str, chosen: list[str]) -> Any:
         tokens = list(filter(service.uploads.has, model["tables"]))
         tables = open_tables(list(map(service.uploads.path, tokens)))
-        items = [
-            html.Li(
-                [
-                    html.B(Path(token).name),
-                    html.Span(
-                        f"{counted(len(table.cells), 'row')}, "
-                        f"{counted(table.cells.shape[1], 'column')}. {' '.join(table.notes)}",
-                        className="muted",
-                    ),
-                    html.Button(
-                        "Remove",
-                        id={"type": "drop-table", "token": token},
-                        className="button",
-                        **aria(label=f"Remove {Path(token).name}"),
-                    ),
-                ]
-            )
-            for token, table in zip(tokens, tables, strict=True)
-        ]
+        items = list(map(_table_item, tokens, tables))
         if not (tables and rows):
             return items, [], []
         possible, is_certain = possible_parameters(tables, [row["name"] for row in rows])
-        is_kept = chosen and set(chosen) <= set(possible)
-        return items, possible, no_update if is_kept else possible * is_certain
+        if chosen and set(chosen) <= set(possible):
+            return items, possible, no_update
+        return items, possible, possible if is_certain else []
 
     @app.callback(
         output=Output("bounds", "children"),
@@ -126,9 +109,8 @@ def register(app: Dash, service: RunService) -> None:
             parameters = [own_parameter(name, *ranges_of(tables, name)) for name in chosen]
         except InputError as error:
             return html.P(service.uploads.without_paths(str(error)), className="error")
-        return parameter_rows(
-            parameters, {name: typed.typed.get(f"bounds.{name}") for name in chosen}
-        )
+        bounds = {name: typed.typed.get(f"bounds.{name}") for name in chosen}
+        return parameter_rows(parameters, bounds)
 
     @app.callback(
         Output("design-file", "data"),
@@ -142,14 +124,19 @@ def register(app: Dash, service: RunService) -> None:
         if not clicks:
             return no_update
         try:
-            study = Study(
-                model={"tables": []},
-                bounds=_typed_bounds(lines or ""),
-                settings={"training_sets": size} if size else {},
-            )
+            bounds, settings = _typed_bounds(lines or ""), {"training_sets": size} if size else {}
+            study = Study(model={"tables": []}, bounds=bounds, settings=settings)
             return {"content": to_csv(first_design(study)), "filename": "design.csv"}, None
         except InputError as error:
             return no_update, str(error)
+
+
+def _table_item(token: str, table: Table) -> html.Li:
+    name, (rows, columns) = Path(token).name, table.cells.shape
+    about = f"{counted(rows, 'row')}, {counted(columns, 'column')}. {' '.join(table.notes)}"
+    id = {"type": "drop-table", "token": token}
+    remove = html.Button("Remove", id=id, className="button", **aria(label=f"Remove {name}"))
+    return html.Li([html.B(name), html.Span(about, className="muted"), remove])
 
 
 def no_parameters() -> html.P:
@@ -161,16 +148,13 @@ def no_parameters() -> html.P:
 
 def _typed_bounds(text: str) -> dict[str, list[str]]:
     bounds: dict[str, list[str]] = {}
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, line in enumerate(map(str.strip, text.splitlines()), start=1):
+        if not line:
+            continue
         # A comma between digits is a decimal mark, unless nothing else parts the cells.
-        cells = (
-            re.split(r",?[\s;]+", line.strip())
-            if re.search(r"[\s;]", line.strip())
-            else line.split(",")
-        )
-        if line.strip() and (len(cells) != 3 or cells[0] in bounds):
-            raise InputError(
-                {f"Line {number}": "must be a new name, a lower bound and an upper bound"}
-            )
-        bounds |= {cells[0]: cells[1:]} if line.strip() else {}
+        name, *ends = re.split(r",?[\s;]+" if re.search(r"[\s;]", line) else ",", line)
+        if len(ends) != 2 or name in bounds:
+            problem = "must be a new name, a lower bound and an upper bound"
+            raise InputError({f"Line {number}": problem})
+        bounds[name] = ends
     return bounds

@@ -15,7 +15,7 @@ from crcdash.web.run_service import RunService
 from crcdash.web.setup.attachments import every_attachment
 from crcdash.web.setup.targets import read_upload
 
-_MAX_SMALL_TABLE_BYTES = 10_000_000
+_MAX_SMALL_TABLE_BYTES = 10_000_000  # a judgement: ample for targets or a life table
 
 
 def _read_attachment(attachment: Attachment, file: Upload) -> dict[str, Any]:
@@ -37,9 +37,8 @@ def register(app: Dash, service: RunService) -> None:
         if kind not in readers:
             abort(404)
         name = request.args.get("name", "The file")[-100:]
-        request.max_content_length = most = (
-            MAX_FILE_BYTES if kind == "runs" else _MAX_SMALL_TABLE_BYTES
-        )
+        most = MAX_FILE_BYTES if kind == "runs" else _MAX_SMALL_TABLE_BYTES
+        request.max_content_length = most
         if (request.content_length or 0) > most:
             return {"error": f"{name}: is over the limit of {most // 10**6} MB"}
         try:

@@ -17,11 +17,12 @@ from crcdash.study.study import Study
 from crcdash.study.target_tables import TargetReader, row_of
 from crcdash.study.targets import MAX_TARGETS, Target, widening
 from crcdash.web.run_service import RunService
-from crcdash.web.setup.controls import kept, small_button, text, upload_button
+from crcdash.web.setup.controls import kept, text, upload_button
 from crcdash.web.setup.form import Form, Rows, controls, each, model_referred_to
-from crcdash.web.widgets import card, muted
+from crcdash.web.widgets import card, dialog, muted, small_button
 from crcdash.wording import counted, listed
 
+# Judgements of what fits in the card, and under the grid, without scrolling.
 _MAX_FIELDS = 6
 _MAX_PROBLEMS = 5
 _OWN_EXAMPLES = (
@@ -79,33 +80,20 @@ def _grouping(study: Study) -> str:
     return " ".join(words)
 
 
-def _editor_for(field: FieldInfo) -> dict[str, Any]:
-    if get_origin(field.annotation) is not Literal:
-        return {}
-    choices = {"values": list(get_args(field.annotation))}
-    return {"cellEditor": "agSelectCellEditor", "cellEditorParams": choices}
+def _column(name: str, field: FieldInfo) -> dict[str, Any]:
+    width = {"flex": {"name": 3, "group": 1.4}.get(name, 1), "minWidth": 40 + 7 * len(name)}
+    column: dict[str, Any] = {"field": name, "headerName": name, **width}
+    if get_origin(field.annotation) is Literal:
+        choices = {"values": list(get_args(field.annotation))}
+        column |= {"cellEditor": "agSelectCellEditor", "cellEditorParams": choices}
+    return column
 
 
 def _dialog(study: Study) -> dmc.Modal:
     kind, reader = study.model_name, study.target_reader
-    columns: list[dict[str, Any]] = [
-        {
-            "headerName": "Row",
-            "valueGetter": {"function": "params.node.rowIndex + 1"},
-            "editable": False,
-            "maxWidth": 60,
-        },
-        *(
-            {
-                "field": name,
-                "headerName": name,
-                "flex": {"name": 3, "group": 1.4}.get(name, 1),
-                "minWidth": 40 + 7 * len(name),
-            }
-            | _editor_for(reader.target_type.model_fields[name])
-            for name in reader.columns
-        ),
-    ]
+    number = {"headerName": "Row", "valueGetter": {"function": "params.node.rowIndex + 1"}}
+    columns: list[Any] = [{**number, "editable": False, "maxWidth": 60}]
+    columns += [_column(name, reader.target_type.model_fields[name]) for name in reader.columns]
     grid = dag.AgGrid(
         id="target-grid",
         columnDefs=columns,
@@ -158,16 +146,9 @@ def _dialog(study: Study) -> dmc.Modal:
         html.Div(id="targets-preview", role="status"),
         html.Div(dmc.Button("Use these targets", id="use-targets")),
     ]
-    close: Any = {"aria-label": "Close"}
-    return dmc.Modal(
-        html.Div(parts, className="stack tight"),
-        id="targets-dialog",
-        title="Targets",
-        size=1150,
-        closeButtonProps=close,
-        closeOnEscape=False,
-        closeOnClickOutside=False,
-    )
+    body = html.Div(parts, className="stack tight")
+    stays_open = {"closeOnEscape": False, "closeOnClickOutside": False}
+    return dialog("Targets", "targets-dialog", body, size=1150, **stays_open)
 
 
 def read_upload(file: Upload, reader: TargetReader) -> dict[str, Any]:
@@ -193,9 +174,7 @@ def _checked(rows: Rows, reference: dict[str, Any]) -> Study:
             problems |= error.within(f"Row {number}").problems
     if not 0 < len(targets) <= MAX_TARGETS:
         raise InputError(problems or {"Targets": f"there must be from 1 to {MAX_TARGETS}"})
-    places = {
-        f"targets.{target.key}": f"Row {number}, {target.key}" for number, target in targets.items()
-    }
+    places = {f"targets.{t.key}": f"Row {number}, {t.key}" for number, t in targets.items()}
     study = Study(model=reference.get("name", {"tables": []}), targets=list(targets.values()))
     found = model.target_problems(study)
     if problems := problems | {places.get(place, "Targets"): text for place, text in found.items()}:
@@ -270,8 +249,9 @@ def register(app: Dash, service: RunService) -> None:
             return html.P(_grouping(_checked(rows, model)), className="grouping")
         except InputError as error:
             lines = str(error).splitlines()
-            more = [f"… and {len(lines) - _MAX_PROBLEMS} more"] * (len(lines) > _MAX_PROBLEMS)
-            return html.P("\n".join(lines[:_MAX_PROBLEMS] + more), className="error lines")
+            if (more := len(lines) - _MAX_PROBLEMS) > 0:
+                lines[_MAX_PROBLEMS:] = [f"… and {more} more"]
+            return html.P("\n".join(lines), className="error lines")
 
     @app.callback(
         Output(each("kept", "targets"), "data"),

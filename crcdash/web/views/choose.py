@@ -1,5 +1,6 @@
 """From many sets to one: the knee, the best for each target, a weighted sum, and pinned sets."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,14 @@ from crcdash.reporting.figures.front import FrontView
 from crcdash.reporting.figures.style import on_webgl
 from crcdash.reporting.tables import set_columns, sets_table
 from crcdash.web.address import Address
-from crcdash.web.page import Content, Event, Page, PageContext
-from crcdash.web.selecting import region_text
-from crcdash.web.views.front import axis_scale, chosen_axes, measure_switch
+from crcdash.web.page import Content, Event, Page, PageContext, clicked_id
+from crcdash.web.views.front import front_view, measure_switch, region_of
 from crcdash.web.views.set_details import pin
 from crcdash.web.widgets import card, download, graph, muted, slider, slot, table
 from crcdash.wording import counted
 
 _DECADES = 2
-_MAX_PINS = 8
+_MAX_PINS = 8  # a judgement of how many columns fit side by side
 
 
 def _choices(context: PageContext) -> dict[str, int]:
@@ -37,34 +37,22 @@ def chosen_sets(context: PageContext) -> pd.DataFrame:
 
 def pinned_sets(context: PageContext) -> pd.DataFrame:
     known = context.run.explorable.index
-    return context.run.sets.loc[
-        [id for id in context.address.whole_numbers("pins") if id in known][-_MAX_PINS:]
-    ]
+    pins = [id for id in context.address.whole_numbers("pins") if id in known]
+    return context.run.sets.loc[pins[-_MAX_PINS:]]
 
 
 def _layout(context: PageContext) -> list[Any]:
+    scale = {"min": -_DECADES, "max": _DECADES, "step": 0.1, "size": "sm", "marks": [{"value": 0}]}
     weights = []
     for index, objective in enumerate(context.run.objectives):
-        scale = {
-            "min": -_DECADES,
-            "max": _DECADES,
-            "step": 0.1,
-            "size": "sm",
-            "marks": [{"value": 0}],
-        }
-        control = slider(
-            f"Weight on {objective.label}", context.address, f"weight{index}", 0, **scale
-        )
+        label = f"Weight on {objective.label}"
+        control = slider(label, context.address, f"weight{index}", 0, **scale)
         control.label = {"function": "powerOfTen"}
         weights.append(html.Div([html.Span(), objective.label, control], className="knob"))
-    choices = card(
-        "Candidates",
-        slot("choices"),
-        beside=slot("choices-csv"),
-        about="Among the selected sets, by their simulated values. The knee needs no weights."
-        + " A verified fit meets every target, and so needs no compromise at all."
-        * bool(len(context.run.fits)),
-    )
+    about = "Among the selected sets, by their simulated values. The knee needs no weights."
+    if len(context.run.fits):
+        about += " A verified fit meets every target, and so needs no compromise at all."
+    choices = card("Candidates", slot("choices"), beside=slot("choices-csv"), about=about)
     weighing = card(
         "Your weights",
         *weights,
@@ -85,19 +73,12 @@ def _layout(context: PageContext) -> list[Any]:
 
 
 def _view(context: PageContext, marks: dict[str, int]) -> FrontView:
-    return FrontView(
-        context.selected,
-        context.measure,
-        ("simulated",),
-        axis_scale(context) == "log",
-        marks=marks,
-        chosen=chosen_axes(context),
-    )
+    return replace(front_view(context), kinds=("simulated",), marks=marks)
 
 
 def _content(context: PageContext) -> Content:
     run, choices = context.run, _choices(context)
-    content = {
+    content: Content = {
         "projections": on_webgl(_view(context, choices).projections()),
         "measure": measure_switch(context),
         "pins": _pins(context),
@@ -106,17 +87,14 @@ def _content(context: PageContext) -> Content:
     }
     if not choices:
         return content | {"choices": muted("No simulated set is selected."), "reach": None}
-    listed, shown = (
-        sets_table(run, run.sets.loc[list(choices.values())], ("simulated",)),
-        1 + len(set_columns(run, ("simulated",))) - len(run.free_parameters),
-    )
+    listed = sets_table(run, run.sets.loc[list(choices.values())], ("simulated",))
+    shown = 1 + len(set_columns(run, ("simulated",))) - len(run.free_parameters)
     rows = [
         [rule, *row[:shown], pin(context, id)]
         for (rule, id), row in zip(choices.items(), listed.rows, strict=True)
     ]
-    winners, undominated = reach_of_weights(
-        context.selected.simulated_objectives(context.measure).to_numpy()
-    )
+    objectives = context.selected.simulated_objectives(context.measure)
+    winners, undominated = reach_of_weights(objectives.to_numpy())
     reach = (
         f"Nothing dominates {counted(undominated, 'set')}. In 300 random tries, weights from "
         f"0.01× to 100× led to {winners:,} of them."
@@ -145,13 +123,9 @@ def _pins(context: PageContext) -> Any:
 
 def _react(context: PageContext, event: Event) -> Address | None:
     if event["kind"] == "region":
-        view = _view(context, {})
-        return context.selecting(
-            region=region_text(event, view.planes(event["panel"]), view.is_log_log)
-        )
-    return (
-        context.address.toggled("pins", int(event["id"])) if event.get("id") is not None else None
-    )
+        return context.selecting(region=region_of(event, _view(context, {})))
+    set_id = clicked_id(event)
+    return None if set_id is None else context.address.toggled("pins", set_id)
 
 
 VIEW = Page(_layout, _content, _react)

@@ -14,9 +14,9 @@ def _layout(context: PageContext) -> list[Any]:
     run, verdict = context.run, verdict_of(context.run)
     found = findings([*verdict.findings, *verdict.cautions])
     spread = graph("fit-spread", "Simulated values against each target")
-    batch = (
-        download("Next batch", context.address, "next_batch.csv") if len(run.next_batch) else None
-    )
+    batch = None
+    if len(run.next_batch):
+        batch = download("Next batch", context.address, "next_batch.csv")
     if len(run.fits):
         gap = run.model.min_difference
         about = f"Every value is simulated. Any two fits differ by more than {gap}."
@@ -25,13 +25,10 @@ def _layout(context: PageContext) -> list[Any]:
             card("The sets", slot("sets", "stack"), about=about),
         ]
     if run.compromises.empty:
+        about = "None of these sets has been simulated."
         return [
             card(verdict.headline, found, about=verdict.method, beside=batch),
-            card(
-                "What the surrogates predict for the front",
-                spread,
-                about="None of these sets has been simulated.",
-            ),
+            card("What the surrogates predict for the front", spread, about=about),
         ]
     listed = sets_table(run, run.compromises, ("simulated",))
     return [
@@ -49,12 +46,12 @@ def _layout(context: PageContext) -> list[Any]:
 
 
 def _content(context: PageContext) -> Content:
-    content = {"fit-spread": fits.fit_spread(context.selected)}
+    content: Content = {"fit-spread": fits.fit_spread(context.selected)}
     if len(context.run.fits):
-        return content | {"sets": paged_sets(context, ("simulated",))}
-    return content | (
-        {"compromises": fits.compromises(context.run)} if len(context.run.compromises) else {}
-    )
+        content["sets"] = paged_sets(context, ("simulated",))
+    elif len(context.run.compromises):
+        content["compromises"] = fits.compromises(context.run)
+    return content
 
 
 VIEW = Page(_layout, _content)

@@ -1,5 +1,6 @@
 """The Pareto front: in 3-D, in projection, and as a table."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from crcdash.reporting.figures.front import MAX_DRAWN, FrontView, axis_choices, 
 from crcdash.reporting.figures.style import on_webgl
 from crcdash.reporting.verdict import headline_of
 from crcdash.web.address import Address
-from crcdash.web.page import Content, Event, Page, PageContext
+from crcdash.web.page import Content, Drag, Event, Page, PageContext, clicked_id
 from crcdash.web.selecting import region_text
 from crcdash.web.views.set_details import set_details
 from crcdash.web.views.sets_table import paged_sets
@@ -28,17 +29,17 @@ def _layout(context: PageContext) -> list[Any]:
     options = {str(i): label for i, label in enumerate(axis_choices(context.run).values())}
     axes = [
         select(axis, context.address, axis.lower(), options, str(i), w=190)
-        for i, axis in enumerate("XYZ" * (len(options) > 3))
+        for i, axis in enumerate("XYZ" if len(options) > 3 else "")
     ]
     count = len(context.run.objectives)
+    label = "The Pareto front in three dimensions" if count > 2 else "The Pareto front"
+    about = "Drag a box, or take the lasso from the plot's toolbar, to select sets in every view."
+    if count > 1:
+        about += " The frontier joins the best front points."
     plot = [
         slot("front-options", "row controls"),
         html.Div(axes, className="row controls") if axes else None,
-        graph(
-            "front",
-            "The Pareto front" + " in three dimensions" * (count > 2),
-            "max(380px, 100vh - 350px)",
-        ),
+        graph("front", label, "max(380px, 100vh - 350px)"),
         html.P(_reading(context.run), className="muted", id="front-reading"),
     ]
     side = html.Div([slot("gap", "card"), slot("set-details", "card")], className="stack")
@@ -47,8 +48,7 @@ def _layout(context: PageContext) -> list[Any]:
         card(
             "Two objectives at a time" if count > 1 else "Misfit against each parameter",
             graph("projections", "Projections of the front"),
-            about="Drag a box, or take the lasso from the plot's toolbar, to select sets in every "
-            "view." + " The frontier joins the best front points." * (count > 1),
+            about=about,
             beside=slot("thinning", "muted"),
         ),
         card(
@@ -75,20 +75,28 @@ def _reading(run: Run) -> list[Any]:
             " These targets can all be met at once, so what is drawn is the search's remaining "
             "error."
         )
-    return [meaning + " The search used NSGA-III." * (len(run.objectives) > MAX_FOR_CROWDING)]
+    if len(run.objectives) > MAX_FOR_CROWDING:
+        meaning += " The search used NSGA-III."
+    return [meaning]
 
 
-def chosen_axes(context: PageContext) -> tuple[int, ...]:
+def front_view(context: PageContext) -> FrontView:
+    """The selected sets, on the axes and the scale that the address asks for."""
     most = max(len(axis_choices(context.run)) - 1, 2)
-    return tuple(int(context.address.number(axis, i, 0, most)) for i, axis in enumerate("xyz"))
+    axes = tuple(int(context.address.number(axis, i, 0, most)) for i, axis in enumerate("xyz"))
+    return FrontView(context.selected, context.measure, log=_scale(context) == "log", chosen=axes)
 
 
-def axis_scale(context: PageContext) -> str:
+def region_of(event: Drag, view: FrontView) -> str:
+    """For the address, a region that was drawn on one of the view's projections."""
+    return region_text(event["xs"], event["ys"], view.planes(event["panel"]), view.is_log_log)
+
+
+def _scale(context: PageContext) -> str:
     """A real trade-off is a surface on linear axes; a front that shrinks to a point needs logs."""
     diagnosis = context.run.verification.diagnosis
-    return context.address.choice(
-        "scale", _SCALES, "linear" if diagnosis and diagnosis.conflicts else "log"
-    )
+    usual = "linear" if diagnosis and diagnosis.conflicts else "log"
+    return context.address.choice("scale", _SCALES, usual)
 
 
 def measure_switch(context: PageContext) -> Any:
@@ -99,9 +107,9 @@ def measure_switch(context: PageContext) -> Any:
 def _focus(context: PageContext) -> int | None:
     """The set that was clicked, or else the best selected front point."""
     run, sets = context.run, context.selected.sets
-    for asked in context.address.whole_numbers("set")[:1]:
-        if asked in run.explorable.index:
-            return asked
+    asked = context.address.whole_numbers("set")
+    if asked and asked[0] in run.explorable.index:
+        return asked[0]
     misses = run.worst_errors(sets)
     order = np.lexsort((misses, (sets["source"] != "front").to_numpy()))
     return int(sets.index[order[0]]) if len(sets) else None
@@ -109,14 +117,7 @@ def _focus(context: PageContext) -> int | None:
 
 def _view(context: PageContext) -> FrontView:
     kinds = kinds_of(context.address.choice("values", _VALUES))
-    return FrontView(
-        context.selected,
-        context.measure,
-        kinds,
-        axis_scale(context) == "log",
-        _focus(context),
-        chosen=chosen_axes(context),
-    )
+    return replace(front_view(context), kinds=kinds, focus=_focus(context))
 
 
 def _gap(context: PageContext) -> list[Any]:
@@ -128,11 +129,8 @@ def _gap(context: PageContext) -> list[Any]:
         ["Worst miss, median point", *(percent(c.median_worst_miss) for c in both)],
         ["Worst miss, best point", *(percent(c.best_worst_miss) for c in both)],
     ]
-    how = (
-        "Simulated exactly."
-        if run.verification.engine == "exact"
-        else f"{both[1].sets:,} were simulated."
-    )
+    engine = run.verification.engine
+    how = "Simulated exactly." if engine == "exact" else f"{both[1].sets:,} were simulated."
     outcome = link(headline_of(run).lower(), context.address.changed(view="fits"))
     return [
         html.Header([html.H2("Does the front hold?"), muted(counted(len(front), "point"))]),
@@ -141,13 +139,7 @@ def _gap(context: PageContext) -> list[Any]:
             ["Of the front", "Predicted", "Simulated"],
             ([n, p, html.B(s)] for n, p, s in rows),
         ),
-        muted(
-            [
-                how,
-                " So far: " if run.verification.engine == "tables" else " After correction: ",
-                outcome,
-            ]
-        ),
+        muted([how, " So far: " if engine == "tables" else " After correction: ", outcome]),
     ]
 
 
@@ -155,34 +147,29 @@ def _content(context: PageContext) -> Content:
     view, address = _view(context), context.address
     options = [
         switch("Show", address, "values", _VALUES, address.choice("values", _VALUES)),
-        switch("Axes", address, "scale", _SCALES, axis_scale(context)),
+        switch("Axes", address, "scale", _SCALES, _scale(context)),
         measure_switch(context),
     ]
+    thinning = f"Thinned to {MAX_DRAWN} sets of each colour. Frontiers and tables use them all."
+    details = (
+        muted("No set is selected.") if view.focus is None else set_details(context, view.focus)
+    )
     return {
         "front-options": options,
         "front": view.in_space(),
         "projections": on_webgl(view.projections()),
-        "thinning": f"Thinned to {MAX_DRAWN} sets of each colour. Frontiers and tables use them "
-        "all."
-        if view.is_thinned
-        else "",
+        "thinning": thinning if view.is_thinned else "",
         "gap": _gap(context),
-        "set-details": muted("No set is selected.")
-        if view.focus is None
-        else set_details(context, view.focus),
+        "set-details": details,
         "sets": paged_sets(context),
     }
 
 
 def _react(context: PageContext, event: Event) -> Address | None:
     if event["kind"] == "region" and event["figure"] == "projections":
-        view = _view(context)
-        return context.selecting(
-            region=region_text(event, view.planes(event["panel"]), view.is_log_log),
-            set="",
-            first="",
-        )
-    return context.address.changed(set=int(event["id"])) if event.get("id") is not None else None
+        return context.selecting(region=region_of(event, _view(context)), set="", first="")
+    set_id = clicked_id(event)
+    return None if set_id is None else context.address.changed(set=set_id)
 
 
 VIEW = Page(_layout, _content, _react)

@@ -21,9 +21,8 @@ def _defaults(context: PageContext) -> dict[str, str]:
 
 def chosen_pair(context: PageContext, usual: Sequence[Parameter] = ()) -> list[Parameter]:
     free = {parameter.name: parameter for parameter in context.run.free_parameters}
-    defaults = _defaults(context) | {
-        axis: p.name for axis, p in zip(("across", "up"), usual, strict=False)
-    }
+    defaults = _defaults(context)
+    defaults |= {axis: p.name for axis, p in zip(defaults, usual, strict=False)}
     return [free[context.address.choice(axis, free, default)] for axis, default in defaults.items()]
 
 
@@ -63,12 +62,11 @@ def _content(context: PageContext) -> Content:
 def _react(context: PageContext, event: Event) -> Address | None:
     if event["kind"] == "region":
         across, up = chosen_pair(context)
-        return context.selecting(
-            region=region_text(event, ((across.name, up.name),), log=across.log and up.log)
-        )
+        planes, log = ((across.name, up.name),), across.log and up.log
+        return context.selecting(region=region_text(event["xs"], event["ys"], planes, log))
     if event["figure"] != "correlations":
         return None
-    names = {plain(parameter.symbol): parameter.name for parameter in context.run.parameters}
+    names: dict[object, str] = {plain(p.symbol): p.name for p in context.run.parameters}
     return context.address.changed(across=names.get(event["x"], ""), up=names.get(event["y"], ""))
 
 

@@ -15,7 +15,7 @@ from crcdash.web.address import Address
 from crcdash.web.page import Content, Event, Page, PageContext
 from crcdash.web.run_service import RunService
 from crcdash.web.selecting import ranges_text
-from crcdash.web.widgets import aria, card, graph, slot
+from crcdash.web.widgets import aria, card, graph, option_list, slot, small_button
 
 
 def _layout(context: PageContext) -> list[Any]:
@@ -23,7 +23,7 @@ def _layout(context: PageContext) -> list[Any]:
     typed = [
         dmc.Select(
             id="range-axis",
-            data=[{"value": axis.column, "label": axis.label} for axis in axes],
+            data=option_list({axis.column: axis.label for axis in axes}),
             value=axes[0].column,
             allowDeselect=False,
             size="xs",
@@ -36,7 +36,7 @@ def _layout(context: PageContext) -> list[Any]:
             )
             for end in ("from", "to")
         ),
-        dmc.Button("Select range", id="range-apply", variant="default", size="xs"),
+        small_button("Select range", "range-apply"),
     ]
     return [
         card(
@@ -104,6 +104,5 @@ def register(app: Dash, service: RunService) -> None:
             ends = parse_number(low or ""), parse_number(high or "")
         except ValueError as error:
             return no_update, f"An end of the range: {error}."
-        return _with_range(
-            PageContext(service, Address.parse(search)), Range(column, *ends)
-        ).search, None
+        context = PageContext(service, Address.parse(search))
+        return _with_range(context, Range(column, *ends)).search, None

@@ -36,6 +36,10 @@ def layout(context: PageContext) -> html.Section:
         "A posterior needs to know how uncertain each target is, and that cannot be guessed. Give "
         "each in the target's own units."
     )
+    priors = "uniform within the bounds; for others, reuse the settings and upload a table of them"
+    if run.study.priors:
+        priors = "the study's"
+    how = "This starts a new run, on the cached simulations and surrogates."
     return card(
         "No posterior yet",
         html.P(DIFFERENCE),
@@ -43,15 +47,7 @@ def layout(context: PageContext) -> html.Section:
         html.Div(fields, className="field-grid"),
         html.P(id="posterior-error", className="error lines", role="alert"),
         html.Div(dmc.Button("Draw the posterior", id="draw-posterior")),
-        muted(
-            "This starts a new run, on the cached simulations and surrogates. Its priors are "
-            + (
-                "the study's."
-                if run.study.priors
-                else "uniform within the bounds; for others, reuse the settings and "
-                "upload a table of them."
-            )
-        ),
+        muted(f"{how} Its priors are {priors}."),
     )
 
 
@@ -78,16 +74,13 @@ def register(app: Dash, service: RunService) -> None:
     def start(clicks: int | None, ids: list[dict], typed: list[str | None], shown: dict) -> Any:
         if not clicks:
             return no_update
-        study, errors = (
-            service.store.study(shown["run"]),
-            {id["name"]: text for id, text in zip(ids, typed, strict=True)},
-        )
+        study = service.store.study(shown["run"])
+        errors = {id["name"]: text for id, text in zip(ids, typed, strict=True)}
         try:
             targets = [
                 _with_error(t, errors[t.key]) if t.key in errors else t for t in study.targets or ()
             ]
-            return address_of(
-                run=service.start(study.changed(targets=targets, posterior=True)), view="posterior"
-            ).search, None
+            run_id = service.start(study.changed(targets=targets, posterior=True))
+            return address_of(run=run_id, view="posterior").search, None
         except InputError as error:
             return no_update, str(error)

@@ -28,6 +28,8 @@ def _layout(context: PageContext) -> list[Any]:
         ]
         for row in run.replications.itertuples()
     ]
+    headers = ["Search", "Generations", "Hypervolume", "Spread", "Front points"]
+    csv = download("CSV", context.address, "replications.csv")
     return [
         card(
             "Convergence",
@@ -39,15 +41,7 @@ def _layout(context: PageContext) -> list[Any]:
             beside=download("CSV", context.address, "convergence.csv"),
         ),
         *([_comparison(context)] if len(run.comparison) else []),
-        card(
-            "Replications",
-            table(
-                "Replications",
-                ["Search", "Generations", "Hypervolume", "Spread", "Front points"],
-                rows,
-            ),
-            beside=download("CSV", context.address, "replications.csv"),
-        ),
+        card("Replications", table("Replications", headers, rows), beside=csv),
     ]
 
 
@@ -96,19 +90,15 @@ def _comparison_in_words(run: Run) -> str:
         f", and replications of one criterion {overall['within']:.2f} apart. Permuting whole "
         f"replications gives p = {overall['permutation_p']:.2g}"
     )
-    if smallest_p(each) > 0.05:
-        return (
-            f"{words}, but {each} replications each cannot give less than {smallest_p(each):.2g}."
-        )
+    if (least := smallest_p(each)) > 0.05:
+        return f"{words}, but {each} replications each cannot give less than {least:.2g}."
     differ = overall["permutation_p"] <= 0.05
     return f"{words}: {'more than' if differ else 'no more than'} chance explains."
 
 
 def _content(context: PageContext) -> Content:
-    return {
-        "convergence": convergence(context.run),
-        "criteria-distances": criteria_distances(context.run),
-    }
+    run = context.run
+    return {"convergence": convergence(run), "criteria-distances": criteria_distances(run)}
 
 
 VIEW = Page(_layout, _content)

@@ -22,24 +22,15 @@ def layout(context: PageContext) -> html.Section:
 def content(context: PageContext) -> Content:
     address, selected, run = context.address, context.selected, context.run
     criteria: dict[str, str] = {c: CRITERION_LABELS[c] for c in run.study.criteria}
+    pools = pools_of(run) if len(pools_of(run)) > 2 else {}
+    criteria = {"": "All"} | criteria if len(criteria) > 1 else {}
     filters = [
-        switch(
-            "Sets", address, "sets", pools_of(run) if len(pools_of(run)) > 2 else {}, selected.pool
-        ),
-        switch(
-            "Criterion",
-            address,
-            "criterion",
-            {"": "All"} | criteria if len(criteria) > 1 else {},
-            selected.selection.criterion,
-        ),
+        switch("Sets", address, "sets", pools, selected.pool),
+        switch("Criterion", address, "criterion", criteria, selected.selection.criterion),
     ]
     words = html.Span(selected.in_words, className="count", role="status")
-    clear = (
-        link("Clear", address.changed(**dict.fromkeys(RULES, "")))
-        if any(address[rule] for rule in RULES)
-        else None
-    )
+    cleared = address.changed(**dict.fromkeys(RULES, ""))
+    clear = link("Clear", cleared) if any(address[rule] for rule in RULES) else None
     return {
         "filters": filters,
         "selection": [words, *_chips(context), clear, download("CSV", address, "selection.csv")],
@@ -48,24 +39,18 @@ def content(context: PageContext) -> Content:
 
 def _chips(context: PageContext) -> list[Any]:
     """Each rule that has no control of its own, as a link that removes it."""
-    selection, symbols = (
-        context.selected.selection,
-        {p.name: p.symbol for p in context.run.parameters},
-    )
-    rules = [
-        (
-            f"{symbols.get(r.column, r.column)} {r.low:.3g} to {r.high:.3g}",
-            {"ranges": ranges_text(o for o in selection.ranges if o != r)},
-        )
-        for r in selection.ranges
-    ]
+    selection, chips = context.selected.selection, []
+    symbols = {p.name: p.symbol for p in context.run.parameters}
+
+    def add(text: str, **without: str) -> None:
+        address = context.address.changed(**without)
+        chips.append(link(f"{text} ×", address, "chip", **aria(label=f"Remove {text}")))
+
+    for r in selection.ranges:
+        others = ranges_text(other for other in selection.ranges if other != r)
+        add(f"{symbols.get(r.column, r.column)} {r.low:.3g} to {r.high:.3g}", ranges=others)
     if selection.region:
-        rules.append(("Drawn region", {"region": ""}))
+        add("Drawn region", region="")
     if selection.ids:
-        rules.append((f"{len(selection.ids)} ticked", {"ids": ""}))
-    return [
-        link(
-            f"{text} ×", context.address.changed(**without), "chip", **aria(label=f"Remove {text}")
-        )
-        for text, without in rules
-    ]
+        add(f"{len(selection.ids)} ticked", ids="")
+    return chips

@@ -85,7 +85,7 @@ def _content(context: PageContext) -> Content:
     )
     moved = int(address.number("moved", strongest, 0, len(run.free_parameters) - 1))
     pairs = uncertainty_tables.pairs_table(run)
-    content = {
+    content: Content = {
         "order": switch("Index", address, "order", ORDERS, order),
         "sobol": sensitivity_map(run, order),
         "effect": effect_curve(run, moved, output),
@@ -107,8 +107,9 @@ def _content(context: PageContext) -> Content:
 
 
 def _react(context: PageContext, event: Event) -> Address | None:
-    is_cell = event["figure"] == "sobol" and event["kind"] == "click"
-    return context.address.changed(moved=int(event["y"]), of=int(event["x"])) if is_cell else None
+    if event["kind"] != "click" or event["figure"] != "sobol":
+        return None
+    return context.address.changed(moved=int(event["y"]), of=int(event["x"]))
 
 
 VIEW = Page(_layout, _content, _react)

@@ -7,6 +7,7 @@ from dash import html
 from crcdash.analysis.errors import relative_errors
 from crcdash.calibration.run import VALUES, Run
 from crcdash.study.criteria import CRITERION_LABELS
+from crcdash.study.parameters import Parameter
 from crcdash.web.page import PageContext
 from crcdash.web.widgets import aria, link, table
 from crcdash.wording import percent, significant
@@ -14,9 +15,8 @@ from crcdash.wording import percent, significant
 
 def pin(context: PageContext, set_id: int) -> html.A:
     label = "Unpin" if set_id in context.address.whole_numbers("pins") else "Pin"
-    return link(
-        label, context.address.toggled("pins", set_id), **aria(label=f"{label} set {set_id}")
-    )
+    toggled = context.address.toggled("pins", set_id)
+    return link(label, toggled, **aria(label=f"{label} set {set_id}"))
 
 
 def origin_of(run: Run, source: str, criterion: str, replication: int) -> str:
@@ -42,39 +42,22 @@ def set_details(context: PageContext, set_id: int) -> list[Any]:
     ]
     row, (unit, *others) = chosen.iloc[0], {output.unit for output in run.outputs}
     has_symbols = all(parameter.symbol != parameter.name for parameter in run.parameters)
-    parameters = [
-        html.Div(
-            [html.Dt(parameter.symbol), html.Dd(significant(row[parameter.name]))],
-            title=f"{parameter.label} ({parameter.name}): "
-            f"{row[parameter.name] / parameter.default:.2f}× the default"
-            if parameter.has_default
-            else parameter.name,
-        )
-        for parameter in (run.parameters if has_symbols else run.free_parameters)
-    ]
+    shown = run.parameters if has_symbols else run.free_parameters
+    parameters = [_parameter_value(parameter, row[parameter.name]) for parameter in shown]
     origin = origin_of(run, row["source"], row["criterion"], row["replication"])
+    beside = html.Span([origin, " · ", pin(context, set_id)], className="muted")
+    first = f"In {unit}" if unit and not others else "Output"
+    headers = [first, "Target", "Predicted", "Simulated", "Miss"]
+    look = "parameter-values" if has_symbols else "parameter-values named"
     return [
-        html.Header(
-            [
-                html.H2(f"Set {set_id}"),
-                html.Span([origin, " · ", pin(context, set_id)], className="muted"),
-            ]
-        ),
-        html.Div(
-            className="limited",
-            children=table(
-                "Fit to each target",
-                [
-                    f"In {unit}" if unit and not others else "Output",
-                    "Target",
-                    "Predicted",
-                    "Simulated",
-                    "Miss",
-                ],
-                fit,
-            ),
-        ),
-        html.Dl(
-            parameters, className="parameter-values" if has_symbols else "parameter-values named"
-        ),
+        html.Header([html.H2(f"Set {set_id}"), beside]),
+        html.Div(table("Fit to each target", headers, fit), className="limited"),
+        html.Dl(parameters, className=look),
     ]
+
+
+def _parameter_value(parameter: Parameter, value: float) -> html.Div:
+    title = parameter.name
+    if parameter.has_default:
+        title = f"{parameter.label} ({title}): {value / parameter.default:.2f}× the default"
+    return html.Div([html.Dt(parameter.symbol), html.Dd(significant(value))], title=title)

@@ -10,16 +10,10 @@ from crcdash.web.widgets import card, cautions, download, table
 
 def _layout(context: PageContext) -> list[Any]:
     listed = targets_table(context.run)
-    return [
-        card(
-            "Targets and their limits",
-            cautions(context.run),
-            table("Targets", listed.headers, listed.rows),
-            about="An objective is the sum of its targets' misfits. "
-            + limits_explained(context.run),
-            beside=download("CSV", context.address, "targets.csv"),
-        )
-    ]
+    parts = cautions(context.run), table("Targets", listed.headers, listed.rows)
+    about = f"An objective is the sum of its targets' misfits. {limits_explained(context.run)}"
+    csv = download("CSV", context.address, "targets.csv")
+    return [card("Targets and their limits", *parts, about=about, beside=csv)]
 
 
 VIEW = Page(_layout)
