@@ -74,7 +74,6 @@ class Grid:
 
     def line_at(self, axis: str, value: float, line: Spec) -> None:
         """A line across the panel, at a value of its "x" or "y" axis."""
-
         ends = {"x0": 0, "x1": 1, "y0": 0, "y1": 1}
         at = {f"{axis}ref": f"{axis}{self._suffix}", f"{axis}0": value, f"{axis}1": value}
         self._layout["shapes"].append({"type": "line", "line": line} | self._in_panel | ends | at)

@@ -17,7 +17,6 @@ def text(kind: str, name: str, value: object, **look: Any) -> dmc.TextInput:
 
 
 def choice(name: str, label: str, options: Mapping[Any, str], value: str) -> html.Div:
-
     control = dmc.SegmentedControl(
         id={"type": "choice", "name": name},
         data=option_list(options),
