@@ -15,6 +15,7 @@ from crcdash.compute.progress import Progress
 from crcdash.compute.workers import thread_workers
 from crcdash.reporting.report import report_html
 from crcdash.service import store as store_module
+from crcdash.service.archive import import_run
 from crcdash.service.coordinator import Coordinator
 from crcdash.service.store import RunStore
 from tests.studies import small_study
@@ -108,6 +109,17 @@ def test_a_run_stored_in_format_2_opens_whole():
     predicted = run.surrogates.predict(draws[run.parameter_names].to_numpy())
     np.testing.assert_allclose(predicted, run.values(draws, "predicted"), rtol=1e-5)
     assert "300 equally weighted draws" in report_html(run)
+
+
+def test_a_users_model_stored_in_format_2_drops_the_bundled_models_settings(store, tmp_path):
+    with Path(__file__).with_name("format-2-own-model.npz").open("rb") as archive:
+        assert json.loads(np.load(archive)["about"].item())["study"]["settings"]["cohort"]
+        run = crcdash.load_run(import_run(store, archive))
+    assert (run.study.model.function, len(run.posterior)) == ("line.py:simulate", 300)
+    assert run.posterior.mean().tolist() == pytest.approx([1.2, 0.8], abs=0.03)
+    run.save(tmp_path / "out")
+    assert "cohort" not in (tmp_path / "out" / "study.toml").read_text()
+    assert Study.from_toml(tmp_path / "out" / "study.toml").bounds == run.study.bounds
 
 
 def test_a_run_stored_in_format_1_opens_whole():
