@@ -200,13 +200,13 @@ def test_a_run_that_keeps_killing_its_server_is_given_up(store, monkeypatch):
     assert "short of memory" in store.entry(run_id).error
 
 
-def test_a_damaged_ledger_is_set_aside(tmp_path):
+def test_a_damaged_simulation_cache_is_set_aside(tmp_path):
     cache, keys = SimulationCache(tmp_path), [str(n) for n in range(2_000)]
-    cache.record("book", dict.fromkeys(keys, Outcome({"y": 1.0})))
-    assert len(cache.outcomes("book", keys)) == len(keys)
+    cache.record("version", dict.fromkeys(keys, Outcome({"y": 1.0})))
+    assert len(cache.outcomes("version", keys)) == len(keys)
     whole = (tmp_path / CACHE_FILE).read_bytes()
     (tmp_path / CACHE_FILE).write_bytes(whole[:8192].ljust(len(whole), b"\0"))
-    assert cache.outcomes("book", keys) == {}
+    assert cache.outcomes("version", keys) == {}
     assert (tmp_path / "simulations.damaged").exists()
 
 

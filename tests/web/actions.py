@@ -2,6 +2,9 @@ import re
 
 from playwright.sync_api import expect
 
+from crcdash.service.store import RunStore
+from tests.team.instance import wait_until
+
 
 def type_in(page, label, text):
     field = page.get_by_label(label, exact=True)
@@ -25,6 +28,17 @@ def go(page, search):
     page.evaluate(
         "(search) => dash_clientside.set_props('address', { data: search })", f"?{search}"
     )
+
+
+def wait_for_run(page, home):
+    """Wait on another page, since drawing the live front with no GPU starves the workers."""
+    id, search, store = run_id(page), page.url.partition("?")[2], RunStore(home)
+    go(page, "page=runs")
+    expect(page.locator("#runs table")).to_be_visible()
+    wait_until(lambda: not store.entry(id).is_active)
+    go(page, search)
+    expect(page.locator(".tabs")).to_be_visible()
+    return id
 
 
 def tab(page, name):

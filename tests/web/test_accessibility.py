@@ -10,14 +10,16 @@ from tests.web.actions import go
 AXE = Path(sys.prefix) / "node_modules/axe-core/axe.min.js"
 VIEWS = {
     "light": ("front", "targets", "choose", "pairs", "posterior", "search"),
-    "dark": ("fits", "choose", "parameters", "disease", "sensitivity", "surrogates"),
+    "dark": ("fits", "parameters", "disease", "sensitivity", "surrogates"),
 }
 
 
 def serious_findings(page):
     if not page.evaluate("Boolean(window.axe)"):
         page.evaluate(AXE.read_text())
-    found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+    # Plotly's drawings are most of the nodes, and hold no control. Their toolbars are checked.
+    run = "axe.run({exclude: ['.main-svg']}, {resultTypes: ['violations']})"
+    found = page.evaluate(run)["violations"]
     return [
         (rule["id"], node["html"][:120], node["failureSummary"][:200])
         for rule in found

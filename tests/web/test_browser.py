@@ -1,4 +1,5 @@
 import re
+from contextlib import ExitStack, contextmanager
 
 import psutil
 import pytest
@@ -14,8 +15,17 @@ from tests.web.actions import go, run_id, tab, traces, type_in
 from tests.web.server import Server
 
 
+@contextmanager
+def workers_paused(server):
+    with ExitStack() as stack:
+        for worker in psutil.Process(server.process.pid).children():
+            worker.suspend()
+            stack.callback(worker.resume)
+        yield
+
+
 def test_the_main_job(page, home):
-    with Server(home) as server:
+    with Server(home, env={"CRCDASH_WORKERS": "1"}) as server:
         page.goto(server.url)
         expect(page.locator("#run-list")).to_contain_text("None yet")
         expect(page.locator("#readiness")).to_contain_text("not cached")
@@ -23,17 +33,21 @@ def test_the_main_job(page, home):
         page.locator("#setup-page").get_by_text("Both", exact=True).click()
         page.get_by_text("More settings").click()
         for label, size in (
-            ("Training sets", "600"),
+            ("Training sets", "200"),
+            ("Test sets", "40"),
+            ("People per set", "4000"),
             ("Population", "200"),
             ("Most generations", "60"),
+            ("Fits wanted", "30"),
         ):
             type_in(page, label, size)
-        expect(page.locator("#preset-sizes")).to_contain_text("600 training sets")
+        expect(page.locator("#preset-sizes")).to_contain_text("200 training sets")
         page.click("#run")
         expect(page.locator("#time-left")).to_contain_text("left", timeout=60_000)
 
-        page.reload()
-        expect(page.locator("#stage")).to_have_text(re.compile("Simulating|Fitting|Searching"))
+        with workers_paused(server):  # or so small a run could end while the page loads
+            page.reload()
+            expect(page.locator("#stage")).to_have_text(re.compile("Simulating|Fitting|Searching"))
         expect(page.locator("#has-preview")).to_be_visible(timeout=120_000)
         expect(page.locator("#front canvas").first).to_be_visible(timeout=120_000)
         run = crcdash.load_run(run_id(page))
@@ -61,7 +75,7 @@ def test_the_main_job(page, home):
         expect(page.locator("#effective-progression")).to_be_visible()
 
         page.get_by_role("link", name="Fits", exact=True).click()
-        expect(page.locator("#page")).to_contain_text("250 verified fits")
+        expect(page.locator("#page")).to_contain_text("30 verified fits")
         page.get_by_role("link", name="Verified fits").click()
         expect(page.locator("#sets tbody th").first).to_contain_text(str(run.fits.index[0]))
         page.get_by_role("link", name="Search", exact=True).click()
@@ -172,10 +186,11 @@ def test_clicking_a_point_or_a_row_shows_that_set(page, server, result):
     expect(page.locator('[data-title*="Share"]')).to_have_count(0)
 
 
-def test_a_missing_or_damaged_run_says_so(page, server, finished_home, monkeypatch):
-    monkeypatch.setenv("CRCDASH_HOME", str(finished_home))
-    damaged = crcdash.calibrate(small_study()).id
-    RunStore().result_path(damaged).write_bytes(b"PK")
+def test_a_missing_or_damaged_run_says_so(page, server, finished_home):
+    store = RunStore(finished_home)
+    store.end(damaged := store.add(small_study(), "me"), "me", "done")
+    store.folder(damaged).mkdir()
+    store.result_path(damaged).write_bytes(b"PK")
     page.goto(f"{server.url}/?run={damaged}")
     expect(page.locator("#page")).to_contain_text("damaged")
     page.goto(f"{server.url}/?run=unknown")

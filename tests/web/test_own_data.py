@@ -1,16 +1,13 @@
 """Users' own targets, models and tables, and posteriors, on the page."""
 
 import io
+import re
 
 import pandas as pd
-import pytest
-import tomli_w
 from playwright.sync_api import expect
 
 from tests import own_models, posteriors
-from tests.studies import OWN
-from tests.web.actions import downloaded, inside, run_id, tab, traces, type_in, upload
-from tests.web.server import Server
+from tests.web.actions import downloaded, inside, tab, traces, type_in, upload, wait_for_run
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -86,28 +83,12 @@ def test_priors_are_shown_as_read_and_never_free_what_is_fixed(page, server):
     expect(page.locator("#parameter-onset_max")).to_contain_text("between 0.02 and 0.022")
 
 
-@pytest.fixture(scope="module")
-def own_server(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("offered")
-    study = {
-        "name": "Signed",
-        "model": {"function": f"{own_models.__file__}:signed"},
-        "bounds": own_models.SIGNED_BOUNDS,
-        "targets": own_models.signed(own_models.SIGNED_TRUTH, 0),
-        "settings": OWN | {"training_sets": 60, "draws": 300},
-    }
-    (folder / "signed.toml").write_text(tomli_w.dumps(study))
-    with Server(folder / "home", arguments=["--study", str(folder / "signed.toml")]) as server:
-        yield server
-
-
-def test_an_offered_model_is_run_and_then_given_a_posterior(page, own_server):
-    page.goto(own_server.url)
+def test_an_offered_model_is_run_and_then_given_a_posterior(page, server, finished_home):
+    page.goto(server.url)
     button(page, "Signed").click()
     expect(page.locator("#readiness")).to_contain_text("At most 600 simulations")
     button(page, "Run").click()
-    first = run_id(page)
-    expect(page.locator(".tabs")).to_be_visible(timeout=90_000)
+    first = wait_for_run(page, finished_home)
     expect(page.locator(".tabs")).not_to_contain_text("Risk factors")
     tab(page, "Failures")
     expect(page.get_by_role("group", name="Reasons")).to_contain_text("the solver did not converge")
@@ -118,24 +99,19 @@ def test_an_offered_model_is_run_and_then_given_a_posterior(page, own_server):
     for name, error in (("tiny", "2e-10"), ("huge", "5e6"), ("plain", "0,5")):
         page.get_by_label(f"Standard error of {name}").fill(error)
     button(page, "Draw the posterior").click()
-    expect(page.get_by_text("300 equally weighted draws")).to_be_visible(timeout=90_000)
-    assert run_id(page) != first
-    assert (
-        len(
-            pd.read_csv(
-                downloaded(page, page.locator(".card").get_by_role("link", name="posterior.csv"))
-            )
-        )
-        == 300
-    )
+    expect(page).not_to_have_url(re.compile(first))
+    wait_for_run(page, finished_home)
+    expect(page.get_by_text("300 equally weighted draws")).to_be_visible()
+    draws = downloaded(page, page.locator(".card").get_by_role("link", name="posterior.csv"))
+    assert len(pd.read_csv(draws)) == 300
 
 
-def test_tables_go_from_a_first_design_to_verified_fits(page, own_server):
+def test_tables_go_from_a_first_design_to_verified_fits(page, server, finished_home):
     def results_of(batch):
         outputs = pd.DataFrame([own_models.linear(row, 0) for row in batch.to_dict("records")])
         return outputs.rename(columns={"y0": HOSTILE}).assign(run=batch["run"]).to_csv(index=False)
 
-    page.goto(own_server.url)
+    page.goto(server.url)
     button(page, "Runs made elsewhere").click()
     page.get_by_text("No runs yet?").click()
     page.get_by_label("A line for each parameter").fill("a -2 2\nb, -2, 2\nc;-2,5;2")
@@ -160,7 +136,8 @@ def test_tables_go_from_a_first_design_to_verified_fits(page, own_server):
     expect(page.locator("#preset-sizes")).to_contain_text("of 40 sets")
     button(page, "Run").click()
 
-    expect(page.locator("#gap")).to_contain_text("nothing is verified yet", timeout=90_000)
+    wait_for_run(page, finished_home)
+    expect(page.locator("#gap")).to_contain_text("nothing is verified yet")
     page.get_by_role("textbox", name="X", exact=True).click()
     page.get_by_role("option", name="y3").click()
     page.wait_for_function(
@@ -181,7 +158,8 @@ def test_tables_go_from_a_first_design_to_verified_fits(page, own_server):
     )
     expect(page.locator("#table-list li")).to_have_count(4)
     button(page, "Run").click()
-    expect(page.locator("#gap")).to_contain_text("7 verified fits", timeout=90_000)
+    wait_for_run(page, finished_home)
+    expect(page.locator("#gap")).to_contain_text("7 verified fits")
 
 
 def test_a_posterior_is_shown_beside_the_pareto_sets_with_its_sensitivity(page, server, drawn):

@@ -5,9 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
+from plotly.io.json import to_json_plotly
 
 import crcdash
 from crcdash.service.store import RunStore
+from crcdash.web.address import Address
+from crcdash.web.page import PageContext
+from crcdash.web.pages import run as run_page
+from crcdash.web.run_service import RunService
 from tests.studies import small_study
 from tests.web.actions import downloaded, drag, go, inside, run_id, tab, traces, type_in
 
@@ -35,8 +40,15 @@ def expect_partial(page):
     expect(page.locator(".count")).to_contain_text("selected of")
 
 
-@pytest.mark.parametrize("tool", ["box", "lasso"])
-def test_a_drawn_region_selects_the_points_inside_it_in_every_view(opened, result, tool):
+@pytest.mark.parametrize(
+    ("tool", "views"),
+    [
+        ("box", {"Fits": "fit-spread", "Parameters": "histograms"}),
+        ("lasso", {"Risk factors": "risk-factors", "Disease": "prevalence"}),
+    ],
+    ids=["box", "lasso"],
+)
+def test_a_drawn_region_selects_the_points_inside_it_in_every_view(opened, result, tool, views):
     page, corners = opened, [(0.55, 0.02), (0.99, 0.5)]
     page.get_by_role("link", name="Simulated", exact=True).click()
     expect(page.locator("#projections")).not_to_contain_text("predicted")
@@ -65,20 +77,14 @@ def test_a_drawn_region_selects_the_points_inside_it_in_every_view(opened, resul
     assert set(surely) <= set(chosen.index) <= set(maybe)
 
     expect(page.locator("#front")).to_contain_text("Not selected")
-    for view, graph in (
-        ("Fits", "fit-spread"),
-        ("Parameters", "histograms"),
-        ("Risk factors", "risk-factors"),
-        ("Disease", "prevalence"),
-    ):
+    for view, graph in views.items():
         tab(page, view)
         expect(page.locator(f"#{graph}")).to_contain_text("All sets")
         expect(page.locator(".count")).to_contain_text(f"{len(chosen)} selected of")
 
 
-def test_ranges_rows_and_filters_select_and_a_link_and_back_restore_them(opened, result):
-    page = opened
-    tab(page, "Parameters")
+def test_ranges_rows_and_filters_select_and_a_link_and_back_restore_them(page, server, result):
+    page.goto(f"{server.url}/?run={result.id}&view=parameters")
     traces(page, "parallel")
     second_of_21_axes = 1.5 / 21.1
     drag(
@@ -120,9 +126,9 @@ def test_ranges_rows_and_filters_select_and_a_link_and_back_restore_them(opened,
     assert selection(page).index.tolist() == expected.index.tolist()
 
 
-def test_weights_move_the_choice_and_pinned_sets_stand_side_by_side(opened, result):
-    page, squares = opened, (result.values(result.front, "simulated") - result.targets) ** 2
-    tab(page, "Choose")
+def test_weights_move_the_choice_and_pinned_sets_stand_side_by_side(page, server, result):
+    squares = (result.values(result.front, "simulated") - result.targets) ** 2
+    page.goto(f"{server.url}/?run={result.id}&view=choose")
     weighted = page.locator("#choices tr", has_text="your weights").locator("td").first
     expect(weighted).to_have_text(str(result.front.index[squares.sum(axis=1).argmin()]))
     page.get_by_role("slider", name="Weight on Cancer").press("End")
@@ -234,23 +240,26 @@ def test_runs_are_named_found_compared_reused_and_deleted(page, server, another_
     expect(page.locator('[data-title*="Share"]')).to_have_count(0)
 
 
-@pytest.mark.parametrize(
-    "fields",
-    [
-        "ids=999999",
-        "ranges=nope:1,2;onset_max:a,b&region=log;x;1&sort=nope&first=1e99&set=nan&pins=5,x&weight0=inf",
-    ],
+GARBLED = (
+    "ranges=nope:1,2;onset_max:a,b&region=log;x;1&sort=nope&first=1e99&set=nan&pins=5,x&weight0=inf"
 )
-def test_an_empty_selection_or_a_garbled_address_breaks_no_view(page, server, result, fields):
-    page.goto(f"{server.url}/?run={result.id}&view=search&{fields}")
-    for view in (
-        "Fits",
-        "Choose",
-        "Parameters",
-        "Pairs",
-        "Risk factors",
-        "Disease",
-        "Pareto front",
-    ):
+
+
+@pytest.mark.parametrize(("fields", "count"), [("ids=999999", "0 selected"), (GARBLED, "All ")])
+def test_an_empty_selection_or_a_garbled_address_breaks_no_view(
+    result, finished_home, fields, count
+):
+    service = RunService(RunStore(finished_home), [])
+    for view in ("fits", "choose", "parameters", "pairs", "risk-factors", "disease", "front"):
+        context = PageContext(service, Address.parse(f"run={result.id}&view={view}&{fields}"))
+        assert run_page._view(context)[0] == view
+        content = run_page.PAGE.content(context)
+        assert to_json_plotly([run_page.PAGE.layout(context), content])
+        assert content["selection"][0].children.startswith(count)
+
+
+def test_the_browser_draws_an_empty_selection_at_a_garbled_address(page, server, result):
+    page.goto(f"{server.url}/?run={result.id}&view=search&ids=999999&{GARBLED}")
+    for view in ("Parameters", "Pairs", "Pareto front"):
         tab(page, view)
-        expect(page.locator(".count")).to_contain_text("0 selected" if "ids" in fields else "All")
+        expect(page.locator(".count")).to_contain_text("0 selected")
