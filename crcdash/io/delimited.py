@@ -16,11 +16,13 @@ from crcdash.io.headers import Columns
 from crcdash.io.numerals import is_missing, is_number
 
 MAX_CELLS = 60_000_000
+"""A judgement: it bounds the memory that a small file with one very wide row could take."""
 _SEPARATORS = ",;\t|"
 _SPACES = " "
 _LINES_ABOVE_HEADER = 50
 _FIRST_ROWS = 200
 _HEAD_BYTES = 2_000_000
+"""These three are judgements: looking further copes with odder files, and slows every read."""
 _NUMBER = re.compile(r"[\d.,;+-]+[eE][\d.,;eE+-]+")
 
 

@@ -26,14 +26,13 @@ from crcdash.io.workbooks import WORKBOOK_SUFFIXES, read_sheet
 from crcdash.wording import some_of
 
 MAX_FILE_BYTES = 100_000_000
+"""A judgement: every cell is held as text, which takes many times the file's size."""
 MAX_RECORDS_BYTES = 400_000_000
+"""A judgement: larger, since columns of numbers are held as numbers."""
 ANY_COLUMNS = Columns()
 _NOT_A_QUANTITY = re.compile(r"0\d+|\d{16,}")
-_MISSING_AS_SPELT = {"NaN"} | {
-    spelling
-    for word in numerals.MISSING - numerals.LABELS_TOO
-    for spelling in (word, word.upper(), word.title())
-}
+_ALWAYS_MISSING = numerals.MISSING - numerals.LABELS_TOO
+_MISSING_AS_SPELT = {"NaN"} | {s for w in _ALWAYS_MISSING for s in (w, w.upper(), w.title())}
 
 
 @dataclass(frozen=True)
@@ -88,9 +87,8 @@ class Table:
 
     def has_numbers(self, header: str) -> bool:
         """Whether most of a text column's first values are numbers."""
-        return bool(
-            self.filled(header).head(200).map(numerals.is_number).astype(float).mean() > 0.5
-        )
+        first = self.filled(header).head(200)
+        return bool(first.map(numerals.is_number).astype(float).mean() > 0.5)
 
     def notes_with_unused(self, used: Iterable[str]) -> list[str]:
         unused = [h or "the column with no header" for h in self.cells.columns.drop(list(used))]
@@ -221,9 +219,8 @@ def _with_mark(file: Path | Upload, table: Table, mark: numerals.DecimalMark | N
 
 
 def _mark_of(runs: Iterable[Iterable[str]]) -> numerals.DecimalMark | None:
-    return numerals.decimal_mark_of(
-        cell for cell in chain.from_iterable(runs) if "." in cell or "," in cell
-    )
+    cells = chain.from_iterable(runs)
+    return numerals.decimal_mark_of(cell for cell in cells if "." in cell or "," in cell)
 
 
 def _filled(column: pd.Series) -> Flags:

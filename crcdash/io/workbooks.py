@@ -19,6 +19,7 @@ from crcdash.wording import listed, some_of
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".ods")
 _MAX_UNPACKED_BYTES = 500_000_000
 _MAX_CELLS = 20_000_000
+"""Both limits are judgements: they bound the memory that a small zipped file can claim."""
 _UNREAD_IN_ODS = re.compile(
     rb'value-type="(percentage|error)"|rows-spanned="(?!1")|visibility="(collapse|filter)"'
 )

@@ -30,7 +30,15 @@ class Attachment(ABC):
 
     @abstractmethod
     def read(self, file: Upload, option: str) -> tuple[Contents, list[str]]:
-        """What a file holds, as JSON-like values for the field, and notes on how it was read."""
+        """Read one uploaded file.
+
+        Args:
+            file: Its name and bytes.
+            option: What was typed in the text field, which may be nothing.
+
+        Returns:
+            What it holds, as JSON-like values for the field; and notes on how it was read.
+        """
 
     @abstractmethod
     def summary(self, contents: Contents) -> tuple[str, Sequence[str], Sequence[Sequence[str]]]:

@@ -136,9 +136,7 @@ class Model(ABC):
         """What is wrong with a study's targets, by place, such as `targets.deaths`."""
         targets = study.used_targets
         found = {f"targets.{t.key}": self.target_problem(t, targets) for t in targets}
-        return checks.target_problems(study) | {
-            place: text for place, text in found.items() if text
-        }
+        return checks.target_problems(study) | {at: text for at, text in found.items() if text}
 
     def target_problem(self, target: Any, targets: Sequence[Any]) -> str | None:
         """Why the model could not give this target, which is one of `targets`; or None."""

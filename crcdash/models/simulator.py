@@ -44,7 +44,15 @@ class Experiment(Protocol):
         """Of one simulation."""
 
     def simulate(self, sets: Floats, streams: Streams) -> np.ndarray:
-        """Raw results, with a row for each set."""
+        """Run each set once.
+
+        Args:
+            sets: (sets, parameters).
+            streams: (sets,): each set's seed.
+
+        Returns:
+            Raw results of any shape, with a row for each set.
+        """
 
 
 class Simulator(ModelInstance, ABC):
@@ -93,7 +101,14 @@ class ExactSimulator(Simulator):
 
     @abstractmethod
     def expected(self, sets: Floats) -> Floats:
-        """(sets, targets): the mean of `simulate` for each of the sets (sets, parameters)."""
+        """The mean of `simulate`, with no sampling noise.
+
+        Args:
+            sets: (sets, parameters).
+
+        Returns:
+            (sets, targets).
+        """
 
     @property
     def exact_cost(self) -> Cost:

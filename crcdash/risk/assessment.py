@@ -62,6 +62,9 @@ def assess(
         threshold: The risk from which people are treated, such as 0.2.
         out: A folder for the result's files.
 
+    Returns:
+        An `Assessment`, of the first risk column if there are several.
+
     Raises:
         InputError: If the table cannot be read as asked.
     """
@@ -98,6 +101,14 @@ class Assessment:
         self._model: ModelCheck = check.models[model or next(iter(check.models))]
 
     def __getitem__(self, model: str) -> "Assessment":
+        """The same check, of another model.
+
+        Args:
+            model: The name of its risk column.
+
+        Returns:
+            That model's `Assessment`.
+        """
         names = {column_name(name): name for name in self.check.models}
         if column_name(model) not in names:
             remedy = suggestion(str(model), self.check.models)
@@ -109,6 +120,7 @@ class Assessment:
 
     @property
     def verdict(self) -> Verdict:
+        """The result in words: a `level`, a `headline`, `findings` and `cautions`."""
         return verdict_of(self._model)
 
     @property
@@ -123,14 +135,31 @@ class Assessment:
 
     @property
     def deciles(self) -> pd.DataFrame:
+        """A row for each decile of risk, as in Hosmer and Lemeshow's C.
+
+        It has the ends, the people, the observed and expected events, and both rates, with the
+        observed one's 95% interval. Equal risks stay together, so there may be fewer than ten.
+        """
         return self._model.statistics.hl_c.table
 
     @property
     def ranges(self) -> pd.DataFrame:
+        """As `deciles`, for the ranges of 10 points in Hosmer and Lemeshow's H that have people."""
         return self._model.statistics.hl_h.table
 
     def subgroups(self, by: Division = "cluster") -> pd.DataFrame:
-        """By "cluster", by "group", by one "feature" at a time, or by "level" of a tied risk."""
+        """Observed against predicted, within subgroups.
+
+        Args:
+            by: "cluster", "group", "feature" for one at a time, or "level" for each risk that many
+                people share.
+
+        Returns:
+            A row for each subgroup, with counts, rates, a 95% interval, `p` and `p_adjusted`.
+
+        Raises:
+            InputError: If the check has no such subgroups.
+        """
         if by not in self._model.subgroups:
             problem = (
                 "must be 'cluster' or 'feature', given features; 'group', given a group; or "
@@ -156,6 +185,7 @@ class Assessment:
 
     @property
     def coefficients(self) -> pd.DataFrame:
+        """A row for each term of each correction: `method`, `term`, `subgroup`, `risk`, `value`."""
         return frames.coefficients_frame(self._model)
 
     @property
@@ -164,23 +194,63 @@ class Assessment:
         return frames.corrected_frame(self.check, self._threshold)
 
     def reclassification(self, threshold: float | None = None) -> pd.DataFrame:
-        """Who crosses the threshold, under each correction."""
+        """Who crosses a treatment threshold, under each correction.
+
+        Args:
+            threshold: A risk between 0 and 1. The default is the one given to `assess`, or else the
+                event rate.
+
+        Returns:
+            A row for each method and move, with its people, events and mean risks.
+        """
         chosen = self.check.threshold(self._threshold if threshold is None else threshold)
         return frames.reclassification_frame(self._model, chosen)
 
     def correct(self, data: Data, method: Method = "logistic") -> pd.Series:
-        """Corrected risks for other people, who need the same columns but no outcome."""
+        """Apply a correction to other people.
+
+        Args:
+            data: A table as `assess` takes, with the same risk column, and the features or group if
+                the method uses them. It needs no outcome.
+            method: "intercept", "logistic", "isotonic", "cluster" or "group".
+
+        Returns:
+            The corrected risks, with NaN where a risk is missing or outside 0 to 1.
+
+        Raises:
+            InputError: If the method could not be fitted, or the table lacks what it needs.
+        """
         return corrected_risks(self._model, method, _table(data, self.check.cohort.choices))
 
     def plot_calibration(self) -> LocalFigure:
+        """A Plotly figure of the deciles and the smooth curve, above the distribution of risks."""
         return LocalFigure(calibration_plot(self._model.statistics))
 
     def plot_subgroups(self, by: Division = "cluster") -> LocalFigure:
+        """Each subgroup's observed rate and its interval, beside the predicted one.
+
+        Args:
+            by: As for `subgroups`.
+
+        Returns:
+            A Plotly figure, of the 30 clearest subgroups if there are more.
+        """
         names = "value" if by == "cluster" else "description"
         return LocalFigure(subgroup_forest(self.subgroups(by), names))
 
     def plot_clusters(self, across: str | None = None, up: str | None = None) -> LocalFigure:
-        """A sample of people on two features; by default, those that best part the clusters."""
+        """A sample of people on two features, coloured by cluster.
+
+        Args:
+            across: A feature, or "Predicted risk". The default is what best parts the clusters.
+            up: The same, for the vertical axis.
+
+        Returns:
+            A Plotly figure.
+
+        Raises:
+            InputError: If there are no features, or a name is not one of them.
+        """
         if not (clusters := self.check.clusters):
             raise InputError({"features": "are needed to find clusters"})
         axes = {feature.name: feature for feature in map_axes(self._model, clusters)}
@@ -191,13 +261,33 @@ class Assessment:
         return LocalFigure(cluster_map(clusters, *pair, with_people=True))
 
     def plot_recalibration(self, method: Method = "logistic") -> LocalFigure:
+        """The smooth curve before a correction and, out of sample, after it.
+
+        Args:
+            method: "intercept", "logistic", "isotonic", "cluster" or "group".
+
+        Returns:
+            A Plotly figure.
+
+        Raises:
+            InputError: If the method could not be fitted.
+        """
         threshold = self.check.threshold(self._threshold)
         return LocalFigure(before_and_after(self._model, method, threshold))
 
     def plot_models(self) -> LocalFigure:
+        """A Plotly figure of every model's smooth curve."""
         return LocalFigure(curves_together({n: m.statistics for n, m in self.check.models.items()}))
 
     def plot_populations(self) -> LocalFigure:
+        """The smooth curve within each value of the group column.
+
+        Returns:
+            A Plotly figure, of the largest populations if there are many.
+
+        Raises:
+            InputError: If no group was given.
+        """
         if not self._model.populations:
             raise InputError({"group": "is needed to compare populations"})
         return LocalFigure(curves_together(largest(self._model.populations, MAX_SERIES)))
@@ -207,7 +297,15 @@ class Assessment:
         return summary_json(self.check)
 
     def save(self, folder: str | PathLike[str]) -> None:
-        """Write the files that `crcdash assess --out` writes."""
+        """Write the files that `crcdash assess --out` writes.
+
+        Args:
+            folder: Where they go. It is made if need be.
+
+        Raises:
+            InputError: If that would replace a file that crcdash did not write, or one that has
+                been edited since.
+        """
         output = OutputFolder(Path(folder), "assess", FILES, [Path(self.check.cohort.table.source)])
         output.check()
         output.write(Export(self.check, self._threshold).contents())

@@ -7,6 +7,7 @@ from crcdash.risk.cohort import OUTSIDE, Cohort
 from crcdash.wording import counted, is_or_are, listed
 
 ENOUGH_EVENTS = 100
+"""The usual rule of thumb for validating a model: 100 events and 100 non-events."""
 
 
 def cautions_about(model: ModelCheck) -> list[str]:

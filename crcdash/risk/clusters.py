@@ -15,11 +15,16 @@ from crcdash.risk.features import Feature
 from crcdash.risk.subgroups import Partition
 
 MAX_CLUSTERS = 10
+"""A judgement: more would find smaller groups, but weaken each test and crowd the figures."""
 FITTED_PEOPLE = 5_000
+"""A judgement: a larger sample finds rarer clusters, and takes longer to fit."""
 PEOPLE_PER_CLUSTER = 25
+"""A judgement: on average, fewer say little about a cluster's event rate."""
 _PATIENCE = 2
+"""A judgement: BIC may rise once by chance, and each further try costs a fit."""
 # Without it, a cluster within one category or one whole number has an infinite likelihood.
 _ADDED_VARIANCE = 0.05
+"""Its size is a judgement: more would blur clusters that lie close together."""
 _BLOCK_ROWS = 20_000
 
 

@@ -20,6 +20,7 @@ from crcdash.risk.risks import percent_columns, read_risks, risk_numbers
 from crcdash.wording import counted
 
 MAX_PEOPLE, MAX_MODELS, MAX_FEATURES = 5_000_000, 8, 100
+"""Judgements: the first and last bound memory and time, and more models crowd the figures."""
 ALL_FEATURES = "all"
 OUTSIDE = "is outside 0 to 1"
 _LINES_NAMED = 8

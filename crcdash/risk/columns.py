@@ -16,8 +16,9 @@ from crcdash.study.fields import suggestion
 
 _WITH_UNIT = re.compile(r"([$€£]?)-?[\d.,]+((?: ?[^\W\d][^\d,;]*| ?[$€£])?)")
 _MAX_NAMED_AMOUNTS = 5
-"""So few doses, say, are better taken as categories."""
+"""So few doses, say, are better taken as categories. The number is a judgement."""
 _TRIAL_CELLS = 1_000
+"""A judgement: enough to show how a column is written, without parsing all of it."""
 
 
 @dataclass(frozen=True)

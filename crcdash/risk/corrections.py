@@ -23,9 +23,21 @@ METHOD_LABELS: dict[Method, str] = {
 
 
 class Correction(Protocol):
-    def apply(self, risks: Floats, codes: np.ndarray) -> Floats: ...
+    """A fitted map from a model's risks to corrected ones."""
 
-    def terms(self) -> list[dict[str, object]]: ...
+    def apply(self, risks: Floats, codes: np.ndarray) -> Floats:
+        """Correct some people's risks.
+
+        Args:
+            risks: (people,), from 0 to 1.
+            codes: (people,): each person's subgroup. Only a correction by subgroup reads them.
+
+        Returns:
+            (people,): the corrected risks.
+        """
+
+    def terms(self) -> list[dict[str, object]]:
+        """A row for each coefficient: `term`, `value`, and any `subgroup` or `risk`."""
 
 
 @dataclass(frozen=True)

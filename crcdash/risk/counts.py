@@ -11,6 +11,7 @@ from crcdash.risk.ranked import Ranked
 from crcdash.vectormath import compiled
 
 _MAX_EXACT_EVENTS = 200
+"""A judgement: the exact sum costs people × events, and the normal curve improves with events."""
 
 
 def count_p_value(people: Ranked) -> float:

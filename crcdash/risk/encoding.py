@@ -14,7 +14,9 @@ Encoder = Callable[[Floats], Floats]
 """From a feature's values (people) to coordinates (people, one or more)."""
 
 _COMMONEST_CATEGORIES = 12
+"""A judgement: each adds a coordinate to the mixture, and rare ones add little else."""
 _TAIL = 0.005
+"""A judgement: the share clipped at each end. More would hide a small group that is extreme."""
 
 
 def standardiser(features: Sequence[Feature]) -> Callable[[Sequence[Feature]], list[Feature]]:

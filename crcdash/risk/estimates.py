@@ -10,6 +10,7 @@ from scipy.special import ndtr, ndtri
 from crcdash.arrays import Floats
 
 LEVEL = 0.05
+"""The conventional significance level."""
 Z_95 = float(ndtri(1 - LEVEL / 2))
 
 

@@ -10,6 +10,7 @@ from crcdash.io.tables import Table
 from crcdash.risk.columns import holds_numbers, labels_in, numbers_in
 
 MAX_CATEGORIES = 200
+"""A judgement: more are rarely real groups. Subgroups' codes must also fit in a byte."""
 MISSING_LABEL = "(missing)"
 _TRIAL_ROWS = 5_000
 

@@ -21,9 +21,13 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?-\w{1,3}-\d{2,4}")
 _DIGITS_ONLY = re.compile(r"0\d{4,}|\d{16,}")
 _TRIAL_ROWS = 1_000
 _MIN_ROWS = 10
+"""A judgement: fewer values show no pattern."""
 _MIN_ROWS_FOR_SHAPE = 100
+"""A judgement: in a smaller sample, a measurement may look evenly spread by chance."""
 _MAX_ROWS_PER_PERSON = 20
+"""A judgement: it allows repeat visits. Values that repeat more are taken for a feature's."""
 _MAX_CHANCE = 1e-4
+"""A judgement: small, since conclusive evidence overrules a user who names a feature."""
 _MAX_RANGE_IN_SDS = 3.8
 """Evenly spread numbers span 3.5 standard deviations, and a hundred normal ones about 5."""
 

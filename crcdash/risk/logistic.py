@@ -12,8 +12,11 @@ from crcdash.risk.ranked import Ranked
 from crcdash.vectormath import LN_2, LOG2_E, compiled, exp2, log2
 
 SHIFT_PRIOR_SD = 1.0
+"""In log odds. A judgement: smaller would shrink real differences between subgroups."""
 _MAX_STEPS = 200
+"""A judgement: far more than Newton's method needs where a maximum exists."""
 _MAX_STEP = 5.0
+"""The first trust radius, in log odds. It is a judgement, and adapts from there."""
 
 
 class NotEstimableError(Exception):

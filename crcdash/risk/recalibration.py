@@ -13,7 +13,9 @@ from crcdash.risk.statistics import Statistics, statistics_of
 from crcdash.risk.subgroups import Model, Partition
 
 FOLDS = 10
+"""The conventional number."""
 MIN_PEOPLE = 20
+"""A judgement: two people in each fold."""
 
 
 @dataclass(frozen=True)

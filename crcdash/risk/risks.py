@@ -12,8 +12,10 @@ from crcdash.risk.discrimination import c_statistic
 from crcdash.risk.ranked import Ranked
 
 _SURELY_NO_SHARE = 1.5
+"""A judgement: a share may stray just above 1, as a linear model's does, but not so far."""
 _MAX_RATIO_ON_ONE_SCALE, _MIN_RATIO_ON_TWO_SCALES = 5, 20
-"""Between two models' means. Shares beside percentages give about 100."""
+"""Between two models' means. Shares beside percentages give about 100. The limits are judgements,
+and between them the user is asked."""
 
 
 def risk_numbers(table: Table, header: str) -> Numbers:

@@ -12,6 +12,7 @@ from crcdash.vectormath import compiled
 
 _SPAN = 2 / 3
 _ANCHOR_SPACING = 0.01
+"""This and the span are the defaults of R's `lowess`: `delta` and `f`."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,9 @@ from crcdash.risk.ranked import Ranked, sort_keys
 from crcdash.wording import quantity, rate
 
 _MAX_VALUES_KEPT_APART = 5
+"""A judgement: so few values are likely to be grades, which thirds would blur."""
 _MIN_PEOPLE_PER_LEVEL, _MAX_LEVELS = 10, 200
+"""Judgements: each small level adds a weak test, and makes Holm's correction stricter for all."""
 
 
 @dataclass(frozen=True)

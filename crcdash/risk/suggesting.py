@@ -21,6 +21,7 @@ _OUTCOME = re.compile(
 _HISTORY = re.compile(r"prior|prev|past|hist|hx|family|father|mother|parent")
 _RISK = re.compile(r"risk|pred|prob|score|model|^p(_|hat|\d|$)")
 _MAX_RATIO_OF_MEANS = 3
+"""A judgement: wider would suggest counts as risks, and narrower would miss a poor model."""
 
 
 def suggested_roles(table: Table) -> dict[str, list[str]]:

@@ -16,8 +16,10 @@ from crcdash.wording import counted, decimals, is_or_are, p_is, people, points, 
 Level = Literal["too few", "unclear", "small", "moderate", "large"]
 
 _MIN_EVENTS = 10
+"""A judgement: with fewer, finding no error says almost nothing."""
 # An error is small below, and large from, so many points or so large a share of the risk.
 _SMALL, _LARGE = (0.02, 0.10), (0.05, 0.25)
+"""Judgements, not a published standard: what matters depends on the decision."""
 _NO_PROOF = "This is no proof of calibration: any error within the intervals remains possible."
 _DIVISIONS: dict[Division, tuple[str, str]] = {
     "cluster": ("By cluster", "cluster"),

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from crcdash.study.targets import Target
 
 MAX_UNGROUPED = 5
+"""A judgement: with many objectives nearly every set is non-dominated, and the search stalls."""
 _MAX_GROUPS = 8
+"""A judgement: groups that the names show are worth a few more objectives than that."""
 _BLOCKS = 3
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 

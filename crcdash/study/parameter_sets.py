@@ -20,6 +20,7 @@ from crcdash.study.parameters import Parameter
 SetsSource: TypeAlias = pd.DataFrame | Mapping[str, Any] | str | PathLike[str] | None
 
 MAX_SETS = 1_000_000
+"""A judgement: it bounds memory, since all sets are held at once."""
 
 
 def read_parameter_sets(

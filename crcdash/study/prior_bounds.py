@@ -12,7 +12,8 @@ from crcdash.study.study import Study
 Bound = float | tuple[float, float]
 
 MIN_SHARE_WITHIN_BOUNDS = 0.01
-"""Less is a slip of units, and would leave a prior that is nothing like the one given."""
+"""Less is a slip of units, and would leave a prior that is nothing like the one given. The share is
+a judgement."""
 
 
 def with_bounds_of_priors(study: Study, known: Collection[str] = ()) -> Study:

@@ -167,6 +167,7 @@ class Study(Checked):
 
     @property
     def own_settings(self) -> dict[str, Any]:
+        """The settings that differ from the preset's."""
         usual = self.usual_settings
         return {key: value for key, value in self.settings if value != usual[key]}
 
@@ -189,20 +190,42 @@ class Study(Checked):
         return Box(low, high, np.array([parameter.log for parameter in parameters]))
 
     def changed(self, **fields: Any) -> Self:
-        """A copy with some fields replaced. Sizes that were left out stay so."""
+        """A copy with some fields replaced. Sizes that were left out stay so.
+
+        Args:
+            **fields: Any of the study's arguments.
+
+        Returns:
+            The new study.
+
+        Raises:
+            InputError: Names each field that is wrong.
+        """
         kept = dict(self)
         if fields.keys() & {"preset", "model", "bounds"}:
             kept["settings"] = self.own_settings
         return cast(Self, Study(**kept | fields))
 
     def with_budget(self, budget: int | None) -> Self:
+        """A copy with this many simulations as its budget; or, for None, the study itself."""
         if budget is None:
             return self
         return self.changed(settings=self.own_settings | {"budget": budget})
 
     @classmethod
     def from_toml(cls, path: str | PathLike[str], **changes: Any) -> Self:
-        """Read a study file. The files that it names are found relative to it."""
+        """Read a study file.
+
+        Args:
+            path: The file. Those that it names are found relative to it.
+            **changes: Fields that replace the file's.
+
+        Returns:
+            The study, with its tables read.
+
+        Raises:
+            InputError: If the file cannot be read, or a field is wrong.
+        """
         path = Path(path)
         try:
             fields = tomllib.loads(read_bytes(path).decode("utf-8-sig"))
@@ -229,6 +252,7 @@ class Study(Checked):
         return cast(Self, study)
 
     def to_toml(self) -> str:
+        """The text of a study file, which holds its tables and has every setting."""
         return tomli_w.dumps(self.model_dump(mode="json", exclude_none=True))
 
 

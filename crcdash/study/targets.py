@@ -18,6 +18,7 @@ from crcdash.errors import InputError
 from crcdash.study.fields import Checked, Number
 
 MAX_TARGETS = 200
+"""A judgement: each target costs a surrogate, and a row on the page."""
 Z_95 = NormalDist().inv_cdf(0.975)
 HARD_LIMITS = {"lower_limit": "stopping_lower_bounds", "upper_limit": "stopping_upper_bounds"}
 """Our names, and imabc's."""

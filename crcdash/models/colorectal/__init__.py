@@ -1,1 +1,1 @@
-"""The  colorectal-cancer model."""
+"""The colorectal-cancer model."""

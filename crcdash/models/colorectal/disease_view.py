@@ -15,7 +15,8 @@ from crcdash.models.views import Axis, Figure, Panel, View
 
 AGE_AXIS = Axis("Age (years)")
 _MAX_SETS = 250
-"""Each costs four runs of the exact engine."""
+"""Each costs four runs of the exact engine. A judgement: more give smoother bands, but a slower
+page."""
 _AGES = np.arange(20, 100, 2)
 
 BySex = dict[str, dict[str, Floats]]

@@ -26,8 +26,11 @@ _MIN_PLAUSIBLE_PERCENT = {
     "advanced_adenoma": (50, 0.2),
     "crc": (55, 0.03),
 }
+"""Judgements: higher would refuse real targets, and lower would pass fractions as percentages."""
 _MIN_SHARE_OF_DEFAULT = 1e-3
+"""A judgement: a log scale needs a floor above 0, and this is far below the default bounds."""
 _MIN_SIZES = {"training_sets": 50, "test_sets": 10, "budget": 1_000}
+"""Judgements: smaller sizes leave too little to fit or test a surrogate of 19 parameters."""
 _SURVEY_SIZE = 10_000
 
 # With onset fixed there are only so many lesions to share out among the three states. Each target

@@ -15,6 +15,7 @@ from crcdash.study.study import NamedModelStudy
 from crcdash.study.target_tables import TargetReader
 
 MAX_PEOPLE = 20_000_000_000
+"""A judgement: about two hours of one core, at the cost that `BirthCohort` assumes."""
 
 Cohort = Annotated[int, whole_number(100, 10_000_000)]
 

@@ -20,9 +20,12 @@ from crcdash.study.targets import Target
 from crcdash.wording import listed
 
 MAX_PARAMETERS = 200
+"""A judgement: more would need designs larger than any preset makes."""
 MIN_RUNS = 25
+"""A judgement: fewer leave too little to fit a surrogate and test it too."""
 MIN_CHECKS = 60
-"""What a budget must leave once the designs are simulated."""
+"""What a budget must leave once the designs are simulated. A judgement: fewer verify hardly any
+fits."""
 
 # The tables of results have columns with these names.
 _ID_NAMES = ("id", "run", "seed", "replication")

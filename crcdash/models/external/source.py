@@ -12,6 +12,7 @@ from crcdash.study.fields import Checked, Number
 
 PASSED_DIRECTLY = "<passed from Python>"
 MAX_TABLES = 100
+"""A judgement: room for many batches, while bounding the files that are opened."""
 
 
 def _as_list(value: Any) -> Any:

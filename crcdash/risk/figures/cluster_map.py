@@ -12,6 +12,7 @@ from crcdash.risk.figures.look import MARGIN, colour, label, labels, line, marke
 
 MAP_PIXELS = 340
 _MAX_POINTS = 1_200
+"""A judgement: more hide the outlines, and slow the page."""
 _JITTER = 0.3
 _RADIUS = 1.79  # holds 80% of a two-dimensional normal distribution
 

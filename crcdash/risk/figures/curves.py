@@ -20,6 +20,7 @@ from crcdash.risk.statistics import Statistics
 
 _BINS = 50
 _MAX_BANDS = 4
+"""A judgement: more bands hide each other."""
 
 
 def calibration_plot(found: Statistics) -> Spec:

@@ -12,6 +12,7 @@ from crcdash.risk.figures import look
 from crcdash.risk.statistics import Statistics
 
 MAX_ROWS = 30
+"""A judgement: as many as fit on a screen."""
 _ROW_PIXELS = 24
 _HOVER = "%{text}: %{x}<extra></extra>"
 _PANELS = {
@@ -64,12 +65,10 @@ def statistics_forest(found: Mapping[str, Statistics]) -> Spec:
         estimates = [getattr(each, name) for each in found.values()]
         value, low, high = np.array([(e.value, e.low, e.high) for e in estimates]).T
         grid.panel(title, {"nticks": 4}, look.rows_axis(list(found)) | {"showticklabels": at == 0})
-        dots = {
-            "marker": {"color": look.BLUE, "size": 8},
-            "hovertemplate": "%{x:.3f}<extra></extra>",
-        }
+        marker, hover = {"color": look.BLUE, "size": 8}, "%{x:.3f}<extra></extra>"
         error = look.whiskers(value, low, high, look.BLUE)
-        grid.add(look.markers(value, range(len(found)), error_x=error, **dots))
+        dots = look.markers(value, range(len(found)), error_x=error, marker=marker)
+        grid.add(dots | {"hovertemplate": hover})
         if ideal is not None:
             grid.line_at("x", ideal, LIMIT_LINE)
     return grid.figure(left_margin=20 + 6 * max(map(len, look.labels(list(found)))))

@@ -30,6 +30,7 @@ def experiment_sections(experiment: Experiment) -> list[Section]:
         f"{decimals(found[f'{key}_hl_c'], 2)} ({p_is(found[f'{key}_p'])})"
         for key in ("logistic", "network")
     )
+    tests = f"C is {tests}."
     largest = (points(np.abs(experiment.residuals(name)).max()) for name in (LOGISTIC, NETWORK))
     return [
         Section(
@@ -47,9 +48,7 @@ def experiment_sections(experiment: Experiment) -> list[Section]:
             tables=[_table_1(experiment)],
             is_wide=True,
         ),
-        Section(
-            "deciles", "Figure 2: by decile of risk", f"C is {tests}.", decile_plots(experiment)
-        ),
+        Section("deciles", "Figure 2: by decile of risk", tests, decile_plots(experiment)),
         Section(
             "residuals",
             "Residuals against the true risks",

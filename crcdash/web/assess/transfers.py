@@ -20,7 +20,9 @@ from crcdash.web.assess.session import COOKIE, RiskSession, first_address, owner
 from crcdash.web.assess.upload_store import BYTES_PER_CELL, UploadEntry, UploadStore
 
 PART_BYTES = 500_000
+"""Just under the size at which waitress moves a request to a file."""
 MAX_COLUMNS = 400
+"""A judgement: the page draws a row of choices for each column."""
 _TOKEN = re.compile(r"[\w-]{43}", re.ASCII)
 
 

@@ -11,8 +11,10 @@ from crcdash.risk.check import Check
 from crcdash.risk.cohort import Choices, read_cohort
 
 IDLE_SECONDS = 3_600
+"""A judgement: long enough for a break, without keeping patient data all day."""
 MAX_BYTES = 1_500_000_000
 MAX_TABLES, MAX_TABLES_EACH = 64, 4
+"""These and the bytes are judgements: room for a small team, within a modest server's memory."""
 BYTES_PER_CELL = 40
 """A rough allowance for a cell and for what is computed from it."""
 _SWEEP_SECONDS = 30

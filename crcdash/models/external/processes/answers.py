@@ -10,6 +10,7 @@ from typing import Any
 _OPENING = re.compile(r"^(\{|\[\s*\{)", re.MULTILINE)
 _BARE_NUMBERS = re.compile(r"^\[[-+\d.eE,\s\[\]\"NA]+\]\Z", re.MULTILINE)
 _MAX_OPENINGS = 20
+"""A judgement: the answer comes last, and trying every brace of a long log would be slow."""
 _ROW_NAME = "_row"
 
 

@@ -16,8 +16,11 @@ from crcdash.models.external.processes.slots import MAX_ANSWER_BYTES, Slot
 from crcdash.models.external.processes.supervisor import Process, python_command
 
 _MIN_SECONDS_TO_LOAD = 120.0
+"""A judgement: imports may take far longer than a simulation, yet a hang must end."""
 _MAX_PRINTED_BYTES = 20_000
+"""A judgement: enough for a traceback, and small enough to keep for each simulation."""
 _MAX_SHARE_SCANNING = 0.02
+"""Of the time. A judgement: more would notice files sooner, and slow a fast model."""
 
 
 @dataclass

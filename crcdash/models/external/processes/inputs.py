@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 MAX_WATCHED_FILES = 20_000
+"""A judgement: it bounds the search where a model lies in a huge folder."""
 WORK_PREFIX = "crcdash-work-"
 
 _TOOL_FOLDERS = {".git", ".hg", ".svn", ".Rproj.user", "__pycache__", "node_modules", "renv"}

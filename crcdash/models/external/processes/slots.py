@@ -14,6 +14,7 @@ from crcdash.models.external.processes.workspace import Workspace
 
 MAX_ANSWER_BYTES = 4_000_000
 _MAX_CAPTURED_BYTES = 50_000_000
+"""Both limits are judgements: far above any real answer, and far below a full disk."""
 
 
 class Capture:

@@ -18,6 +18,7 @@ from crcdash.models.external.processes.inputs import entries_of, is_tool_folder
 MAX_ENTRIES = 1_000
 MAX_FILE_BYTES = 10_000_000
 MAX_TOTAL_BYTES = 50_000_000
+"""All three are judgements: a copy isolates a file, but costs each worker time and disk."""
 
 # Access times are set to this, in 1990, so that a later one shows that the model read the file.
 _UNREAD_NS = 631_152_000 * 10**9

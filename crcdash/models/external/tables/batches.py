@@ -9,7 +9,7 @@ import pandas as pd
 from crcdash.arrays import Floats, Ints
 
 _ROUNDING = 6e-4
-"""Results may repeat their parameters to only four digits."""
+"""Results may repeat their parameters to only four digits. That is an error of up to 5e-4."""
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from crcdash.models.external.tables.columns import (
 from crcdash.models.simulator import ModelInstance
 
 MAX_RUNS = 100_000
+"""A judgement: it bounds the time and memory taken to match and store runs."""
 
 
 @dataclass(frozen=True)
