@@ -68,7 +68,7 @@ class Study(Checked):
         name: What the list of runs calls it.
         targets: A mapping of output to value, a DataFrame, a list of rows, or a table's path.
         model: A function `simulate(params, seed)`, a mapping with the fields of a study file's
-            `[model]`, or the name of an installed model. The default is "colorectal". A model
+            `[model]`, or the name of an installed model. The default is the bundled one. A model
             may take further fields of its own.
         criterion: "sse", "poisson", "both" of those, or "chi-square".
         bounds: `(lower, upper)` for a parameter, or one number to fix it.
@@ -137,7 +137,7 @@ class Study(Checked):
         given = dict(fields.get("settings", {}))
         is_paper = str(fields.get("preset")).strip().lower() == "paper"
         usual = cls.preset_sizes("paper" if is_paper else "quick", fields, given.get("budget"))
-        return fields | {"settings": usual | given}
+        return fields | {"settings": usual | {k: v for k, v in given.items() if v is not None}}
 
     @field_validator("targets", mode="before")
     @classmethod

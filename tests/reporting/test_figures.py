@@ -114,7 +114,7 @@ def test_correlations_are_spearmans(result):
 
 
 def test_prevalence_bands_have_the_targets_drawn_in(result):
-    drawn = [(trace.x, trace.y[0]) for trace in named(result.plot_prevalence(), "Target")]
+    drawn = [(tuple(trace.x), trace.y[0]) for trace in named(result.plot_prevalence(), "Target")]
     assert drawn == [((55, 80), value) for value in result.targets]
     assert sum(trace.type == "box" for trace in result.plot_cancer("all").data) == 12
 

@@ -15,7 +15,7 @@ from crcdash.web.run_service import RunService
 from crcdash.web.setup.attachments import every_attachment
 from crcdash.web.setup.targets import read_upload
 
-_MAX_SMALL_TABLE_BYTES = 10_000_000  # a judgement: ample for targets or a life table
+_MAX_SMALL_TABLE_BYTES = 10_000_000  # a judgement: ample for any table but one of runs
 
 
 def _read_attachment(attachment: Attachment, file: Upload) -> dict[str, Any]:

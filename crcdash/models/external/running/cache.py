@@ -23,7 +23,7 @@ Value = TypeVar("Value")
 
 
 class SimulationCache:
-    """A book holds one version of one model. It is part of the cache, and may be deleted."""
+    """Simulations by model version, which the column `book` holds. It may be deleted."""
 
     def __init__(self, cache_folder: Path) -> None:
         self._path = cache_folder / CACHE_FILE
@@ -40,7 +40,7 @@ class SimulationCache:
         self._write(version_id, notes)
 
     def files(self, version_id: str) -> dict[str, dict]:
-        """The state of each file that the book's simulations may depend on."""
+        """The state of each file that this version's simulations may depend on."""
         query = "SELECT key, json FROM notes WHERE book = ?"
         rows = self._with_database(lambda db: db.execute(query, [_FILES + version_id]).fetchall())
         return {json.loads(name): json.loads(text) for name, text in rows}

@@ -1,4 +1,4 @@
-"""Simulating a user's own model on the workers, through the ledger."""
+"""Simulating a user's own model on the workers, through the cache."""
 
 import math
 from dataclasses import replace
@@ -224,7 +224,7 @@ class SimulationRunner:
     def _recalled(
         self, stage: Stage, keys: list[str], sets: Floats, seeds: list[int]
     ) -> dict[str, Outcome]:
-        """What the ledger holds, less failures whose cause may have gone: another time limit, or an
+        """What the cache holds, less failures whose cause may have gone: another time limit, or an
         error that does not come back when one of its kind is tried again."""
         known = self._cache.outcomes(self._version.version_id, keys) if self._version else {}
         for row, key in enumerate(keys):
