@@ -10,6 +10,7 @@ import pandas as pd
 
 from crcdash.analysis.selection import Selection
 from crcdash.calibration.run import VALUES, Run
+from crcdash.calibration.surrogate_diagnostics import diagnostics_of
 from crcdash.calibration.uncertainty import analysis_of
 from crcdash.errors import InputError
 from crcdash.reporting.cautions import target_checks
@@ -27,7 +28,11 @@ from crcdash.reporting.figures.pairs import correlation_map, pair_scatter
 from crcdash.reporting.figures.parallel import parallel_coordinates
 from crcdash.reporting.figures.posterior import marginals, predictions
 from crcdash.reporting.figures.sensitivity import ORDERS, Order, effect_curve, sensitivity_map
-from crcdash.reporting.figures.surrogate_check import TARGETS_PER_PAGE, surrogate_check
+from crcdash.reporting.figures.surrogate_check import (
+    TARGETS_PER_PAGE,
+    standardised_errors,
+    surrogate_check,
+)
 from crcdash.reporting.posterior_verdict import posterior_check
 from crcdash.reporting.selected import POOLS, SOURCES, Pool, Selected, summary_pool
 from crcdash.reporting.summary import summarise
@@ -71,8 +76,18 @@ class Calibration(Run):
         return target_checks(self)
 
     @property
+    def standardised_errors(self) -> pd.DataFrame:
+        """Each test set's errors over their predictive standard deviations, by target."""
+        return diagnostics_of(self).errors
+
+    @property
+    def surrogate_diagnostics(self) -> pd.DataFrame:
+        """Each surrogate's standardised errors, coverage and wrongly ruled-out test sets."""
+        return diagnostics_of(self).summary
+
+    @property
     def sensitivity(self) -> pd.DataFrame:
-        """Sobol indices over the priors, with their 95% margins, by parameter and target."""
+        """Sobol indices and their 95% margins, over the priors where the model runs."""
         return analysis_of(self).sensitivity
 
     @property
@@ -88,7 +103,7 @@ class Calibration(Run):
     @property
     def marginals(self) -> pd.DataFrame:
         """Each free parameter's posterior, and how much the targets narrowed it."""
-        return analysis_of(self._with_posterior).narrowing
+        return self.marked(analysis_of(self._with_posterior).narrowing)
 
     @property
     def posterior_check(self) -> pd.DataFrame:
@@ -310,8 +325,21 @@ class Calibration(Run):
         Returns:
             Panels for every target, or for the one named and those beside it.
         """
-        page = self._target_index(target) // TARGETS_PER_PAGE if target else None
-        return LocalFigure(surrogate_check(self, page))
+        return LocalFigure(surrogate_check(self, self._page_of(target)))
+
+    def plot_standardised_errors(self, target: str | None = None) -> LocalFigure:
+        """Draw the surrogates' errors over their own standard deviations.
+
+        Args:
+            target: A target's name, as in the columns of `fits` without `simulated_`.
+
+        Returns:
+            Panels for every target, or for the one named and those beside it.
+        """
+        return LocalFigure(standardised_errors(self, self._page_of(target)))
+
+    def _page_of(self, target: str | None) -> int | None:
+        return self._target_index(target) // TARGETS_PER_PAGE if target else None
 
     def plot_posterior(self) -> LocalFigure:
         """Draw the posterior's marginals.

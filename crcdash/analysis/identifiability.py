@@ -9,6 +9,8 @@ import numpy as np
 from crcdash.arrays import Flags, Floats
 from crcdash.wording import listed
 
+PATHS, SETS_PER_PATH = 2, 3
+"""A direction is tried from this many sets, at both bounds and halfway."""
 _NEGLIGIBLE = 0.1
 
 
@@ -86,6 +88,14 @@ def _cleaned(rows: Floats) -> Floats:
     return np.where(np.abs(rows) < _NEGLIGIBLE, 0, rows)
 
 
+def path_along(direction: Floats, start: Floats, low: Floats, high: Floats) -> Floats:
+    """(SETS_PER_PATH, parameters): along the line through `start`, from one bound to another."""
+    moved = direction != 0
+    ends = (np.array([low, high]) - start)[:, moved] / direction[moved]
+    steps = np.linspace(ends.min(axis=0).max(), ends.max(axis=0).min(), SETS_PER_PATH)
+    return start + steps[:, None] * direction
+
+
 def in_words(direction: Floats, names: Sequence[str], in_logs: Flags) -> str:
     moved = np.flatnonzero(direction).tolist()
     shares = direction / direction[moved[0]]
@@ -99,10 +109,11 @@ def in_words(direction: Floats, names: Sequence[str], in_logs: Flags) -> str:
     if is_even and in_logs[moved].all() and 1 in (len(up), len(down)) and up and down:
         [one], others = (up, down) if len(up) == 1 else (down, up)
         return f"Only the products of {one} with each of {listed(others)} matter."
+    step = "ln k" if in_logs[moved].any() else "k"
     changes = [
         f"multiplying {names[i]} by k^{shares[i]:.2g}"
         if in_logs[i]
-        else f"adding {shares[i]:.2g}{' ln' * bool(in_logs[moved].any())} k to {names[i]}"
+        else f"adding {shares[i]:.2g} {step} to {names[i]}"
         for i in moved
     ]
     return f"No target changes on {listed([change.removesuffix('^1') for change in changes])}."

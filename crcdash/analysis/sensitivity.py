@@ -11,7 +11,7 @@ Evaluate = Callable[[Floats], Floats]
 """Outputs (points, outputs), from each parameter's quantile (points, parameters)."""
 
 _RESAMPLES = 50
-_CURVE_POINTS, _CURVE_BACKGROUNDS = 13, 64
+CURVE_SHARES, CURVE_BACKGROUNDS = np.linspace(0.01, 0.99, 13), 64
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ def effect_curves(evaluate: Evaluate, parameters: int, moved: int) -> tuple[Floa
     for many settings of the others."""
     from scipy.stats import qmc
 
-    shares = np.linspace(0.01, 0.99, _CURVE_POINTS)
+    shares = CURVE_SHARES
     points = (
-        qmc.Sobol(parameters, rng=1).random(_CURVE_BACKGROUNDS)[:, None].repeat(len(shares), axis=1)
+        qmc.Sobol(parameters, rng=1).random(CURVE_BACKGROUNDS)[:, None].repeat(len(shares), axis=1)
     )
     points[..., moved] = shares
     return shares, evaluate(points.reshape(-1, parameters)).reshape(*points.shape[:2], -1)

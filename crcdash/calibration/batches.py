@@ -17,7 +17,7 @@ from crcdash.study.prior_bounds import with_bounds_of_priors, within_priors
 from crcdash.study.study import Study
 from crcdash.surrogates.design import latin_hypercube
 
-_REPEATED_SETS = 4
+REPEATED_SETS = 4
 
 
 def batch_table(
@@ -49,4 +49,4 @@ def first_design(study: Study) -> pd.DataFrame:
     sets = box.from_unit(
         latin_hypercube(size, len(parameters), np.random.default_rng(sizes.design_seed))
     )
-    return batch_table(parameters, np.vstack([sets, sets[:_REPEATED_SETS]]), 0, [sizes.design_seed])
+    return batch_table(parameters, np.vstack([sets, sets[:REPEATED_SETS]]), 0, [sizes.design_seed])

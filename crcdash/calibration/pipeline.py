@@ -8,12 +8,15 @@ from pathlib import Path
 
 import pandas as pd
 
+from crcdash.analysis.fronts import evenly_thinned
 from crcdash.arrays import Floats
 from crcdash.calibration import result_tables as tables
 from crcdash.calibration.backends.base import Backend
-from crcdash.calibration.backends.in_process import ExactBackend, MicroBackend
+from crcdash.calibration.backends.exact import ExactBackend
+from crcdash.calibration.backends.micro import MicroBackend
 from crcdash.calibration.backends.offline import OfflineBackend
 from crcdash.calibration.backends.program import ProgramBackend
+from crcdash.calibration.backends.sampled import SampledBackend
 from crcdash.calibration.estimates import estimate_seconds, is_trained
 from crcdash.calibration.plan import Plan
 from crcdash.calibration.run import Run
@@ -36,6 +39,8 @@ from crcdash.optimize.space import Space
 
 _LIBRARIES = ("crcdash", "numpy", "scipy", "numba", "scikit-learn", "pymoo", "optuna")
 _MAX_RESTARTS = 3
+_MAX_ADDED_TO_SURROGATES = 300
+"""More would slow the search, whose front is only a guide."""
 
 
 def backend_for(plan: Plan, context: Context, restarted_as: Isolation | None = None) -> Backend:
@@ -60,7 +65,8 @@ def run_pipeline(
     checkpoints: ArrayCache,
     model_log: Path | None = None,
 ) -> Run:
-    """The result depends on the plan alone: not on the workers, the cache or any interruption."""
+    """The result depends on the plan alone: not on the cache, any interruption, or the workers,
+    unless there are so many that they set the size of a round."""
     estimates, isolation = estimate_seconds(plan, cache), None
     tracker = Tracker(sink, estimates, workers.count)
     if not checkpoints.is_empty:
@@ -80,7 +86,7 @@ def run_pipeline(
                 error.args = (f"{error}\n{where_printed(model_log)}",)
             raise
     provenance = {
-        "versions": {service: version(service) for service in _LIBRARIES},
+        "versions": {library: version(library) for library in _LIBRARIES},
         "surrogates_were_cached": is_trained(estimates),
         "seconds": tracker.seconds_by_stage,
     }
@@ -94,25 +100,37 @@ def _attempt(run_id: str, backend: Backend) -> Run:
     try:
         run = _calibrate(run_id, backend, context)
         if backend.plan.study.wants_sensitivity:
-            run = replace(
-                run,
-                sobol=UncertaintyAnalysis(run).sobol_table(partial(context.map, Stage.SENSITIVITY)),
-            )
+            run = _with_sensitivity(run, backend)
         return run
     finally:
         context.workers.everywhere(end_session, context.session)
 
 
+def _with_sensitivity(run: Run, backend: Backend) -> Run:
+    analysis = UncertaintyAnalysis(run)
+    sobol = analysis.sobol_table(partial(backend.context.map, Stage.SENSITIVITY))
+    run = replace(run, sobol=sobol)
+    if not isinstance(backend, SampledBackend) or not backend.allocation.directions:
+        return run
+    tried = analysis.tried_on(backend.simulate_paths, backend.allocation.directions)
+    record = run.verification.model_copy(update={"simulations": backend.budget.spent})
+    return replace(run, flat_directions=tried, verification=record)
+
+
 def _calibrate(run_id: str, backend: Backend, context: Context) -> Run:
-    plan, simulated = backend.plan, backend.designs()
+    plan, simulated = backend.plan, backend.designs
     designs.check_units(plan, simulated)
     learnt = SimulatedDesign.to_learn_from(simulated)
     surrogates, tuning = training.train_surrogates(context, plan, learnt)
     space = Space(plan.bounds, surrogates, len(simulated["training"].sets))
-    replications = searching.search_fronts(context, Stage.SEARCH, plan, space)
-    if refined := backend.refined(space, learnt, replications):
-        space, simulated["added"] = refined
-        replications = searching.search_fronts(context, Stage.SECOND_SEARCH, plan, space)
+    posterior = backend.posterior(space) if plan.study.posterior else None
+    if added := backend.refine(space):
+        simulated = simulated | {"added": added}
+        taught = (
+            evenly_thinned(each, _MAX_ADDED_TO_SURROGATES) for each in (added.sets, added.outputs)
+        )
+        space = training.updated(context, space, learnt.outputs, SimulatedDesign(*taught))
+    replications = searching.search_fronts(context, plan, space)
 
     def table(
         stage: Stage, labels: dict[str, object], sets: Floats, outputs: Floats
@@ -123,23 +141,13 @@ def _calibrate(run_id: str, backend: Backend, context: Context) -> Run:
 
     front = backend.simulate_front(replications)
     parts = [table(Stage.FRONT, {"source": k}, v.sets, v.outputs) for k, v in simulated.items()]
-    verified = backend.verify(space, replications, front, first_id=sum(map(len, parts)))
+    verified = backend.verify(space, replications, front, sum(map(len, parts)), posterior)
     parts.append(tables.front_table(plan, replications, front))
     parts.append(table(Stage.VERIFYING, verified.labels, verified.sets, verified.outputs))
-    posterior = None
-    if plan.study.posterior:
-        posterior, verified, added = backend.posterior(space, simulated, verified)
-        space = replace(space, surrogates=posterior.surrogates)
-        if added:
-            parts.append(
-                table(
-                    Stage.POSTERIOR,
-                    {"source": "added", "origin": "posterior"},
-                    added.sets,
-                    added.outputs,
-                )
-            )
-        parts.append(table(Stage.POSTERIOR, {"source": "draw"}, posterior.sets, posterior.outputs))
+    if posterior:
+        parts.append(table(Stage.VERIFYING, {"source": "draw"}, posterior.sets, posterior.outputs))
+        if posterior.predicted is not None:
+            parts[-1][[f"predicted_{o.key}" for o in plan.outputs if o.group]] = posterior.predicted
     return Run(
         id=run_id,
         study=plan.study,

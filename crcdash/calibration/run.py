@@ -59,6 +59,9 @@ class Run:
     """For tables of runs made elsewhere, the simulations to make next."""
     sobol: pd.DataFrame = field(default_factory=pd.DataFrame)
     """The Sobol indices, if the study asked for them."""
+    flat_directions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Those that the surrogates suggested and the simulator tried: the `claim`, and the largest
+    `change` of a target along it, as a share of the width of its limits."""
     sampling: PosteriorRecord | None = None
     """How the posterior was drawn, if there is one."""
 
@@ -140,21 +143,22 @@ class Run:
     def prior(self) -> JointPrior:
         return JointPrior.of(self.study.priors or {}, self.parameters, self.bounds)
 
+    @property
+    def has_untrusted_draws(self) -> bool:
+        return self.sampling is not None and not self.sampling.trusted
+
     @cached_property
     def posterior(self) -> pd.DataFrame:
-        """Equally weighted draws of the parameters. Unless they converged, a column says so."""
-        draws = self.sets.loc[self.sets["source"] == "draw", self.parameter_names]
-        return (
-            draws.assign(converged=False)
-            if self.sampling and not self.sampling.converged
-            else draws
-        )
+        """Equally weighted draws of the parameters. Unless they are trusted, a column says so."""
+        return self.marked(self.sets.loc[self.sets["source"] == "draw", self.parameter_names])
+
+    def marked(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table that rests on the draws, with a column `trusted` if they are not."""
+        return table.assign(trusted=False) if self.has_untrusted_draws else table
 
     @property
     def posterior_label(self) -> str:
-        return "Posterior" + " (not converged)" * (
-            self.sampling is not None and not self.sampling.converged
-        )
+        return "Posterior (not trusted)" if self.has_untrusted_draws else "Posterior"
 
     @cached_property
     def explorable(self) -> pd.DataFrame:

@@ -32,6 +32,7 @@ _TABLES = (
     "failures",
     "next_batch",
     "sobol",
+    "flat_directions",
 )
 
 
@@ -91,6 +92,9 @@ def _upgraded(about: dict) -> dict:
         about["outputs"] = [output | {"group": output["key"]} for output in about["outputs"]]
         about["provenance"]["intervals_were_widened"] = False
         about["sampling"] = None
+    if about["format"] <= 2 and about["sampling"]:
+        # Only an exact engine's draws had a check that could fail them.
+        about["sampling"]["faults"] = [] if about["sampling"]["on"] == "exact" else ["unchecked"]
     return about
 
 

@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from crcdash.analysis import identifiability, sensitivity
+from crcdash.analysis import constrained_sensitivity, identifiability, sensitivity
 from crcdash.analysis.fronts import evenly_thinned
 from crcdash.arrays import Flags, Floats
 from crcdash.calibration.run import Run
@@ -17,14 +17,19 @@ from crcdash.compute.cost import Cost
 from crcdash.errors import InputError
 from crcdash.models.simulator import ExactSimulator
 from crcdash.surrogates.design import latin_hypercube
+from crcdash.surrogates.failure_region import where_it_runs
 
 _BASE_POINTS = 2 ** np.arange(8, 15)
 # Each is about two seconds' work on one core.
 _MAX_EXACT_CHUNKS, _MAX_SURROGATE_PAIRS = 4, 800_000_000
 _MAX_INDEX_WORK = 1_500_000
+# Below this, rejection sampling finds too few points: 20, in the smallest Sobol sample.
+_MIN_SHARE_THAT_RUNS = 0.01
 _MIN_JACOBIAN_POINTS = 12
 # Shares of the steepest slope that are rounding on an exact engine, and error on surrogates.
 _FLAT_EXACTLY, _FLAT_ON_SURROGATES = 1e-7, 0.02
+_MAX_FLAT_CHANGE = 0.025
+"""Of the width of a target's limits. For a 95% interval it is a tenth of a standard error."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +56,33 @@ class UncertaintyAnalysis:
         return self._outputs(self.run.prior.sets(shares))
 
     @cached_property
+    def _region(self) -> Callable[[Floats], Flags] | None:
+        return where_it_runs(self.run.surrogates)
+
+    def _runs(self, shares: Floats) -> Flags:
+        sets = self.run.prior.sets(shares)
+        return self._region(sets) if self._region else np.ones(len(sets), bool)
+
+    @cached_property
+    def share_that_runs(self) -> float:
+        """Of the priors. Failures that strike anywhere alike take nothing from it."""
+        if self._region is None:
+            return 1.0
+        return constrained_sensitivity.share_that_runs(self._runs, len(self.run.free_parameters))
+
+    @property
+    def is_restricted(self) -> bool:
+        """Whether indices and effect curves leave out a part of the priors."""
+        return _MIN_SHARE_THAT_RUNS <= self.share_that_runs < 1
+
+    @cached_property
     def sensitivity(self) -> pd.DataFrame:
-        """Sobol indices over the priors, by `parameter` and `target`."""
-        return (
-            self.run.sobol
-            if len(self.run.sobol)
-            else self.sobol_table(lambda work, _, sets: work(sets))
-        )
+        """Sobol indices over the priors where the model runs, by `parameter` and `target`."""
+        stored = self.run.sobol
+        # Older runs stored indices over the whole of the priors, failures or not.
+        if len(stored) and ("share_of_priors" in stored or not self.is_restricted):
+            return stored
+        return self.sobol_table(lambda work, _, sets: work(sets))
 
     def sobol_table(
         self, spread: Callable[[Callable[[Floats], Floats], Cost, Floats], Floats]
@@ -72,39 +97,57 @@ class UncertaintyAnalysis:
             affordable = _MAX_SURROGATE_PAIRS // run.surrogates.pairs_per_set
         most = min(affordable, _MAX_INDEX_WORK / len(run.outputs)) / (free + 2)
         points = int(_BASE_POINTS[np.abs(np.log(_BASE_POINTS / most)).argmin()])
-        indices = sensitivity.sobol_indices(
-            lambda shares: spread(self._outputs, cost, run.prior.sets(shares)), free, points
-        )
+
+        def evaluate(shares: Floats) -> Floats:
+            return spread(self._outputs, cost, run.prior.sets(shares))
+
+        if self.is_restricted:
+            indices = constrained_sensitivity.sobol_indices(evaluate, self._runs, free, points)
+        else:
+            indices = sensitivity.sobol_indices(evaluate, free, points)
         names = product((p.name for p in run.free_parameters), (o.key for o in run.outputs))
         figures = {name: values.ravel() for name, values in vars(indices).items()}
-        return pd.DataFrame(names, columns=["parameter", "target"]).assign(**figures)
+        table = pd.DataFrame(names, columns=["parameter", "target"]).assign(**figures)
+        return table.assign(share_of_priors=self.share_that_runs) if self.is_restricted else table
 
-    @lru_cache(32)  # noqa: B019  (insights are few, and kept anyway)
+    @lru_cache(32)  # noqa: B019  (analyses are few, and kept anyway)
     def effect(self, free_index: int) -> tuple[Floats, Floats]:
-        """A free parameter's values, and the outputs (backgrounds, values, outputs) along them."""
+        """A free parameter's values, and the outputs (backgrounds, values, outputs) along them.
+
+        Outputs are NaN at values where the model fails.
+        """
         free = len(self.run.free_parameters)
-        shares, outputs = sensitivity.effect_curves(self._of_quantiles, free, free_index)
+        shares, outputs = (
+            constrained_sensitivity.effect_curves(self._of_quantiles, self._runs, free, free_index)
+            if self.is_restricted
+            else sensitivity.effect_curves(self._of_quantiles, free, free_index)
+        )
         return self.run.prior.sets(np.tile(shares[:, None], free))[:, self.run.bounds.free][
             :, free_index
         ], outputs
 
+    def _scaled(self, sets: Floats, in_logs: Flags) -> Floats:
+        """The free parameters, or their logarithms."""
+        values = sets[..., self.run.bounds.free]
+        return np.log(values, out=values, where=in_logs)
+
+    def _unscaled(self, coordinates: Floats, in_logs: Flags) -> Floats:
+        bounds = self.run.bounds
+        sets = np.tile(bounds.low, (len(coordinates), 1))
+        sets[:, bounds.free] = np.where(in_logs, np.exp(coordinates * in_logs), coordinates)
+        return np.clip(sets, bounds.low, bounds.high)
+
     def _jacobians(self, sets: Floats, in_logs: Flags) -> tuple[Floats, Floats]:
         """Of the fitted targets, by each free parameter or its logarithm; and each one's range."""
-        bounds, free = self.run.bounds, self.run.bounds.free
-
-        def scaled(values: Floats) -> Floats:
-            return np.log(values[..., free], out=values[..., free], where=in_logs)
+        bounds = self.run.bounds
 
         def evaluate(coordinates: Floats) -> Floats:
-            moved = np.tile(bounds.low, (len(coordinates), 1))
-            moved[:, free] = np.where(in_logs, np.exp(coordinates * in_logs), coordinates)
-            return self._outputs(np.clip(moved, bounds.low, bounds.high))[
-                :, self.run.objectives.fitted
-            ]
+            outputs = self._outputs(self._unscaled(coordinates, in_logs))
+            return outputs[:, self.run.objectives.fitted]
 
-        ranges = scaled(bounds.high) - scaled(bounds.low)
-        inside = bounds.from_free(np.clip(bounds.to_free(sets), 0.01, 0.99))
-        return identifiability.jacobians_at(evaluate, scaled(inside), 1e-5 * ranges), ranges
+        ranges = self._scaled(bounds.high, in_logs) - self._scaled(bounds.low, in_logs)
+        inside = self._scaled(bounds.from_free(np.clip(bounds.to_free(sets), 0.01, 0.99)), in_logs)
+        return identifiability.jacobians_at(evaluate, inside, 1e-5 * ranges), ranges
 
     @cached_property
     def _best_sets(self) -> pd.DataFrame:
@@ -133,13 +176,47 @@ class UncertaintyAnalysis:
         ]
         return max(found, key=lambda tried: len(tried[0].directions))
 
-    @property
-    def inseparable(self) -> list[str]:
-        flat, in_logs = self.flat
-        names = [parameter.name for parameter in self.run.free_parameters]
-        return [
-            identifiability.in_words(direction, names, in_logs) for direction in flat.directions
-        ]
+    def tried_on(
+        self, simulate: Callable[[Floats], Floats], most: int | None = None
+    ) -> pd.DataFrame:
+        """The `claim` about each flat direction, and the largest `change` of a target along it.
+
+        `simulate` takes (paths, sets, parameters). The paths start from central best sets.
+        """
+        run, (flat, in_logs) = self.run, self.flat
+        bounds, names = run.bounds, [parameter.name for parameter in run.free_parameters]
+        genes = bounds.to_free(self._best_sets.to_numpy())
+        central = np.argsort(np.abs(genes - 0.5).max(axis=1), kind="stable")
+        starts = bounds.from_free(np.clip(genes[central[: identifiability.PATHS]], 0.1, 0.9))
+        low, high = (self._scaled(end, in_logs) for end in (bounds.low, bounds.high))
+        rows = []
+        for direction in flat.directions[:most]:
+            paths = [
+                self._unscaled(identifiability.path_along(direction, start, low, high), in_logs)
+                for start in self._scaled(starts, in_logs)
+            ]
+            outputs = simulate(np.array(paths))[..., run.objectives.fitted]
+            change = (np.ptp(outputs, axis=1) / self._widths).max()
+            rows.append((identifiability.in_words(direction, names, in_logs), change))
+        return pd.DataFrame(rows, columns=["claim", "change"]).astype(
+            {"claim": str, "change": float}
+        )
+
+    @cached_property
+    def inseparable(self) -> list[str] | None:
+        """The claims that held on the simulator, or None if it was not asked."""
+        tried = self.run.flat_directions
+        if exact := self._exact:
+            tried = self.tried_on(lambda paths: np.array(list(map(exact.expected, paths))))
+        if "claim" not in tried:
+            return None
+        return tried.loc[tried["change"] <= _MAX_FLAT_CHANGE, "claim"].tolist()
+
+    @cached_property
+    def _widths(self) -> Floats:
+        """Of the fitted targets' limits."""
+        limits = [self.run.verification.limits[o.key] for o in self.run.outputs if o.group]
+        return np.array([each.high - each.low for each in limits])
 
     @cached_property
     def _weighted_jacobian(self) -> Floats:
@@ -149,8 +226,7 @@ class UncertaintyAnalysis:
         jacobians, ranges = self._jacobians(
             self._best_sets.to_numpy()[[central]], run.bounds.log[run.bounds.free]
         )
-        limits = [run.verification.limits[output.key] for output in run.outputs if output.group]
-        return jacobians[0] * ranges / np.array([[each.high - each.low] for each in limits])
+        return jacobians[0] * ranges / self._widths[:, None]
 
     @property
     def collinearity_index(self) -> float:
@@ -214,9 +290,7 @@ class UncertaintyAnalysis:
                 "helped_by": by_parameter.max(axis=1),
             }
         )
-        if "converged" in run.posterior:
-            table["converged"] = False
-        return table.sort_values("narrows_by", ascending=False, ignore_index=True)
+        return run.marked(table.sort_values("narrows_by", ascending=False, ignore_index=True))
 
 
 @lru_cache(4)

@@ -1,6 +1,5 @@
 """The record of how a run's fits were verified."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,11 +8,9 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from crcdash.arrays import Floats
-from crcdash.optimize.acceptance import AcceptanceRegion
-from crcdash.study.objectives import Output
 
 EngineName = Literal["exact", "micro", "program", "tables"]
-Ending = Literal["enough fits", "budget", "no new fits", "next batch"]
+Ending = Literal["enough fits", "budget", "no new fits", "next batch", "noise"]
 
 
 class _Record(BaseModel):
@@ -48,23 +45,18 @@ class Verification(_Record):
     engine: EngineName
     limits: dict[str, Limits]
     repeats: int
-    """The runs behind each verdict."""
+    """The usual number of runs behind a verdict."""
+    runs_needed: int = 0
+    """About how many a set needs, if its own runs alone are to verify it. It is 0 before format 3,
+    when a fixed number of runs gave each verdict."""
     candidates: int
     passed: int
     """Candidates that verified, near-copies of one another included."""
     simulations: int
+    """All that the budget covers, a posterior's included."""
     budget: int
     ended_by: Ending
     diagnosis: Diagnosis | None
-
-
-def limits_of(
-    outputs: Sequence[Output], region: AcceptanceRegion, errors: Floats
-) -> dict[str, Limits]:
-    return {
-        output.key: Limits(low=low, high=high, standard_error=error)
-        for output, low, high, error in zip(outputs, region.low, region.high, errors, strict=True)
-    }
 
 
 @dataclass(frozen=True)

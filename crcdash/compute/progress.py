@@ -20,7 +20,6 @@ class Stage(Enum):
     TRAINING = "Fitting surrogates"
     SEARCH = "Searching"
     REFINING = "Refining surrogates"
-    SECOND_SEARCH = "Searching again"
     FRONT = "Simulating the front"
     VERIFYING = "Verifying fits"
     POSTERIOR = "Drawing the posterior"
@@ -68,6 +67,10 @@ class Tracker:
         """Start the count again from better estimates, with a word to the user."""
         self._left, self._note = dict(estimates), note
         self._done, self._started = 0.0, time.monotonic()
+
+    def expect(self, stage: Stage, seconds: float, note: str = "") -> None:
+        """A stage has found out how much it has left."""
+        self._left[stage], self._note = seconds, note or self._note
 
     def advance(self, seconds: float) -> None:
         """Count work done, in the estimates' seconds, and tell the sink."""

@@ -1,5 +1,7 @@
-"""The posterior as the sampler sees it: over normal scores, in which the prior is standard
-normal."""
+"""The posterior as the sampler sees it: over normal scores, in which the prior is standard normal.
+
+Each target is normal, with its standard error.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,58 +13,90 @@ from crcdash.arrays import Flags, Floats
 from crcdash.study.objectives import Objectives
 from crcdash.study.priors import JointPrior
 from crcdash.surrogates.ensemble import Surrogates
+from crcdash.surrogates.local import LocalSurrogate, Prediction
 
 _DIFFERENCE = 1e-4
 
 
-def whitening(objectives: Objectives, surrogate_covariance: Floats | float = 0.0) -> Floats:
-    """(outputs, fitted): turns misses into independent standard normal residuals."""
-    fitted = objectives.fitted
-    errors = objectives.standard_errors[fitted]
-    extra = np.broadcast_to(surrogate_covariance, (len(fitted),) * 2)[np.ix_(fitted, fitted)]
-    factor = np.linalg.cholesky(np.eye(len(errors)) + extra / np.outer(errors, errors))
-    matrix = np.zeros((len(fitted), len(errors)))
-    matrix[fitted] = np.linalg.inv(factor).T / errors[:, None]
-    return matrix
+def residuals_of(objectives: Objectives, outputs: Floats) -> Floats:
+    """(sets, fitted): each fitted output's distance from its target, in standard errors."""
+    return ((outputs - objectives.targets) / objectives.standard_errors)[:, objectives.fitted]
 
 
-def error_covariance(objectives: Objectives, first: Floats, second: Floats) -> Floats:
-    """Of the surrogates' errors, from how far two independent runs of each set were from them.
+def log_likelihoods(objectives: Objectives, outputs: Floats) -> Floats:
+    """Of simulated outputs with no noise. A simulation that failed has none."""
+    values = -0.5 * (residuals_of(objectives, outputs) ** 2).sum(axis=1)
+    return np.where(np.isnan(values), -np.inf, values)
 
-    The runs' own noise cancels in the product. Give one run twice if there is no other.
-    """
-    fitted = objectives.fitted
-    scale = np.where(fitted, objectives.standard_errors, 1.0)
-    first, second = (np.where(fitted, errors / scale, 0) for errors in (first, second))
-    usable = np.isfinite(first + second).all(axis=1)
-    products = first[usable].T @ second[usable] / max(usable.sum(), 1)
-    sizes, directions = np.linalg.eigh((products + products.T) / 2)
-    return (directions * np.maximum(sizes, 0)) @ directions.T * np.outer(scale, scale)
+
+def _stretch(prior: JointPrior, inputs: Callable[[Floats], Floats], scores: Floats) -> Floats:
+    """How fast each of a surrogate's inputs moves with its own score."""
+    here, there = (inputs(prior.sets(ndtr(each))) for each in (scores, scores + _DIFFERENCE))
+    return (there - here) / _DIFFERENCE
 
 
 @dataclass(frozen=True)
-class Likelihood:
-    prior: JointPrior
-    targets: Floats
-    whitening: Floats
-    surrogates: Surrogates
-    exact: Callable[[Floats], Floats] | None
-    """Where there is an exact engine, the surrogates only suggest moves."""
+class ExactLikelihood:
+    """From an exact engine. The surrogates only suggest moves."""
 
-    def sets(self, scores: Floats) -> Floats:
-        return self.prior.sets(ndtr(scores))
+    prior: JointPrior
+    objectives: Objectives
+    expected: Callable[[Floats], Floats]
+    surrogates: Surrogates
 
     def linearised(self, scores: Floats) -> tuple[Floats, Floats, Flags]:
-        """Residuals (points, fitted), their slopes (points, fitted, scores), and which are
-        usable."""
-        sets, box, free = self.sets(scores), self.surrogates.box, self.prior.bounds.free
-        outputs, jacobians = self.surrogates.predict_with_jacobian(sets)
-        if self.exact:
-            outputs = self.exact(sets)
-        stretch = (box.to_unit(self.sets(scores + _DIFFERENCE)) - box.to_unit(sets))[
-            :, free
-        ] / _DIFFERENCE
-        residuals = np.where(self.whitening.any(axis=1), outputs - self.targets, 0) @ self.whitening
-        usable = np.isfinite(residuals).all(axis=1) & ~self.surrogates.would_fail(sets)
-        jacobians = self.whitening.T @ (jacobians[..., free] * stretch[:, None, :])
-        return np.nan_to_num(residuals), np.nan_to_num(jacobians), usable
+        sets, free = self.prior.sets(ndtr(scores)), self.prior.bounds.free
+        fitted, errors = self.objectives.fitted, self.objectives.standard_errors
+        residuals = residuals_of(self.objectives, self.expected(sets))
+        jacobians = (self.surrogates.predict_with_jacobian(sets)[1] / errors[:, None])[:, fitted]
+        stretch = _stretch(self.prior, self.surrogates.box.to_unit, scores)
+        jacobians = (jacobians * stretch[:, None, :])[..., free]
+        return (
+            np.nan_to_num(residuals),
+            np.nan_to_num(jacobians),
+            np.asarray(np.isfinite(residuals).all(axis=1)),
+        )
+
+
+@dataclass(frozen=True)
+class SurrogateLikelihood:
+    """From a surrogate in units of the standard errors, with each point's own variance added."""
+
+    prior: JointPrior
+    surrogate: LocalSurrogate
+    power: float = 1.0
+    """Below 1, it gives a wider posterior."""
+    spread: float = 1.0
+    """Above 1, it gives a wider prior, which gathers at the bounds."""
+
+    def linearised(self, scores: Floats) -> tuple[Floats, Floats, Flags]:
+        scores = self.spread * scores
+        sets, surrogate = self.prior.sets(ndtr(scores)), self.surrogate
+        prediction = surrogate.evaluate(sets, with_jacobians=True)
+        residuals, slopes = self._residuals(prediction), self._slopes(prediction)
+        stretch = self.spread * _stretch(self.prior, surrogate.kernel.inputs, scores)
+        jacobians = surrogate.components.T @ (prediction.jacobians * slopes[..., None])
+        jacobians *= stretch[:, None, :] / np.sqrt(1 + prediction.variances)[..., None]
+        jacobians = jacobians[..., self.prior.bounds.free[surrogate.kernel.box.free]]
+        jacobians = np.pad(jacobians, ((0, 0), (0, 1), (0, 0)))
+        root = self.power**0.5
+        return root * residuals, root * jacobians, ~surrogate.would_fail(sets)
+
+    def log_likelihoods(self, sets: Floats) -> Floats:
+        return -0.5 * (self._residuals(self.surrogate.evaluate(sets)) ** 2).sum(axis=1)
+
+    def _residuals(self, prediction: Prediction) -> Floats:
+        """Whitened. The last is the root of the log determinant, so that squares sum it too."""
+        rotated = self._blended(prediction, prediction.latent) @ self.surrogate.components
+        determinant = np.log1p(prediction.variances).sum(axis=1)
+        return np.column_stack([rotated / np.sqrt(1 + prediction.variances), determinant**0.5])
+
+    def _slopes(self, prediction: Prediction) -> Floats:
+        here, there = (self._blended(prediction, prediction.latent + h) for h in (0, _DIFFERENCE))
+        return (there - here) / _DIFFERENCE
+
+    def _blended(self, prediction: Prediction, latent: Floats) -> Floats:
+        """A target's error is normal on the output's scale, and the surrogate's on the latent one.
+        So the residual is taken on the scale of whichever error is the larger."""
+        share = 1 / (1 + prediction.variances @ (self.surrogate.components**2).T)
+        return share * self.surrogate.residuals(latent) + (1 - share) * latent

@@ -6,6 +6,9 @@ from typing import Protocol, Self
 import numpy as np
 
 from crcdash.arrays import Flags, Floats, Ints
+from crcdash.inference.importance import Mixture, kernels_on
+
+_KERNELS = 60
 
 
 class Density(Protocol):
@@ -27,13 +30,18 @@ class Particles:
     @classmethod
     def at(cls, density: Density, scores: Floats) -> Self:
         residuals, jacobians, usable = density.linearised(scores)
-        _, singular, directions = np.linalg.svd(jacobians, full_matrices=False)
+        if jacobians.shape[1] > jacobians.shape[2]:  # then this is the quicker way
+            curvatures, vectors = np.linalg.eigh(jacobians.mT @ jacobians)
+            curvatures, directions = np.maximum(curvatures, 0), vectors.mT
+        else:
+            _, singular, directions = np.linalg.svd(jacobians, full_matrices=False)
+            curvatures = singular**2
         log_likelihoods = np.where(usable, -0.5 * (residuals**2).sum(axis=1), -np.inf)
         return cls(
             scores,
             log_likelihoods,
             -np.einsum("pt,pts->ps", residuals, jacobians),
-            singular**2,
+            curvatures,
             directions,
         )
 
@@ -112,6 +120,41 @@ def difference_move(
     lengths = np.minimum(10 ** rng.uniform(-1.5, 0.7, (count, 1)), 1)
     steps = lengths * (particles.scores[first] - particles.scores[second])
     return _metropolis(particles, Particles.at(density, particles.scores + steps), beta, 0.0, rng)
+
+
+def independent_move(
+    density: Density, particles: Particles, beta: float, rng: np.random.Generator
+) -> tuple[Particles, float]:
+    """A fresh draw from kernels on the other half of the particles.
+
+    In a few dimensions it evens out modes of any shape, as long as each holds some particle.
+    """
+    scores, asymmetry = particles.scores.copy(), np.empty(len(particles.scores))
+    halves = np.array_split(rng.permutation(len(scores)), 2)
+    for own, other in (halves, halves[::-1]):
+        kernels = kernels_on(particles.scores[other], _KERNELS, rng)
+        scores[own] = kernels.draw(len(own), rng)
+        asymmetry[own] = kernels.log_density(particles.scores[own]) - kernels.log_density(
+            scores[own]
+        )
+    return _metropolis(particles, Particles.at(density, scores), beta, asymmetry, rng)
+
+
+def landmark_move(
+    density: Density, particles: Particles, beta: float, landmarks: Floats, rng: np.random.Generator
+) -> tuple[Particles, float]:
+    """A fresh draw from the Laplace approximation at one of these scores.
+
+    Tempering can leave every particle on a broad plateau, beside a narrow peak that is known.
+    """
+    at = Particles.at(density, landmarks)
+    precisions = (at.directions.mT * beta * at.curvatures[:, None]) @ at.directions
+    values, vectors = np.linalg.eigh(precisions + np.eye(landmarks.shape[1]))
+    factors = np.linalg.cholesky((vectors / np.clip(values, 1, 1e10)[:, None]) @ vectors.mT)
+    kernels = Mixture(0.02, np.ones(len(landmarks)), landmarks, factors)
+    scores = kernels.draw(len(particles.scores), rng)
+    asymmetry = kernels.log_density(particles.scores) - kernels.log_density(scores)
+    return _metropolis(particles, Particles.at(density, scores), beta, asymmetry, rng)
 
 
 def _metropolis(

@@ -12,12 +12,21 @@ import numpy as np
 
 from crcdash.arrays import Arrays, Floats
 from crcdash.errors import RunFailedError
-from crcdash.inference.moves import Density, Particles, difference_move, guided_move
+from crcdash.inference.importance import resampled
+from crcdash.inference.moves import (
+    Density,
+    Particles,
+    difference_move,
+    guided_move,
+    independent_move,
+    landmark_move,
+)
 
 _SHARE_KEPT = 0.5
 _MAX_RUNGS = 200
 _ACCEPTANCE = 0.35
-_DIFFERENCE_MOVE_EVERY = 8
+_DIFFERENCE_MOVE_EVERY, _INDEPENDENT_MOVE_EVERY, _LANDMARK_MOVE_EVERY = 8, 4, 16
+_MAX_SCORES_FOR_KERNELS = 6
 # The correlation with a rung's start at which moving stops, and the most moves: below 1, and at 1.
 _FORGOTTEN, _FORGOTTEN_AT_END = 0.7, 0.3
 _MAX_MOVES, _MAX_MOVES_AT_END = 25, 150
@@ -70,16 +79,26 @@ class Sampler:
         memory = np.quantile((then * now).sum(axis=0) / np.maximum(spreads, 1e-300), 0.75)
         return not self.rung or self.moves >= most or (self.moves >= fewest and memory < forgotten)
 
-    def stepped(self, density: Density, seed: Sequence[int]) -> Self:
-        """Each move has its own stream, so a run can be cut into chunks anywhere."""
+    def stepped(
+        self, density: Density, seed: Sequence[int], landmarks: Floats | None = None
+    ) -> Self:
+        """Each move has its own stream, so a run can be cut into chunks anywhere.
+
+        `landmarks` are the scores of good sets, whose modes are not to be missed.
+        """
         now = (
             self._on_next_rung(np.random.default_rng([*seed, self.rung + 1, 0]))
             if self._has_mixed
             else self
         )
         rng, time = np.random.default_rng([*seed, now.rung, now.moves + 1]), now.time
+        is_small = now.particles.scores.shape[1] <= _MAX_SCORES_FOR_KERNELS
         if now.moves % _DIFFERENCE_MOVE_EVERY == 2:
             particles, _ = difference_move(density, now.particles, now.beta, rng)
+        elif landmarks is not None and now.moves % _LANDMARK_MOVE_EVERY == 3:
+            particles, _ = landmark_move(density, now.particles, now.beta, landmarks, rng)
+        elif now.moves % _INDEPENDENT_MOVE_EVERY == 1 and is_small:
+            particles, _ = independent_move(density, now.particles, now.beta, rng)
         else:
             particles, taken = guided_move(density, now.particles, now.beta, time, rng)
             time = min(time * np.exp(3 * (taken - _ACCEPTANCE) / np.sqrt(1 + now.moves)), 10.0)
@@ -95,10 +114,6 @@ class Sampler:
         weights = np.exp(rises[:, None] * (values - values.max()))
         kept = weights.sum(axis=1) ** 2 / (weights**2).sum(axis=1)
         step = int(np.argmax(kept >= _SHARE_KEPT * np.isfinite(values).sum()))
-        # Systematic resampling.
-        shares = np.cumsum(weights[step])
-        rows = np.searchsorted(
-            shares / shares[-1], (rng.random() + np.arange(len(values))) / len(values), "right"
-        )
+        rows = resampled(rises[step] * values, len(values), rng)
         particles, beta = self.particles[rows], self.beta + rises[step] if step else 1.0
         return type(self)(particles, particles.scores, beta, self.time, self.rung + 1)

@@ -1,7 +1,7 @@
 """What it takes for a set to fit: every output within its target's limits."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -44,11 +44,16 @@ class AcceptanceRegion:
     def only(self, targets: tuple[int, ...]) -> Self:
         return replace(self, counted=np.isin(np.arange(len(self.values)), targets))
 
+    def subset(self, kept: Flags) -> Self:
+        """For outputs that hold only the `kept` targets."""
+        fields: dict[str, Any] = {k: v[kept] if np.ndim(v) else v for k, v in vars(self).items()}
+        return type(self)(**fields)
+
     def widened(self, margins: Floats | float) -> Self:
         """No limit is nearer to its target than its margin."""
         low = np.minimum(self.low, self.values - margins)
         return replace(self, low=low, high=np.maximum(self.high, self.values + margins))
 
-    def allowing(self, standard_errors: Floats) -> Self:
-        """Widened to twice the simulator's standard error, except for hard limits."""
-        return self.widened(np.where(self.hard, 0, 2 * standard_errors))
+    def allowing(self, margins: Floats) -> Self:
+        """Widened to these margins, except for hard limits."""
+        return self.widened(np.where(self.hard, 0, margins))

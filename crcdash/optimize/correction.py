@@ -24,7 +24,6 @@ class Corrected:
 
     genes: Floats
     outputs: Floats
-    variances: Floats
     was_judged: Flags
     """Only a set that settled on the targets gets the runs that a verdict needs."""
     simulations: Ints
@@ -83,12 +82,12 @@ def correct(
         genes[rows[taken]], outputs[rows[taken]] = tried[taken], reading.outputs[taken]
         is_precise[rows[taken]] = reading.is_precise[taken]
 
-    settled, variances = region.is_met(outputs) & is_precise, np.full(outputs.shape, np.nan)
+    settled = region.is_met(outputs) & is_precise
     if settled.any():
         verdict = evaluator.judge(genes[settled], outputs[settled], [*seed, _JUDGING])
-        outputs[settled], variances[settled] = verdict.outputs, verdict.variances
+        outputs[settled] = verdict.outputs
         simulations += verdict.simulations
-    return Corrected(genes, outputs, variances, settled, np.array([simulations]))
+    return Corrected(genes, outputs, settled, np.array([simulations]))
 
 
 def _excess(residuals: Floats, leeway: Floats) -> Floats:

@@ -19,8 +19,6 @@ _NEAR_IN_DEVIATIONS = 5
 class Evaluation:
     outputs: Floats
     """(sets, targets), a mean where runs were repeated."""
-    variances: Floats
-    """(sets, targets): of one run, where that was measured, and otherwise NaN."""
     is_precise: Flags
     simulations: int
 
@@ -94,7 +92,7 @@ class SmoothEvaluator:
         self, genes: Floats, before: Floats | None, region: AcceptanceRegion, seed: Sequence[int]
     ) -> Evaluation:
         outputs = self.evaluate(genes)
-        return Evaluation(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), len(genes))
+        return Evaluation(outputs, np.ones(len(genes), bool), len(genes))
 
     def jacobians(
         self, genes: Floats, outputs: Floats, region: AcceptanceRegion
@@ -107,7 +105,7 @@ class SmoothEvaluator:
         return (changes / inwards[:, :, None]).transpose(0, 2, 1), sets * width
 
     def judge(self, genes: Floats, outputs: Floats, seed: Sequence[int]) -> Evaluation:
-        return Evaluation(outputs, np.zeros_like(outputs), np.ones(len(genes), bool), 0)
+        return Evaluation(outputs, np.ones(len(genes), bool), 0)
 
 
 @dataclass(frozen=True)
@@ -164,7 +162,4 @@ class SampledEvaluator:
         runs = self.simulate(genes.repeat(counts, axis=0), row_streams(seed, counts.sum()))
         by_set = pd.DataFrame(runs).groupby(np.arange(len(genes)).repeat(counts))
         is_enough = by_set.count().to_numpy() > counts[:, None] / 2
-        means, variances = (
-            np.where(is_enough, each, np.nan) for each in (by_set.mean(), by_set.var())
-        )
-        return Evaluation(means, variances, precisely, len(runs))
+        return Evaluation(np.where(is_enough, by_set.mean(), np.nan), precisely, len(runs))

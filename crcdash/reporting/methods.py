@@ -31,11 +31,11 @@ def methods_paragraph(run: Run) -> str:
         f"these surrogates, with a population of {sizes.population:,}, in {sizes.replications} "
         f"replications for each criterion (search seed {run.study.seed}). They ran for "
         f"{generations.mean():.0f} generations on average, of at most {sizes.generations}.",
-        f"Before the last search, {added} simulations were added by active learning."
+        f"Before the search, {added:,} simulations were added in rounds near the targets."
         if added
         else "",
         "Sets from the fronts and the design were then corrected by Newton steps on the "
-        + ("surrogates." if run.verification.engine == "tables" else "simulator."),
+        + ("simulator." if run.verification.engine == "exact" else "surrogates."),
         verdict_of(run).method,
         f"{len(run.fits):,} distinct sets were kept as fits.",
         f"{run.posterior_label}: {posterior_verdict(run, run.sampling).method}"

@@ -3,10 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from crcdash.calibration.posterior_record import MAX_R_HAT, MIN_EFFECTIVE_SHARE, PosteriorRecord
+from crcdash.calibration.posterior_record import (
+    MAX_PARETO_K,
+    MAX_R_HAT,
+    MIN_EFFECTIVE_SHARE,
+    Fault,
+    PosteriorRecord,
+)
 from crcdash.calibration.run import Run
 from crcdash.reporting.verdict import Verdict
-from crcdash.wording import listed
+from crcdash.wording import some_of
 
 DIFFERENCE = (
     "Pareto sets and fits show where a search went, and how often a value turns up among them says "
@@ -15,6 +21,14 @@ DIFFERENCE = (
     "analysis."
 )
 _FAR_IN_ERRORS = 3
+_CAUSES: dict[Fault, str] = {
+    "unchecked": "Too few of them have been checked on the simulator.",
+    "error": "The surrogate is not accurate enough where they lie.",
+    "lost": "Some simulated sets fit as well as the draws do, where there are too few draws.",
+    "rejected": "The model fails at some sets like these, and not every draw was tried on it.",
+    "misfit": "Even the best of them misses the targets by more than the errors allow. Either the "
+    "targets conflict, or the region that fits them was not found.",
+}
 
 
 def posterior_check(run: Run) -> pd.DataFrame:
@@ -40,70 +54,75 @@ def posterior_check(run: Run) -> pd.DataFrame:
 
 
 def posterior_verdict(run: Run, record: PosteriorRecord) -> Verdict:
+    check = posterior_check(run).assign(label=[output.label for output in run.outputs])
+    check = check[run.objectives.fitted]
+    findings = [] if record.converged else [_unconverged(record)]
+    findings += [f"{_CAUSES[fault]} {_remedy(run, fault)}" for fault in record.faults]
+    if findings:
+        findings.insert(0, "Do not rely on these draws.")
+    return Verdict(run.posterior_label, findings, _method(record, check), _cautions(check))
+
+
+def _method(record: PosteriorRecord, check: pd.DataFrame) -> str:
+    draws = f"{record.draws:,} equally weighted draws, {record.distinct_draws:,} of them distinct"
+    size = f"The effective sample size is {record.effective_size:,.0f}"
+    if record.on == "simulator":
+        return (
+            f"{draws}, by importance sampling on the model itself. {size}, and the weights' "
+            f"Pareto k is {record.pareto_k:.2f}. Every draw was simulated."
+        )
     worst = max(record.r_hats, key=record.r_hats.__getitem__)
     method = (
-        f"{record.draws:,} equally weighted draws, {record.distinct_draws:,} of them distinct, "
-        f"from {record.runs} independent runs of tempered sequential Monte Carlo. The effective "
-        f"sample size is {record.effective_size:,.0f}, and the runs agree to an R-hat of "
-        f"{record.r_hats[worst]:.3f} at worst ({worst})."
-    )
-    check = posterior_check(run)[run.objectives.fitted].assign(
-        label=[o.label for o in run.outputs if o.group]
+        f"{draws}, from {record.runs} independent runs of tempered sequential Monte Carlo. {size}, "
+        f"and the runs agree to an R-hat of {record.r_hats[worst]:.3f} at worst ({worst})."
     )
     if record.on == "exact":
-        method += " The likelihood and every output come from the exact engine."
-    else:
-        largest = (check["surrogate_sd"] / check["se"]).max()
-        method += (
-            " The likelihood comes from the surrogates, and carries their error: at most "
-            f"{largest:.2g} times a target's standard error."
-        )
-        if record.simulations:
-            method += (
-                f" {record.simulations:,} simulations refined them and checked "
-                f"{check['draws_simulated'].min():,} of the draws."
-            )
-    findings = []
-    if not record.converged:
-        findings.append(
-            f"Do not rely on these draws: they need an R-hat of at most {MAX_R_HAT}, an effective "
-            f"size of {MIN_EFFECTIVE_SHARE * record.draws:,.0f}, and every run tempered to the "
-            "end. Ask for more draws, narrow the bounds, or fix parameters that the targets cannot "
-            "tell apart."
-        )
-    return Verdict(run.posterior_label, findings, method, _cautions(record, check))
+        return f"{method} The likelihood and every output come from the exact engine."
+    method += (
+        " The likelihood comes from a surrogate, and carries its error: at most "
+        f"{(check['surrogate_sd'] / check['se']).max():.2g} times a target's standard error."
+    )
+    if record.likelihood_error is None:
+        return method
+    return (
+        f"{method} Simulations that it had not seen put the error in the draws' log likelihood at "
+        f"{record.likelihood_error:.2f}."
+    )
 
 
-def _cautions(record: PosteriorRecord, check: pd.DataFrame) -> list[str]:
-    def named(rows: pd.Series) -> str:
-        labels = check.loc[rows, "label"].tolist()
-        return listed(labels[:6] + [f"{len(labels) - 6} more"] * (len(labels) > 6))
+def _unconverged(record: PosteriorRecord) -> str:
+    size = f"an effective size of {MIN_EFFECTIVE_SHARE * record.draws:,.0f}"
+    if record.on == "simulator":
+        return (
+            f"A few simulations hold too much of the weight: the draws need {size}, and a Pareto k "
+            f"of at most {MAX_PARETO_K}. Raise the budget, or narrow the bounds."
+        )
+    return (
+        f"The sampler did not converge: it needs an R-hat of at most {MAX_R_HAT}, {size}, and "
+        "every run tempered to the end. Ask for more draws, narrow the bounds, or fix parameters "
+        "that the targets cannot tell apart."
+    )
 
-    found, count = [], check["draws_simulated"]
-    if not count.any():
-        found.append(
-            "No draw has been simulated, so their outputs are predictions only. The next batch "
-            "holds some of them."
-        )
-    means = check["simulated_mean"].where(count > 0, check["predicted_mean"])
-    if (far := (means - check["value"]).abs() > _FAR_IN_ERRORS * check["se"]).any():
-        found.append(
-            f"The draws miss {named(far)} by over {_FAR_IN_ERRORS} standard errors. The targets "
-            "may conflict with one another, the priors or the bounds."
-        )
-    if record.on == "surrogates":
-        if (blurred := check["surrogate_sd"] > check["se"]).any():
-            found.append(
-                f"The surrogates' error exceeds the standard error of {named(blurred)}, so the "
-                "posterior is wider than the data alone would make it. More simulations would "
-                "sharpen it."
-            )
-        allowed = np.hypot(check["se"], check["surrogate_sd"]) + 3 * check[
-            "simulated_sd"
-        ] / np.sqrt(count.clip(lower=1))
-        if (biased := (check["simulated_mean"] - check["predicted_mean"]).abs() > allowed).any():
-            found.append(
-                "The check failed: the simulator disagrees with the surrogates about "
-                f"{named(biased)} at these draws."
-            )
-    return found
+
+def _remedy(run: Run, fault: Fault) -> str:
+    if fault == "misfit":
+        return "Check the targets and their errors, and the bounds and priors."
+    if run.verification.engine == "tables":
+        return "Simulate next_batch.csv, add it to the tables, and run again."
+    if fault == "rejected":
+        return "Narrow the bounds to where the model runs, or raise the budget."
+    is_noisy = any(each.standard_error for each in run.verification.limits.values())
+    return (
+        f"Run again with a larger budget{', or with less noise in each run' if is_noisy else ''}."
+    )
+
+
+def _cautions(check: pd.DataFrame) -> list[str]:
+    means = check["simulated_mean"].where(check["draws_simulated"] > 0, check["predicted_mean"])
+    far = check.loc[(means - check["value"]).abs() > _FAR_IN_ERRORS * check["se"], "label"]
+    if far.empty:
+        return []
+    return [
+        f"The draws miss {some_of(far.tolist())} by over {_FAR_IN_ERRORS} standard errors. The "
+        "targets may conflict with one another, the priors or the bounds."
+    ]

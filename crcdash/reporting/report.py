@@ -17,9 +17,9 @@ from crcdash.reporting.figures.histograms import parameter_histograms
 from crcdash.reporting.figures.model_views import model_figure, thinning_of
 from crcdash.reporting.figures.pairs import correlation_map
 from crcdash.reporting.figures.posterior import marginals, predictions
-from crcdash.reporting.figures.sensitivity import ORDERS, sensitivity_map
+from crcdash.reporting.figures.sensitivity import ORDERS, scope_in_words, sensitivity_map
 from crcdash.reporting.figures.style import GRAPH_CONFIG, Spec
-from crcdash.reporting.figures.surrogate_check import surrogate_check
+from crcdash.reporting.figures.surrogate_check import standardised_errors, surrogate_check
 from crcdash.reporting.methods import methods_paragraph
 from crcdash.reporting.posterior_verdict import DIFFERENCE, posterior_verdict
 from crcdash.reporting.selected import Selected, summary_pool
@@ -41,6 +41,7 @@ def report_html(run: Run) -> str:
         "histograms": parameter_histograms(run.parameters, run.bounds, groups),
         "convergence": convergence(run),
         "surrogates": surrogate_check(run, page=0),
+        "standardised": standardised_errors(run, page=0),
     }
     own = [figure for view in run.model.views for figure in view.figures]
     figures |= {figure.name: model_figure(figure, run.study, groups) for figure in own}
@@ -63,6 +64,7 @@ def report_html(run: Run) -> str:
         figures |= {order: sensitivity_map(run, order) for order in ORDERS}
         more |= {
             "source": analysis_of(run).source,
+            "scope": scope_in_words(run),
             "inseparable": uncertainty_tables.identifiability_in_words(run),
             "pairs": uncertainty_tables.pairs_table(run),
         }
@@ -84,6 +86,8 @@ def report_html(run: Run) -> str:
         reasons=len(run.failures) and tables.failure_reasons(run),
         bounds=tables.bounds_table(run),
         errors=tables.surrogate_errors(run),
+        diagnostics=tables.surrogate_diagnostics(run),
+        about_diagnostics=tables.ABOUT_DIAGNOSTICS,
         forms=tables.surrogate_forms(run),
         study=run.study.to_toml(),
         plotly=Markup(get_plotlyjs()),

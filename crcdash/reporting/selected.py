@@ -63,8 +63,8 @@ class Selected:
     @property
     def in_words(self) -> str:
         counts, draw = self.whole["source"].value_counts(), "posterior draw"
-        if self.run.sampling and not self.run.sampling.converged:
-            draw = f"unconverged {draw}"
+        if self.run.has_untrusted_draws:
+            draw = f"untrusted {draw}"
         kinds = {"fit": "verified fit", "front": "unverified front point", "draw": draw}
         parts = [counted(counts[s], kind) for s, kind in kinds.items() if counts.get(s)]
         whole = listed(parts or ["0 sets"])

@@ -34,6 +34,7 @@ def summarise(run: Run) -> dict[str, Any]:
     }
     if run.sampling:
         summary["posterior"] = run.sampling.model_dump(mode="json") | {
+            "trusted": run.sampling.trusted,
             "converged": run.sampling.converged,
             "verdict": asdict(posterior_verdict(run, run.sampling)),
             "check": posterior_check(run).to_dict("records"),

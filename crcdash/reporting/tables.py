@@ -5,11 +5,19 @@ from dataclasses import dataclass
 import pandas as pd
 
 from crcdash.calibration.run import VALUES, Run, Values
+from crcdash.calibration.surrogate_diagnostics import diagnostics_of
 from crcdash.reporting.cautions import target_checks
 from crcdash.study.settings import KERNEL_LABELS
 from crcdash.wording import decimals, percent, significant
 
 _MAX_TARGETS_LISTED = 10
+
+ABOUT_DIAGNOSTICS = (
+    "Each test set's error, divided by the standard deviation that the surrogate gave it, noise "
+    "included. If that is right, their mean is near 0, their root mean square (RMS) is near 1, and "
+    "about 95% are inside the intervals. A set within a target's limits is wrongly ruled out if it "
+    "was predicted over three standard deviations outside them."
+)
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,23 @@ def surrogate_errors(run: Run) -> TextTable:
     return TextTable(
         [*headers, "Sets near target", "RMSE near target", "Median error near target"], rows
     )
+
+
+def surrogate_diagnostics(run: Run) -> TextTable:
+    rows = [
+        [
+            output.label,
+            f"{row.sets:,}",
+            decimals(row.mean_standardised_error, 2),
+            decimals(row.rms_standardised_error, 2),
+            percent(row.coverage),
+            f"{row.sets_within_limits:,}",
+            f"{row.ruled_out:,}" if row.sets_within_limits else "–",
+        ]
+        for output, row in zip(run.outputs, diagnostics_of(run).summary.itertuples(), strict=True)
+    ]
+    headers = ["Target", "Test sets", "Mean", "RMS", "Inside 95% interval"]
+    return TextTable([*headers, "Sets within limits", "Wrongly ruled out"], rows)
 
 
 def surrogate_forms(run: Run) -> TextTable:

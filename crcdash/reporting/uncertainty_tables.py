@@ -1,15 +1,19 @@
 """The posterior and what the targets can tell, as text for the page and the report alike."""
 
 import math
+from itertools import combinations
 
 from crcdash.calibration.run import Run
 from crcdash.calibration.uncertainty import analysis_of
 from crcdash.models.protocol import Survey
 from crcdash.reporting.posterior_verdict import posterior_check
+from crcdash.reporting.selected import Selected
 from crcdash.reporting.tables import TextTable
 from crcdash.wording import counted, decimals, percent, significant
 
-_MAX_FURTHER_TARGETS = 10
+_MAX_FURTHER_TARGETS, _MAX_RIDGES = 10, 5
+_MIN_RIDGE = 0.9
+"""A rank correlation at which one parameter explains four fifths of another's variance."""
 
 
 def _short(value: float) -> str:
@@ -76,17 +80,37 @@ def pairs_table(run: Run) -> TextTable:
     return TextTable(["The most collinear pairs", "Index"], rows)
 
 
+def _flat_in_words(run: Run) -> list[str]:
+    if claims := analysis_of(run).inseparable:
+        return claims
+    if claims is None:
+        return [
+            "A direction in which no target changes is named only once the simulator has confirmed "
+            "it, and this run tried none."
+        ]
+    return ["No fixed combination of parameters was found to leave every target unchanged."]
+
+
+def _ridges_in_words(run: Run) -> list[str]:
+    """A curved ridge is no fixed direction, but it shows in the draws."""
+    if not run.sampling or not run.sampling.trusted:
+        return []
+    correlations = Selected(run, "posterior").correlations
+    pairs = [(a, b, correlations.loc[a, b]) for a, b in combinations(correlations, 2)]
+    ridges = sorted((p for p in pairs if abs(p[2]) >= _MIN_RIDGE), key=lambda p: -abs(p[2]))
+    return [
+        f"The targets can hardly tell {a} from {b}: their draws correlate at {value:.2f}."
+        for a, b, value in ridges[:_MAX_RIDGES]
+    ]
+
+
 def identifiability_in_words(run: Run) -> list[str]:
     analysis, free, fitted = (
         analysis_of(run),
         len(run.free_parameters),
         int(run.objectives.fitted.sum()),
     )
-    words = analysis.inseparable or [
-        "No fixed combination of parameters leaves every target unchanged."
-    ]
-    if run.verification.engine != "exact":
-        words = [f"{sentence[:-1]}, as far as the surrogates can tell." for sentence in words]
+    words = [*_flat_in_words(run), *_ridges_in_words(run)]
     if fitted < free:
         return [
             *words,

@@ -19,6 +19,7 @@ class Verdict:
 
 
 _MAX_LIMITS_LISTED = 6
+_FEW_RUNS = 5
 _ENGINES = {"exact": "the exact engine", "micro": "the microsimulation", "program": "your model"}
 
 
@@ -43,8 +44,8 @@ def _method(run: Run) -> str:
         )
     else:
         method = (
-            f"{record.passed:,} of {record.candidates:,} corrected candidates verified on "
-            f"{_ENGINES[record.engine]}, using {record.simulations:,} of a budget of "
+            f"{record.passed:,} of {record.candidates:,} candidates verified on "
+            f"{_ENGINES[record.engine]}. The run used {record.simulations:,} of a budget of "
             f"{record.budget:,} simulations."
         )
     if len(fitted) <= _MAX_LIMITS_LISTED:
@@ -69,15 +70,16 @@ def limits_explained(run: Run) -> str:
             f"Each 95% interval was widened {factor:.2f} times, so that the true parameters would "
             "meet all of them 95% of the time."
         )
-    if record.repeats > 1 and any(each.standard_error for each in limits):
-        which = (
-            "only hard limits are"
-            if any(t.rule == "hard limits" for t in targets)
-            else "no limit is"
-        )
+    is_noisy = record.repeats > 1 and any(each.standard_error for each in limits)
+    if is_noisy and record.runs_needed:
         sentences.append(
-            f"Each verdict is the mean of {record.repeats} fresh runs, and {which} nearer than "
-            "twice its standard error."
+            f"A set was run again, usually {record.repeats} times in all, until the chance that "
+            "its true mean is outside the limits was below 5%."
+        )
+    elif is_noisy:
+        sentences.append(
+            f"Each verdict is the mean of {record.repeats} fresh runs, which can be inside the "
+            "limits when the true mean is not. Run the study again for a stricter test."
         )
     elif record.engine == "program":
         sentences.append("Repeats with other seeds showed no noise.")
@@ -87,8 +89,11 @@ def limits_explained(run: Run) -> str:
 def _shortfall(run: Run) -> list[str]:
     match run.verification.ended_by:
         case "budget":
+            return ["The budget is spent. Raise it for more fits.", *_cost_of_noise(run)]
+        case "noise":
             return [
-                "What was left of the budget could not cover another start. Raise it for more fits."
+                "The noise is too large for this budget to verify any set.",
+                *_cost_of_noise(run),
             ]
         case "no new fits":
             gap = run.model.min_difference
@@ -106,6 +111,17 @@ def _shortfall(run: Run) -> list[str]:
                 "results to the study's tables, and run again.",
             ]
     return []
+
+
+def _cost_of_noise(run: Run) -> list[str]:
+    needed = run.verification.runs_needed
+    if needed <= 2 * _FEW_RUNS:
+        return []
+    return [
+        f"With this much noise, one set can take {needed:,} runs to verify. It would take "
+        f"{_FEW_RUNS} if one run's noise were {(needed / _FEW_RUNS) ** 0.5:.2g} times smaller, as "
+        f"with {needed / _FEW_RUNS:,.0f} times as many people, or the limits that much wider."
+    ]
 
 
 def limits_in_words(run: Run, output: Output) -> str:

@@ -127,6 +127,15 @@ class JointPrior:
             sets[:, index] = prior.quantiles(column, low[index], high[index])
         return sets
 
+    def scores(self, sets: Floats) -> Floats:
+        """(sets, free): each free parameter as a standard normal score, up to 5 in size."""
+        from scipy.special import ndtr
+
+        grid = np.linspace(-5, 5, 2_001)
+        table = self.sets(np.tile(ndtr(grid)[:, None], len(self.priors)))[:, self.bounds.free]
+        pairs = zip(sets[:, self.bounds.free].T, table.T, strict=True)
+        return np.column_stack([np.interp(values, known, grid) for values, known in pairs])
+
     def evenly_spread(self, count: int) -> Floats:
         """Sets whose every column follows its prior. The columns rise together."""
         return self.sets(np.tile((np.arange(count)[:, None] + 0.5) / count, len(self.priors)))

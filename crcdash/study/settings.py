@@ -44,6 +44,8 @@ class Settings(Checked):
     tolerance_percent: Annotated[Number, Field(ge=0.01, le=50)] = 1.0
     draws: Annotated[int, whole_number(300, 30_000)] = 1_500
     """Of the posterior."""
+    round_size: Annotated[int, whole_number(16, 100_000)] | None = None
+    """The fewest simulations in a round of learning. By default 16, or one for each worker."""
     budget: Annotated[int, whole_number(100, 10_000_000)] | None = None
 
     @property

@@ -51,13 +51,16 @@ class Warp:
     """Outputs are divided by it first. For the log of a negative output, it is negative."""
     shift: float = 0.0
     """Added next, so that zero has a logarithm."""
+    floor: float = -np.inf
+    """The lowest prediction with no transform. The other scales keep their sign by themselves."""
 
     @classmethod
     def candidates(cls, outputs: Floats) -> list[Self]:
         """The scales that these outputs could be put on, the plainest first."""
         outputs = outputs[np.isfinite(outputs)]
         sizes = np.abs(outputs[outputs != 0])
-        found = [cls("none", float(outputs.std() or sizes.max(initial=0) or 1))]
+        floor = 0.0 if (outputs >= 0).all() else -np.inf
+        found = [cls("none", float(outputs.std() or sizes.max(initial=0) or 1), floor=floor)]
         # A logarithm would make a cliff of many zeros.
         if len(set(outputs)) < 3 or len(sizes) < 0.7 * len(outputs):
             return found
@@ -83,7 +86,7 @@ class Warp:
 
     def inverse(self, latent: Floats) -> Floats:
         if self.kind == "none":
-            return self.scale * latent
+            return np.maximum(self.scale * latent, self.floor)
         latent = np.clip(latent, -300, 300)
         if self.kind == "asinh":
             return self.scale * np.sinh(latent)
@@ -109,4 +112,5 @@ def transform_from(arrays: Arrays) -> Transform:
     kind = arrays["transform"].item()
     if kind == PercentLogit.kind:
         return PercentLogit(arrays["resolution"].item(), arrays["pseudo_count"].item())
-    return Warp(kind, arrays["scale"].item(), arrays["shift"].item())
+    floor = float(arrays.get("floor", -np.inf))  # older runs have none
+    return Warp(kind, arrays["scale"].item(), arrays["shift"].item(), floor)

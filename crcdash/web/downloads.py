@@ -10,6 +10,7 @@ from dash import Dash
 from flask import Response, abort, request
 
 from crcdash.calibration.run_file import dump_run
+from crcdash.calibration.surrogate_diagnostics import diagnostics_of
 from crcdash.calibration.uncertainty import analysis_of
 from crcdash.errors import InputError
 from crcdash.io.tables import to_csv
@@ -25,16 +26,26 @@ from crcdash.web.views.choose import chosen_sets, pinned_sets
 
 ARCHIVE = "run.npz"
 
+
+def _marked(context: PageContext, sets: pd.DataFrame) -> pd.DataFrame:
+    """Draws that are not trusted say so, among whatever other sets."""
+    is_draw = sets.index.isin(context.run.posterior.index)
+    if context.run.has_untrusted_draws and is_draw.any():
+        sets = sets.assign(trusted=pd.Series(False, sets.index, object).where(is_draw))
+    return sets.reset_index()
+
+
 _TABLES: dict[str, Callable[[PageContext], pd.DataFrame]] = {
-    "selection.csv": lambda c: c.run.sets.loc[c.selected.sets.index].reset_index(),
+    "selection.csv": lambda c: _marked(c, c.run.sets.loc[c.selected.sets.index]),
     "compromises.csv": lambda c: c.run.compromises.reset_index(),
     "choices.csv": chosen_sets,
-    "pinned.csv": lambda c: pinned_sets(c).reset_index(),
+    "pinned.csv": lambda c: _marked(c, pinned_sets(c)),
     "correlations.csv": lambda c: c.selected.correlations.reset_index(names="parameter"),
     "replications.csv": lambda c: c.run.replications,
     "convergence.csv": lambda c: c.run.convergence,
     "criteria.csv": lambda c: c.run.comparison,
     "surrogate-errors.csv": lambda c: c.run.surrogate_errors,
+    "surrogate-diagnostics.csv": lambda c: diagnostics_of(c.run).summary,
     "surrogate-settings.csv": lambda c: c.run.surrogate_forms,
     "targets.csv": lambda c: target_checks(c.run),
     "sensitivity.csv": lambda c: analysis_of(c.run).sensitivity,

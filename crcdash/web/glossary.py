@@ -51,7 +51,7 @@ _TERMS = {
     "Spearman": "Correlation of ranks: 1 if two parameters always rise together, −1 if opposed.",
     "SSE": "Squared error: the miss times itself.",
     "surrogate": "A fast statistical stand-in for the simulator. It can be wrong.",
-    "verified fit": "A set that met every target's limits when it was simulated.",
+    "verified fit": "A set whose simulations show that it meets every target's limits.",
     "worst miss": "A set's largest miss on any target, as a share of that target.",
 }
 _MEANINGS = {term.lower(): meaning for term, meaning in _TERMS.items()}

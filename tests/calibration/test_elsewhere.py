@@ -168,7 +168,7 @@ def test_a_batchs_results_are_recognised_however_they_come_back(tmp_path, first,
         bare.map(lambda value: float(f"{value:.4g}")),
     ):
         assert asked_for({"start.csv": start, "back.csv": back}) == len(batch)
-    assert asked_for({"all.csv": pd.concat([start, bare])}) == len(batch)
+    assert asked_for({"all.csv": pd.concat([start, bare])}) == len(bare.drop_duplicates())
     assert asked_for({"start.csv": start, "other.csv": bare.assign(x=bare["x"] - 0.5)}) == 0
     study = study_of(tmp_path, {"start.csv": start, "back.csv": bare}, BOUNDS)
     assert len(crcdash.calibrate(study, progress=False).fits) >= 2

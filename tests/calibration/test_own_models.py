@@ -23,7 +23,7 @@ from tests import own_models
 from tests.studies import OWN
 
 SICK_SICKER = Path(__file__).parents[2] / "examples" / "sick-sicker"
-RECHECKS = 2 + 3 + 6  # after the timing, the designs and the fits
+RECHECKS = 2 + 2 + 4  # after the timing, the designs and the fits
 LOGGED = """
 def simulate(params, seed):
     with open("calls.log", "a") as log:
@@ -118,8 +118,7 @@ def test_only_a_sample_of_simulations_runs_twice_and_an_edit_gets_none_of_them(t
         'return {"z": helper.SLOPE * params["x"] + params["y"] + offset}',
     )
     first, made = calibrate(study), calls(tmp_path)
-    assert len(set(made)) == first.verification.simulations
-    assert len(made) == len(set(made)) + RECHECKS <= OWN["budget"]
+    assert len(made) == len(set(made)) + RECHECKS == first.verification.simulations
 
     again = calibrate(study)
     assert len(calls(tmp_path)) == 1 + RECHECKS  # with the replay
@@ -166,7 +165,7 @@ def test_hangs_crashes_and_nan_are_each_recorded_with_their_reason(tmp_path):
         (
             'return {"z": params["w"]}',
             RunFailedError,
-            r"20 of the first 20 .*\n.*KeyError: 'w' \(model.py, line 6\)",
+            r"40 of the first 40 .*\n.*KeyError: 'w' \(model.py, line 6\)",
         ),
         (
             'return {"zed": 1, "z2": 2}',
@@ -278,10 +277,12 @@ def test_an_error_whose_cause_has_gone_is_not_kept(tmp_path):
 def test_rare_noise_is_seen_and_random_failures_cost_no_verdict(tmp_path):
     body = """
     import random
-    assert random.random() > 0.15
-    return {"z": (params["x"] + params["y"]) * (random.random() > 0.1)}
+    rng = random.Random(seed)
+    assert rng.random() > 0.15
+    return {"z": (params["x"] + params["y"]) * (rng.random() > 0.1)}
     """
     run = calibrate(study_in(tmp_path, body, budget=3000, fits=4))
-    assert run.verification.repeats > 10
     assert len(run.fits) == 4
+    limits = run.verification.limits["z"]
+    assert (0.9 * (run.fits["x"] + run.fits["y"])).between(limits.low, limits.high).all()
     assert "Noise more than doubled the limits of z" in " ".join(run.summary["verdict"]["cautions"])

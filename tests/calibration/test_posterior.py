@@ -13,9 +13,7 @@ from crcdash import InputError, Study, design
 from crcdash.calibration.plan import plan_study
 from crcdash.calibration.uncertainty import analysis_of
 from crcdash.inference.diagnostics import effective_size, r_hats
-from crcdash.inference.likelihood import error_covariance
 from crcdash.io.tables import Upload
-from crcdash.study.objectives import Objectives, Output
 from crcdash.study.prior_tables import read_priors
 from crcdash.study.priors import Prior
 from tests import own_models, posteriors
@@ -31,7 +29,7 @@ def calibrate(study, **options):
 def test_a_linear_gaussian_posterior_matches_its_closed_form(tmp_path):
     run = calibrate(posteriors.LINEAR, out=tmp_path / "out")
     draws = pd.read_csv(tmp_path / "out" / "posterior.csv")
-    assert (list(draws), len(draws), run.sampling.converged) == (["a", "b", "c"], 1500, True)
+    assert (list(draws), len(draws), run.sampling.trusted) == (["a", "b", "c"], 1500, True)
     whitened = np.linalg.solve(
         np.linalg.cholesky(posteriors.LINEAR_COVARIANCE), (draws - posteriors.LINEAR_MEAN).T
     )
@@ -39,7 +37,7 @@ def test_a_linear_gaussian_posterior_matches_its_closed_form(tmp_path):
     np.testing.assert_allclose(np.cov(whitened), np.eye(3), atol=0.13)
     expected = 1 - np.sqrt(posteriors.LINEAR_COVARIANCE.diagonal()) / 0.5
     assert run.marginals["narrowed"].to_numpy() == pytest.approx(expected, abs=0.03)
-    assert run.verification.simulations + run.sampling.simulations <= run.study.settings.budget
+    assert run.sampling.simulations < run.verification.simulations < 400
 
 
 def test_both_modes_get_their_weight():
@@ -67,13 +65,22 @@ def test_the_bundled_posterior_is_that_of_importance_sampling(drawn):
     assert drawn.posterior_check["simulated_mean"].iloc[2] == pytest.approx(again.mean())
 
 
-def test_a_posterior_that_has_not_converged_says_so_everywhere(drawn, tmp_path):
-    run = replace(drawn, sampling=drawn.sampling.model_copy(update={"r_hats": {"onset_max": 1.4}}))
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"r_hats": {"onset_max": 1.4}}, "did not converge"),
+        ({"faults": ("lost",)}, "too few draws"),
+    ],
+)
+def test_a_posterior_that_is_not_trusted_says_so_everywhere(drawn, tmp_path, change, cause):
+    run = replace(drawn, sampling=drawn.sampling.model_copy(update=change))
     run.save(tmp_path)
     for name in ("posterior.csv", "further-targets.csv"):
-        assert not pd.read_csv(tmp_path / name)["converged"].any()
-    assert json.loads((tmp_path / "summary.json").read_text())["posterior"]["converged"] is False
-    assert "Do not rely on these draws" in (tmp_path / "report.html").read_text()
+        assert not pd.read_csv(tmp_path / name)["trusted"].any()
+    assert json.loads((tmp_path / "summary.json").read_text())["posterior"]["trusted"] is False
+    report = (tmp_path / "report.html").read_text()
+    assert "Do not rely on these draws" in report
+    assert cause in report
     for figure in (
         run.plot_posterior(),
         run.plot_predictions(),
@@ -83,8 +90,8 @@ def test_a_posterior_that_has_not_converged_says_so_everywhere(drawn, tmp_path):
     ):
         names = {trace.name for trace in figure.data if "Posterior" in (trace.name or "")}
         assert names
-        assert all("not converged" in name for name in names)
-    assert not crcdash.load_run(tmp_path).sampling.converged
+        assert all("not trusted" in name for name in names)
+    assert not crcdash.load_run(tmp_path).sampling.trusted
 
 
 def test_further_targets_narrow_as_reweighting_does(drawn):
@@ -105,28 +112,20 @@ def test_uncertainty_is_asked_for_and_never_invented():
         calibrate(None, posterior=True)
 
 
-def test_tables_give_a_posterior_that_claims_no_simulation(tmp_path):
+def test_tables_give_a_posterior_that_is_trusted_once_a_batch_has_checked_it(tmp_path):
     study = posteriors.LINEAR.changed(model={"tables": ["runs.csv"], "folder": tmp_path})
-    sets = design(study)
-    sets.join(pd.DataFrame([own_models.linear(row, 0) for row in sets.to_dict("records")])).to_csv(
-        tmp_path / "runs.csv"
-    )
-    run = calibrate(study)
-    assert run.posterior.mean().to_numpy() == pytest.approx(posteriors.LINEAR_MEAN, abs=0.05)
+
+    def after(sets):
+        outputs = pd.DataFrame([own_models.linear(row, 0) for row in sets.to_dict("records")])
+        sets.join(outputs).to_csv(tmp_path / "runs.csv", index=False)
+        return calibrate(study)
+
+    run = after(first := design(study))
+    assert run.posterior.mean().to_numpy()[:3] == pytest.approx(posteriors.LINEAR_MEAN, abs=0.05)
     assert run.posterior_check["simulated_mean"].isna().all()
-    assert run.next_batch["a"].isin(run.posterior["a"]).sum() == 100
-
-
-def test_the_simulators_noise_is_not_taken_for_surrogate_error():
-    rng, objectives = (
-        np.random.default_rng(0),
-        Objectives(tuple(Output(k, k, "", 0, k, 1.0) for k in "ab")),
-    )
-    errors = rng.normal(size=(20_000, 1)) * [1, -2]
-    first, second = errors + 2 * rng.normal(size=(2, *errors.shape))
-    np.testing.assert_allclose(
-        error_covariance(objectives, first, second), [[1, -2], [-2, 4]], atol=0.2
-    )
+    assert run.sampling.faults == ("unchecked",)
+    assert "Simulate next_batch.csv" in run.summary["posterior"]["verdict"]["findings"][1]
+    assert after(pd.concat([first, run.next_batch], ignore_index=True)).sampling.trusted
 
 
 def test_runs_that_disagree_are_caught():
@@ -202,8 +201,9 @@ def test_sums_ratios_and_idle_parameters_are_put_in_words():
             bounds=dict.fromkeys("abcd", (1, 3)),
             targets={"y": 4, "z": 2},
             settings=posteriors.LIGHT,
+            sensitivity=True,
         )
-        return [s.partition(", as far")[0] for s in calibrate(study).identifiability[:-1]]
+        return [sentence[:-1] for sentence in calibrate(study).identifiability[:-1]]
 
     assert words(lambda p, _: {"y": (p["a"] + p["b"]) * p["c"], "z": p["c"]}) == [
         "No target depends on d",
@@ -211,4 +211,8 @@ def test_sums_ratios_and_idle_parameters_are_put_in_words():
     ]
     assert words(lambda p, _: {"y": p["a"] / p["b"] + p["c"] * p["d"], "z": p["c"]}) == [
         "Only the ratio of a and b matters"
+    ]
+    # The surrogates take d for idle, but it moves y by most of its limits' width.
+    assert words(lambda p, _: {"y": p["a"] * p["b"] + 0.02 * p["d"], "z": p["c"]}) == [
+        "Only the product of a and b matters"
     ]

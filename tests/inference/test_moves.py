@@ -6,11 +6,19 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from crcdash.inference.moves import Particles, difference_move, guided_move
+from crcdash.inference.moves import (
+    Particles,
+    difference_move,
+    guided_move,
+    independent_move,
+    landmark_move,
+)
 
 COUNT = 2_000
 each_move = pytest.mark.parametrize(
-    "move", [partial(guided_move, time=0.7), difference_move], ids=["guided", "difference"]
+    "move",
+    [partial(guided_move, time=0.7), difference_move, independent_move],
+    ids=["guided", "difference", "independent"],
 )
 
 
@@ -86,7 +94,7 @@ def features(density, scores):
 
 @each_move
 @pytest.mark.parametrize(
-    ("density", "temper"),
+    ("density", "beta"),
     [(Linear(), 0.3), (Curved(), 0.3), (Curved(), 1), (Misjudged(), 0.6), (Walled(), 0.6)],
     ids=["linear", "curved", "untempered", "misjudged", "walled"],
 )
@@ -99,6 +107,17 @@ def test_moves_forget_the_start_and_keep_the_tempered_posterior(move, density, b
     then, now = features(density, start), features(density, particles.scores)
     assert stats.pearsonr(then, now).statistic.max() < 0.4
     exact = features(density, density.draws(5 * COUNT, beta, rng))
+    assert stats.ks_2samp(now, exact, method="asymp").pvalue.min() > 1e-4
+
+
+def test_a_landmark_move_draws_a_linear_models_posterior_from_far_away():
+    density, rng = Linear(), np.random.default_rng(2)
+    particles = Particles.at(density, np.full((COUNT, 3), 5.0))
+    landmarks = density.draws(6, 0.3, rng)
+    for _ in range(40):
+        particles, _ = landmark_move(density, particles, 0.3, landmarks, rng)
+    now = features(density, particles.scores)
+    exact = features(density, density.draws(5 * COUNT, 0.3, rng))
     assert stats.ks_2samp(now, exact, method="asymp").pvalue.min() > 1e-4
 
 
@@ -126,7 +145,7 @@ def test_a_move_reports_its_share_and_keeps_each_particles_figures_its_own(move)
 
 
 @each_move
-@pytest.mark.parametrize("temper", [1e-12, 1])
+@pytest.mark.parametrize("beta", [1e-12, 1])
 def test_an_unusable_point_is_never_taken(move, beta):
     refused = []
 

@@ -66,4 +66,4 @@ def test_noise_never_widens_a_hard_limit():
     region = AcceptanceRegion(
         np.ones(2), np.full(2, 0.9), np.full(2, 1.1), np.ones(2, bool), hard=np.array([True, False])
     )
-    assert region.allowing(np.full(2, 0.5)).high.tolist() == [1.1, 2]
+    assert region.allowing(np.full(2, 1.0)).high.tolist() == [1.1, 2]

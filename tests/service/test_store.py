@@ -116,7 +116,8 @@ def test_a_users_model_stored_in_format_2_drops_the_bundled_models_settings(stor
         assert json.loads(np.load(archive)["about"].item())["study"]["settings"]["cohort"]
         run = crcdash.load_run(import_run(store, archive))
     assert (run.study.model.function, len(run.posterior)) == ("line.py:simulate", 300)
-    assert run.posterior.mean().tolist() == pytest.approx([1.2, 0.8], abs=0.03)
+    assert run.posterior.mean().tolist()[:2] == pytest.approx([1.2, 0.8], abs=0.03)
+    assert run.sampling.faults == ("unchecked",)
     run.save(tmp_path / "out")
     assert "cohort" not in (tmp_path / "out" / "study.toml").read_text()
     assert Study.from_toml(tmp_path / "out" / "study.toml").bounds == run.study.bounds

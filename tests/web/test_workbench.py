@@ -235,7 +235,7 @@ def test_runs_are_named_found_compared_reused_and_deleted(page, server, another_
     page.goto(report.as_uri())
     expect(page.locator("h1")).to_have_text(HOSTILE)
     expect(page.locator(".note")).to_have_text("</script><b>Zebra</b>")
-    expect(page.locator(".js-plotly-plot")).to_have_count(10)
+    expect(page.locator(".js-plotly-plot")).to_have_count(11)
     expect(page.locator("#methods")).to_contain_text("search seed 7")
     expect(page.locator('[data-title*="Share"]')).to_have_count(0)
 

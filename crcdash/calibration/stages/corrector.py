@@ -41,7 +41,7 @@ class Corrector:
     space: Space
     evaluator: Evaluator
     cost: Cost | None
-    """Of a simulation. With None the steps are worked out here, and the probe sends each
+    """Of a simulation. With None the steps are worked out here, and the evaluator sends each
     simulation to the workers."""
     budget: Budget
     seed: tuple[int, ...]

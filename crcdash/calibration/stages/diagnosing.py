@@ -31,7 +31,7 @@ def diagnose(
     front: Floats,
     first_id: int,
 ) -> tuple[Corrected, Diagnosis]:
-    """AcceptanceRegion at the worst-missed targets alone, and then in pairs.
+    """Aim at the worst-missed targets alone, and then in pairs.
 
     Gives `tried` followed by the sets that this simulated, and what they show. `front` is the
     front's simulated outputs; ids run on from `first_id` through it and then through those sets.

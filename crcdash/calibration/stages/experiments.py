@@ -1,6 +1,5 @@
 """A simulator's designs, whose raw results are cached so that other targets reuse them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from crcdash.arrays import Arrays, Floats, Streams
 from crcdash.calibration.plan import Plan
-from crcdash.calibration.stages.designs import SimulatedDesign, design_of
+from crcdash.calibration.stages.designs import ROLES, SimulatedDesign, design_of
 from crcdash.compute.cache import ArrayCache
 from crcdash.compute.context import Context, cached
 from crcdash.compute.jobs import Chunk, single
@@ -60,8 +59,9 @@ def _simulate(experiment: Experiment, sets: Floats, streams: Streams) -> Arrays:
 
 
 def simulate_experiments(
-    context: Context, designs: Mapping[str, ExperimentDesign]
+    context: Context, plan: Plan, model: Simulator
 ) -> dict[str, SimulatedDesign]:
+    designs = {role: ExperimentDesign(plan, model, role) for role in ROLES}
     chunks = {key: chunk for design in designs.values() for key, chunk in design.all_chunks.items()}
     jobs = (cached(context.cache, key, single(chunk)) for key, chunk in chunks.items())
     done = dict(zip(chunks, context.run(Stage.DESIGNS, jobs), strict=True))

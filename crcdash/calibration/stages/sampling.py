@@ -1,27 +1,34 @@
 """Independent runs of the posterior's sampler, side by side."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, Self
 
 import numpy as np
+from scipy.special import ndtr
 
 import crcdash.inference
-from crcdash.arrays import Arrays, Floats
+from crcdash.arrays import Arrays, Floats, Ints
 from crcdash.calibration.plan import Plan
-from crcdash.calibration.posterior_record import PosteriorRecord
+from crcdash.calibration.posterior_record import Fault, PosteriorRecord
 from crcdash.compute.context import Context, resumable
 from crcdash.compute.jobs import CHUNK_SECONDS, Job
 from crcdash.compute.progress import Stage
 from crcdash.fingerprint import code_version, fingerprint
-from crcdash.inference.likelihood import Likelihood, whitening
+from crcdash.inference.importance import pareto_k, peaks_among, resampled
+from crcdash.inference.likelihood import ExactLikelihood, SurrogateLikelihood
+from crcdash.inference.moves import Density
 from crcdash.inference.smc import Sampler
+from crcdash.inference.validation import MAX_LIKELIHOOD_ERROR, Check
 from crcdash.models.simulator import ExactSimulator
 from crcdash.surrogates.ensemble import SECONDS_PER_PAIR, Surrogates
 
 RUNS = 6
+USUAL_MOVES = 200
+SECONDS_PER_LOCAL_PARTICLE = 4e-5
 
 _STREAM = 200
-_USUAL_MOVES = 200
 _JACOBIAN_TO_MEAN = 2.5
 
 
@@ -31,10 +38,20 @@ class Draws:
     """(runs, draws, parameters)."""
     reached_the_posterior: bool
 
+    @classmethod
+    def of(cls, plan: Plan, samplers: Sequence[Sampler], spread: float = 1.0) -> Self:
+        # Resampling leaves relatives side by side, and the first few draws must stand for all.
+        order = np.random.default_rng(0).permutation(len(samplers[0].particles.scores))
+        by_run = [plan.prior.sets(ndtr(spread * each.particles.scores[order])) for each in samplers]
+        return cls(np.array(by_run), all(sampler.beta == 1 for sampler in samplers))
+
     @property
     def sets(self) -> Floats:
-        """The runs take turns, so that the first few sets stand for all."""
+        """The runs take turns."""
         return self.by_run.swapaxes(0, 1).reshape(-1, self.by_run.shape[2])
+
+    def thinned(self, count: int) -> Self:
+        return replace(self, by_run=self.by_run[:, :count])
 
 
 @dataclass(frozen=True)
@@ -42,98 +59,160 @@ class Posterior:
     sets: Floats
     outputs: Floats
     """Simulated, or NaN."""
-    surrogates: Surrogates
-    """Those that it was drawn with."""
     record: PosteriorRecord
+    predicted: Floats | None = None
+    """(draws, fitted): from the surrogate that it was drawn on, if there was one."""
 
 
-def _seconds_per_particle(plan: Plan, training_sets: int, exact_seconds: float) -> float:
-    return (
-        _JACOBIAN_TO_MEAN * SECONDS_PER_PAIR * training_sets * len(plan.outputs)
-        + exact_seconds
-        + 2e-5
-    )
+def seconds_per_exact_particle(training_sets: int, outputs: int, exact_seconds: float) -> float:
+    return _JACOBIAN_TO_MEAN * SECONDS_PER_PAIR * training_sets * outputs + exact_seconds + 2e-5
 
 
-def seconds_left(plan: Plan, training_sets: int, exact_seconds: float = 0.0) -> float:
-    moves = _USUAL_MOVES * plan.study.settings.draws
-    return moves * _seconds_per_particle(plan, training_sets, exact_seconds)
+def draws_per_run(plan: Plan) -> int:
+    return -(-plan.study.settings.draws // RUNS)
 
 
-def draw(
+def has_converged(plan: Plan, draws: Draws) -> bool:
+    return record_of(plan, draws, draws.sets, on="exact", simulations=0, faults=()).converged
+
+
+def sample(
     context: Context,
     plan: Plan,
-    surrogates: Surrogates,
-    covariance: Floats | float = 0.0,
-    exact: ExactSimulator | None = None,
-    runs: int = RUNS,
-) -> Draws:
-    """`covariance` is that of the surrogates' errors."""
-    matrix = whitening(plan.objectives, covariance)
-    likelihood = Likelihood(
-        plan.prior, plan.objectives.targets, matrix, surrogates, exact.expected if exact else None
-    )
-    count = -(-plan.study.settings.draws // RUNS)
-    seconds = count * _seconds_per_particle(
-        plan, len(surrogates.training_inputs), exact.exact_cost.seconds_per_set if exact else 0
-    )
-    steps = max(int(CHUNK_SECONDS / (seconds + 1e-3)), 1)
+    runs: Sequence[tuple[Density, int]],
+    identity: object,
+    seconds_per_particle: float,
+    stream: int = 0,
+    landmarks: Floats | None = None,
+) -> list[Sampler]:
+    """A finished sampler for each likelihood and number of particles. `identity` tells these
+    likelihoods from others in a checkpoint's key."""
 
-    def job(number: int) -> Job[Sampler]:
-        seed = (plan.study.seed, _STREAM, len(surrogates.training_inputs), number)
-        key = fingerprint(seed, matrix, code_version(crcdash.inference), surrogates.digest)
-        advance = partial(_advance, likelihood, count, seed, steps)
-        state = yield from resumable(
-            context.checkpoints, key, advance, steps * seconds, _is_finished
+    def job(number: int, likelihood: Density, count: int) -> Job[Sampler]:
+        seed, seconds = (plan.study.seed, _STREAM, stream, number), count * seconds_per_particle
+        steps = max(int(CHUNK_SECONDS / (seconds + 1e-3)), 1)
+        key = fingerprint(seed, len(runs), count, code_version(crcdash.inference), identity)
+        advance = partial(
+            _advance, likelihood, (count, len(plan.free_names)), seed, steps, landmarks
         )
+        state = yield from resumable(context.checkpoints, key, advance, steps * seconds, _is_over)
         return Sampler.from_arrays(state)
 
-    samplers = context.run(Stage.POSTERIOR, map(job, range(runs)))
-    by_run = np.array([likelihood.sets(sampler.particles.scores) for sampler in samplers])
-    return Draws(by_run, all(sampler.beta == 1 for sampler in samplers))
+    return context.run(Stage.POSTERIOR, (job(number, *run) for number, run in enumerate(runs)))
 
 
-def _is_finished(state: Arrays) -> bool:
+def sample_local(
+    context: Context, plan: Plan, runs: Sequence[tuple[SurrogateLikelihood, int]], known: Floats
+) -> list[Sampler]:
+    """The likelihoods share one surrogate, which has learnt from the `known` sets."""
+    first, known = runs[0][0], np.unique(known, axis=0)
+    identity = first.surrogate.weights, [likelihood.power for likelihood, _ in runs]
+    scores = plan.prior.scores(known)
+    landmarks = scores[peaks_among(scores, first.log_likelihoods(known))]
+    return sample(context, plan, runs, identity, SECONDS_PER_LOCAL_PARTICLE, len(known), landmarks)
+
+
+def _is_over(state: Arrays) -> bool:
     return Sampler.from_arrays(state).is_finished
 
 
 def _advance(
-    likelihood: Likelihood, count: int, seed: tuple[int, ...], steps: int, state: Arrays | None
+    likelihood: Density,
+    shape: tuple[int, int],
+    seed: tuple[int, ...],
+    steps: int,
+    landmarks: Floats | None,
+    state: Arrays | None,
 ) -> Arrays:
-    if state is None:
-        sampler = Sampler.from_prior(likelihood, count, len(likelihood.prior.priors), seed)
-    else:
-        sampler = Sampler.from_arrays(state)
+    sampler = Sampler.from_arrays(state) if state else Sampler.from_prior(likelihood, *shape, seed)
     for _ in range(steps):
         if not sampler.is_finished:
-            sampler = sampler.stepped(likelihood, seed)
+            sampler = sampler.stepped(likelihood, seed, landmarks)
     return sampler.to_arrays()
 
 
-def posterior_of(
+def on_exact_engine(
+    context: Context, plan: Plan, model: ExactSimulator, surrogates: Surrogates
+) -> Posterior:
+    likelihood = ExactLikelihood(plan.prior, plan.objectives, model.expected, surrogates)
+    sizes = len(surrogates.training_inputs), len(plan.outputs)
+    seconds = seconds_per_exact_particle(*sizes, model.exact_cost.seconds_per_set)
+    runs = [(likelihood, draws_per_run(plan))] * RUNS
+    samplers = sample(context, plan, runs, surrogates.digest, seconds)
+    draws = Draws.of(plan, samplers)
+    sets = draws.sets[: plan.study.settings.draws]
+    outputs = context.map(Stage.POSTERIOR, model.expected, model.exact_cost, sets)
+    return Posterior(
+        sets, outputs, record_of(plan, draws, sets, on="exact", simulations=0, faults=())
+    )
+
+
+def on_surrogate(
     plan: Plan,
+    likelihood: SurrogateLikelihood,
     draws: Draws,
+    rows: Ints,
     outputs: Floats,
-    surrogates: Surrogates,
-    covariance: Floats | None,
+    check: Check,
     simulations: int,
 ) -> Posterior:
-    """With no `covariance`, it was drawn on an exact engine."""
+    """These `rows` of the draws, whose simulated `outputs` are NaN where there are none."""
+    sets, keys = draws.sets[rows], [output.key for output in plan.outputs if output.group]
+    errors = np.sqrt((likelihood.surrogate.deviations(sets) ** 2).mean(axis=0))
+    is_checked = np.isfinite(check.likelihood_error)
+    found: dict[Fault, object] = {
+        "unchecked": not is_checked,
+        "error": is_checked and not check.is_within(MAX_LIKELIHOOD_ERROR),
+        "lost": check.lost_sets,
+        "rejected": check.rejected_sets,
+        "misfit": not check.fits_the_targets,
+    }
+    record = record_of(
+        plan,
+        draws,
+        sets,
+        on="surrogates",
+        simulations=simulations,
+        faults=tuple(fault for fault, is_present in found.items() if is_present),
+        surrogate_errors=dict(zip(keys, errors.tolist(), strict=True)),
+        likelihood_error=check.likelihood_error if is_checked else None,
+    )
+    return Posterior(sets, outputs[rows], record, likelihood.surrogate.predict(sets))
+
+
+def weighted(
+    plan: Plan,
+    sets: Floats,
+    outputs: Floats,
+    log_weights: Floats,
+    rng: np.random.Generator,
+    effective_size: float,
+    **fields: Any,
+) -> Posterior:
+    """Draws from among simulated sets, by their importance weights. `fields` are the record's."""
+    wanted = plan.study.settings.draws
+    rows = rng.permutation(resampled(log_weights, wanted, rng))
+    record = PosteriorRecord(
+        on="simulator",
+        draws=wanted,
+        distinct_draws=len(np.unique(sets[rows], axis=0)),
+        effective_size=min(effective_size, wanted),
+        pareto_k=pareto_k(log_weights),
+        **fields,
+    )
+    return Posterior(sets[rows], outputs[rows], record)
+
+
+def record_of(plan: Plan, draws: Draws, sets: Floats, **fields: Any) -> PosteriorRecord:
     from crcdash.inference.diagnostics import effective_size, r_hats
 
-    free, size = draws.by_run[..., plan.bounds.free], plan.study.settings.draws
-    errors = np.zeros(len(plan.outputs)) if covariance is None else np.sqrt(covariance.diagonal())
-    record = PosteriorRecord(
-        on="exact" if covariance is None else "surrogates",
+    free = draws.by_run[..., plan.bounds.free]
+    return PosteriorRecord(
         runs=len(free),
-        draws=size,
-        distinct_draws=len(np.unique(draws.sets[:size], axis=0)),
-        effective_size=min(effective_size(free), size),
+        draws=len(sets),
+        distinct_draws=len(np.unique(sets, axis=0)),
+        effective_size=min(effective_size(free), len(sets)),
         r_hats=dict(zip(plan.free_names, r_hats(free).tolist(), strict=True)),
         reached_the_posterior=draws.reached_the_posterior,
-        simulations=simulations,
-        surrogate_errors={
-            o.key: error for o, error in zip(plan.outputs, errors.tolist(), strict=True) if o.group
-        },
+        **fields,
     )
-    return Posterior(draws.sets[:size], outputs[:size], surrogates, record)

@@ -59,7 +59,7 @@ def seconds_left(plan: Plan, training_sets: int) -> float:
     return searches * settings.generations * seconds_per_generation(plan, training_sets)
 
 
-def search_fronts(context: Context, stage: Stage, plan: Plan, space: Space) -> list[Replication]:
+def search_fronts(context: Context, plan: Plan, space: Space) -> list[Replication]:
     numbers = range(1, plan.study.settings.replications + 1)
     fronts_so_far: dict[str, dict[int, Floats]] = {name: {} for name in plan.study.criteria}
 
@@ -86,7 +86,9 @@ def search_fronts(context: Context, stage: Stage, plan: Plan, space: Space) -> l
         sets = space.bounds.from_free(search.front_genes)
         return Replication(criterion, number, sets, search, state["history"])
 
-    return context.run(stage, [job(c, number) for c in plan.study.criteria for number in numbers])
+    return context.run(
+        Stage.SEARCH, [job(c, number) for c in plan.study.criteria for number in numbers]
+    )
 
 
 def _search_in(state: Arrays) -> Search:

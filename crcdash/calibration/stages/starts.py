@@ -11,6 +11,8 @@ from crcdash.optimize.acceptance import AcceptanceRegion
 from crcdash.optimize.diversity import farthest_first
 from crcdash.optimize.space import Space
 
+ORIGIN_COLUMNS = ["origin", "criterion", "replication"]
+
 # Two unrelated sets differ by about 0.4 of each range, and the relatives on one front by far less.
 _MIN_GAP_ON_FRONT = 0.15
 _DESIGN_STARTS_PER_FIT = 8
@@ -53,5 +55,5 @@ def choose_starts(
     searches = [("front", r.criterion, r.number) for r in replications for _ in r.front_sets]
     labels = [searches[row] for row in rows] + [("design", "", 0)] * len(design)
     turns = np.argsort(np.append(np.arange(len(front)), np.arange(len(design))), kind="stable")
-    origins = pd.DataFrame(labels, columns=["origin", "criterion", "replication"])
+    origins = pd.DataFrame(labels, columns=ORIGIN_COLUMNS)
     return np.vstack([front, design])[turns], origins.iloc[turns]

@@ -18,10 +18,11 @@ from crcdash.compute.jobs import Chunk, Job, single
 from crcdash.compute.progress import Stage
 from crcdash.errors import RunFailedError
 from crcdash.fingerprint import code_version, fingerprint
+from crcdash.optimize.space import Space
 from crcdash.study.settings import Settings
 from crcdash.surrogates.covariance import Correlation
 from crcdash.surrogates.ensemble import Surrogates
-from crcdash.surrogates.fit import POINTS_FOR_HYPERPARAMETERS, GPSpec, fit_process
+from crcdash.surrogates.fit import POINTS_FOR_HYPERPARAMETERS, GPSpec, conditioned, fit_process
 from crcdash.surrogates.gaussian_process import GaussianProcess
 from crcdash.surrogates.transforms import PercentLogit, Transform, Warp
 from crcdash.surrogates.tuning import (
@@ -32,6 +33,9 @@ from crcdash.surrogates.tuning import (
     score,
     validation_rmse,
 )
+
+MIN_VALUES = 6
+"""Of a fitted target, in the training design."""
 
 _TRIAL = np.dtype(
     [
@@ -91,7 +95,7 @@ def train_surrogates(
     jobs, is_counted = [], simulated.resolution is not None
     for column, key in enumerate(_cache_keys(plan, simulated.output_keys)):
         outputs = simulated.outputs[:, column]
-        fewest = 50 if is_counted else 10 if plan.objectives.fitted[column] else 3
+        fewest = 50 if is_counted else MIN_VALUES if plan.objectives.fitted[column] else 3
         if np.isfinite(outputs).sum() < fewest:
             remedy = "Make each simulation larger" if is_counted else "Leave it out"
             raise RunFailedError(
@@ -162,3 +166,16 @@ def _train(
         for f, error in errors
     ]
     return process.to_arrays() | {"trials": np.array(rows, dtype=_TRIAL)}
+
+
+def updated(context: Context, space: Space, outputs: Floats, added: SimulatedDesign) -> Space:
+    """The surrogates, conditioned on the added simulations too. `outputs` are those so far."""
+    old, outputs = space.surrogates, np.vstack([outputs, added.outputs])
+    inputs = np.vstack([old.training_inputs, old.box.to_unit(added.sets)])
+    chunks = (
+        Chunk(partial(conditioned, process, inputs, column), seconds_to_condition(len(inputs)))
+        for process, column in zip(old.processes, outputs.T, strict=True)
+    )
+    processes = tuple(context.run(Stage.REFINING, map(single, chunks)))
+    new = replace(old, training_inputs=inputs, processes=processes)
+    return replace(space, surrogates=with_failures(context, Stage.REFINING, new, outputs))

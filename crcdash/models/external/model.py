@@ -29,7 +29,7 @@ fits."""
 
 # The tables of results have columns with these names.
 _ID_NAMES = ("id", "run", "seed", "replication")
-_TAKEN_NAMES = (*_ID_NAMES, "source", "criterion", "origin", "reason", "converged")
+_TAKEN_NAMES = (*_ID_NAMES, "source", "criterion", "origin", "reason", "trusted")
 _TAKEN_PREFIXES = ("predicted_", "simulated_", "objective_")
 
 

@@ -11,7 +11,20 @@ from crcdash.study.settings import PresetName, Settings
 from crcdash.study.study import Study, is_range
 
 # Training sets for each free parameter, the budget, and the fits wanted.
-_SIZES = {"quick": (20, 5_000, 100), "paper": (100, 50_000, 250)}
+_SIZES = {"quick": (5, 5_000, 100), "paper": (100, 50_000, 250)}
+_PER_PARAMETER_ELSEWHERE = 20
+"""A round of runs made elsewhere is a long wait, so the first is larger."""
+
+
+def _names_tables(model: object) -> bool:
+    given = (
+        model
+        if isinstance(model, Mapping)
+        else vars(model)
+        if isinstance(model, ModelSource)
+        else {}
+    )
+    return given.get("tables") is not None
 
 
 class ExternalStudy(Study):
@@ -34,6 +47,8 @@ class ExternalStudy(Study):
             total = Settings.model_validate({"budget": budget}).budget or total
         with suppress(AttributeError):
             free = sum(map(is_range, fields.get("bounds", {}).values()))
+        if preset == "quick" and _names_tables(fields.get("model")):
+            per_parameter = _PER_PARAMETER_ELSEWHERE
         training = max(min(max(per_parameter * free, 100), total // 5, 5_000), 20)
         sizes = {"training_sets": training, "test_sets": max(training // 4, 10)}
         sizes |= {"fits": fits, "budget": total}

@@ -28,6 +28,22 @@ Order = Literal["total", "first_order"]
 ORDERS: dict[Order, str] = {"total": "Total", "first_order": "First-order"}
 
 
+def scope_in_words(run: Run) -> str:
+    """Empty unless the model fails in a part of the priors."""
+    analysis = analysis_of(run)
+    if analysis.share_that_runs == 1:
+        return ""
+    if not analysis.is_restricted:
+        return (
+            "The model fails almost everywhere in the priors, so these indices and effect curves "
+            "are extrapolated. Narrow the priors to where it runs."
+        )
+    return (
+        "Indices and effect curves cover only where the model runs: about "
+        f"{min(analysis.share_that_runs, 0.99):.0%} of the priors."
+    )
+
+
 def sensitivity_map(run: Run, order: Order = "total") -> Spec:
     """Cells are at whole numbers: targets across, free parameters down."""
     table, shape = analysis_of(run).sensitivity, (len(run.free_parameters), len(run.outputs))
@@ -81,7 +97,9 @@ def effect_curve(run: Run, free_index: int, output_index: int) -> Spec:
         axis_title(with_unit(kind, output.unit)),
     )
     others = Group("Over the other parameters", GROUP_COLOURS["sse"], run.fits)
-    add_band(grid, others, values, curves)
+    # A filled band cannot have gaps, so each stretch where the model runs gets its own.
+    for stretch in np.ma.clump_unmasked(np.ma.masked_invalid(curves[0])):
+        add_band(grid, others, values[stretch], curves[:, stretch])
     dotted = {"color": INK, "width": 1.5, "dash": "dot"}
     grid.add(curve("Mean", values, curves.mean(axis=0), dotted))
     grid.add_key("Target", TARGET_LINE)

@@ -6,7 +6,12 @@ from dash import html
 
 from crcdash.calibration.uncertainty import analysis_of
 from crcdash.reporting import uncertainty_tables
-from crcdash.reporting.figures.sensitivity import ORDERS, effect_curve, sensitivity_map
+from crcdash.reporting.figures.sensitivity import (
+    ORDERS,
+    effect_curve,
+    scope_in_words,
+    sensitivity_map,
+)
 from crcdash.web.address import Address
 from crcdash.web.page import Content, Event, Page, PageContext
 from crcdash.web.widgets import (
@@ -46,6 +51,7 @@ def _layout(context: PageContext) -> list[Any]:
     cards = [
         card(
             "Sobol indices",
+            findings([scope]) if (scope := scope_in_words(run)) else None,
             slot("order"),
             graph("sobol", "Sobol indices by parameter and target"),
             about="Shares of each output's variance over the priors, with 95% margins, from "
@@ -100,7 +106,7 @@ def _content(context: PageContext) -> Content:
     if run.model.survey and run.sampling:
         ranked = uncertainty_tables.further_targets_table(run, run.model.survey)
         doubt = findings(
-            [] if run.sampling.converged else ["The posterior behind this has not converged."]
+            [] if run.sampling.trusted else ["The posterior behind this is not trusted."]
         )
         content["further"] = [doubt, table("Further targets", ranked.headers, ranked.rows)]
     return content

@@ -4,11 +4,16 @@ from typing import Any
 
 from crcdash.calibration.run import Run
 from crcdash.reporting import tables
-from crcdash.reporting.figures.surrogate_check import MAX_DRAWN, TARGETS_PER_PAGE, surrogate_check
+from crcdash.reporting.figures.surrogate_check import (
+    MAX_DRAWN,
+    TARGETS_PER_PAGE,
+    standardised_errors,
+    surrogate_check,
+)
 from crcdash.reporting.methods import designs_in_words
 from crcdash.surrogates.validation import NEAR
-from crcdash.web.page import Page, PageContext
-from crcdash.web.widgets import card, cautions, download, graph, select, table
+from crcdash.web.page import Content, Page, PageContext
+from crcdash.web.widgets import card, cautions, download, graph, select, slot, table
 
 
 def _pages(run: Run) -> dict[str, str]:
@@ -46,6 +51,13 @@ def _layout(context: PageContext) -> list[Any]:
             beside=download("CSV", context.address, "surrogate-errors.csv"),
         ),
         card(
+            "Standardised errors",
+            graph("standardised-errors", "Standardised errors against predicted values"),
+            slot("diagnostics"),
+            about=tables.ABOUT_DIAGNOSTICS,
+            beside=download("CSV", context.address, "surrogate-diagnostics.csv"),
+        ),
+        card(
             "Surrogate settings",
             table("Surrogate settings", forms.headers, forms.rows),
             about=f"{chosen} Standard deviations are after the transform.",
@@ -54,11 +66,15 @@ def _layout(context: PageContext) -> list[Any]:
     ]
 
 
-VIEW = Page(
-    _layout,
-    lambda context: {
-        "surrogate-check": surrogate_check(
-            context.run, int(context.address.choice("from", _pages(context.run)))
-        )
-    },
-)
+def _content(context: PageContext) -> Content:
+    run = context.run
+    page = int(context.address.choice("from", _pages(run)))
+    summary = tables.surrogate_diagnostics(run)
+    return {
+        "surrogate-check": surrogate_check(run, page),
+        "standardised-errors": standardised_errors(run, page),
+        "diagnostics": table("Standardised errors", summary.headers, summary.rows),
+    }
+
+
+VIEW = Page(_layout, _content)
