@@ -15,6 +15,7 @@ NAMES = (
     "fits",
     "paper",
     "own_models",
+    "trust",
     "cost",
     "posterior",
     "coverage",

@@ -180,14 +180,18 @@ def _bundled() -> Iterator[Row]:
             f"{run.sampling.distinct_draws:,} distinct draws, effective size {_size(run):,.0f}, "
             f"{seconds:.0f} s; exact means within {off:.2f} standard errors, spreads "
             f"{', '.join(f'{s:.2f}' for s in spreads)} of them",
-            "1,000, 400, 60 s, 0.3, 0.7 to 1.3" * is_exact,
-            is_met if is_exact else None,
+            "1,000, 400, 60 s, 0.3, 0.7 to 1.3"
+            if is_exact
+            else "trusted, with spreads of 0.85 to 1.25",
+            is_met
+            if is_exact
+            else run.sampling.trusted and 0.85 <= min(spreads) <= max(spreads) <= 1.25,
         )
         yield Row(
             "  Largest Kolmogorov–Smirnov distance from the reference",
             f"{distance:.3f}",
-            "0.1" * is_exact,
-            distance < 0.1 if is_exact else None,
+            "0.1",
+            distance < 0.1,
         )
 
 
