@@ -60,7 +60,10 @@ def posterior_verdict(run: Run, record: PosteriorRecord) -> Verdict:
     findings += [f"{_CAUSES[fault]} {_remedy(run, fault)}" for fault in record.faults]
     if findings:
         findings.insert(0, "Do not rely on these draws.")
-    return Verdict(run.posterior_label, findings, _method(record, check), _cautions(check))
+    method = _method(record, check)
+    if record.trusted:
+        method += " The draws passed every check, and are trusted."
+    return Verdict(run.posterior_label, findings, method, _cautions(check))
 
 
 def _method(record: PosteriorRecord, check: pd.DataFrame) -> str:
@@ -106,7 +109,7 @@ def _unconverged(record: PosteriorRecord) -> str:
 
 def _remedy(run: Run, fault: Fault) -> str:
     if fault == "misfit":
-        return "Check the targets and their errors, and the bounds and priors."
+        return "Check the targets and their errors, the bounds and the priors, or raise the budget."
     if run.verification.engine == "tables":
         return "Simulate next_batch.csv, add it to the tables, and run again."
     if fault == "rejected":

@@ -73,7 +73,7 @@ def limits_explained(run: Run) -> str:
     is_noisy = record.repeats > 1 and any(each.standard_error for each in limits)
     if is_noisy and record.runs_needed:
         sentences.append(
-            f"A set was run again, usually {record.repeats} times in all, until the chance that "
+            f"A set was run again, usually {record.repeats:,} times in all, until the chance that "
             "its true mean is outside the limits was below 5%."
         )
     elif is_noisy:
@@ -118,7 +118,7 @@ def _cost_of_noise(run: Run) -> list[str]:
     if needed <= 2 * _FEW_RUNS:
         return []
     return [
-        f"With this much noise, one set can take {needed:,} runs to verify. It would take "
+        f"With this much noise, a set takes about {needed:,} runs or more to verify. It would take "
         f"{_FEW_RUNS} if one run's noise were {(needed / _FEW_RUNS) ** 0.5:.2g} times smaller, as "
         f"with {needed / _FEW_RUNS:,.0f} times as many people, or the limits that much wider."
     ]

@@ -123,6 +123,15 @@ def test_a_users_model_stored_in_format_2_drops_the_bundled_models_settings(stor
     assert Study.from_toml(tmp_path / "out" / "study.toml").bounds == run.study.bounds
 
 
+def test_a_run_stored_in_format_3_opens_whole(store):
+    with Path(__file__).with_name("format-3.npz").open("rb") as archive:
+        run = crcdash.load_run(import_run(store, archive))
+    assert (run.sampling.trusted, len(run.posterior), len(run.fits)) == (True, 300, 5)
+    assert (run.posterior["a"] + run.posterior["b"]).mean() == pytest.approx(1, abs=0.02)
+    assert run.identifiability[0] == "Only the sum of a and b matters."
+    assert "are trusted" in report_html(run)
+
+
 def test_a_run_stored_in_format_1_opens_whole():
     run = crcdash.load_run(Path(__file__).with_name("format-1.npz"))
     assert run.sets["source"].value_counts()[["training", "test", "fit"]].tolist() == [50, 10, 3]
