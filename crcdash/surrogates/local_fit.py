@@ -296,7 +296,9 @@ def _conditioned(
         points.latent(scales),
     )
     components = _principal_components(latent, roots)
-    chosen, factor = _pivoted_cholesky(kernel, inputs, roots[:, 0] ** 2, max_inducing)
+    # Inducing points are few, so they go first to where the answer lies.
+    worth = roots[:, 0] ** 2 / (1 + points.excess)
+    chosen, factor = _pivoted_cholesky(kernel, inputs, worth, max_inducing)
     stopping.check()
     left, singular, right = np.linalg.svd(factor * roots, full_matrices=False)
     outputs = latent @ components * roots

@@ -165,7 +165,7 @@ def test_too_few_survivors_is_a_clear_failure(tmp_path):
 
 
 def test_a_progress_estimate_changes_no_number(monkeypatch, tmp_path):
-    study = small_study({"engine": "micro", "fits": 2, "budget": 200}, sensitivity=True)
+    study = small_study({"engine": "micro", "fits": 2, "tolerance_percent": 15}, sensitivity=True)
     usual, make = crcdash.calibrate(study, progress=False), Cost.__init__
     monkeypatch.setenv("CRCDASH_HOME", str(tmp_path / "another home"))
     monkeypatch.setattr(Cost, "__init__", lambda cost, seconds, sets: make(cost, 1.0, sets))

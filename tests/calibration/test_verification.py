@@ -91,7 +91,7 @@ def test_a_diagnosis_that_the_budget_cut_short_says_so():
 
 
 def test_a_noisy_diagnosis_does_not_report_its_luckiest_run():
-    settings = {"engine": "micro", "cohort": 5000, "budget": 1000}
+    settings = {"engine": "micro", "cohort": 5000, "budget": 1600}
     run = crcdash.calibrate(small_study(settings, targets={"early_adenoma": 17.88, "crc": 0}))
     reached = run.verification.diagnosis.unmet_alone["crc"]
     assert 0.15 < reached < 0.25

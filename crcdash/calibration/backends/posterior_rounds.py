@@ -40,7 +40,7 @@ _MAX_NOISE_IGNORED = 0.05
 
 def likelihood_from(history: History) -> SurrogateLikelihood:
     plan = history.plan
-    max_inducing = int(np.clip(2.5 * plan.design_bounds.free.sum() ** 2, 250, 1_000))
+    max_inducing = int(np.clip(2.5 * plan.design_bounds.free.sum() ** 2, 420, 1_000))
     surrogate = history.surrogate(Stage.POSTERIOR, plan.objectives.standard_errors, max_inducing)
     return SurrogateLikelihood(plan.prior, surrogate)
 

@@ -37,7 +37,7 @@ from crcdash.optimize.space import Space
 
 _PILOT_RUNS = 2
 _LEARNING_ROUNDS = 2
-_MAX_DIAGNOSING_RUNS = 20
+_MAX_DIAGNOSING_RUNS = 8
 
 
 @dataclass

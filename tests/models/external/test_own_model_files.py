@@ -78,7 +78,7 @@ def backend_of(study):
 def design(study):
     """The training design's x and z. A whole calibration would take ten times as long."""
     with backend_of(study) as backend:
-        training = backend.designs()["training"]
+        training = backend.designs["training"]
     return training.sets[:, 0], training.outputs[:, 0]
 
 
@@ -278,10 +278,10 @@ def test_an_edit_to_unlisted_data_during_a_run_stops_it(folder):
     (folder / "rates.txt").write_text("1")
     study = function_in(folder, "return {'z': params['x'] * float(open('rates.txt').read())}")
     with backend_of(study) as backend:
-        backend.designs()
+        backend.simulate_designs()
         (folder / "rates.txt").write_text("2")
         with pytest.raises(RunFailedError, match=r"rates\.txt, which was edited"):
-            backend.designs()
+            backend.simulate_designs()
 
 
 def test_a_huge_folder_is_linked_where_it_is_deep(tmp_path, monkeypatch):
@@ -301,7 +301,7 @@ def test_checkpoints_tell_apart_outputs_that_differ_only_in_scale(folder):
         study = function_in(folder, f"return {{'z': {scale} * (params['x'] ** 2 + 0.1)}}")
         with backend_of(study) as backend:
             runs.append(
-                train_surrogates(backend.context, backend.plan, backend.designs()["training"])
+                train_surrogates(backend.context, backend.plan, backend.designs["training"])
             )
     first, second = (surrogates for surrogates, _ in runs)
     assert first.digest != second.digest
