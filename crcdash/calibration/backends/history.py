@@ -42,7 +42,8 @@ def pooled_by_set(sets: Floats, outputs: Floats) -> tuple[Floats, Ints, Floats, 
     means = np.where((2 * runs >= np.bincount(which))[:, None], by_set.mean(), np.nan)
     variances = by_set.var().to_numpy()
     # The last digits may depend on the order of a sum.
-    variances = np.where(variances <= (_ROUNDING * means) ** 2, 0, variances)
+    are_alike = variances <= (_ROUNDING * means) ** 2
+    means, variances = np.where(are_alike, by_set.first(), means), np.where(are_alike, 0, variances)
     return sets[np.unique(which, return_index=True)[1]], np.maximum(runs, 1), means, variances
 
 
