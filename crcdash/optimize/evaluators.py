@@ -150,7 +150,7 @@ class SampledEvaluator:
         # The runs that steered a set flatter it, so its verdict comes from runs of its own.
         verdict = self._repeated(genes, np.ones(len(genes), bool), seed)
         if self.repeats == 1:
-            # Noise too rare for the pilot runs to have seen makes one run worthless.
+            # Noise too rare for earlier repeats to have shown makes one run worthless.
             verdict.outputs[
                 ~np.isclose(verdict.outputs, outputs, 1e-9, 0, equal_nan=True).all(axis=1)
             ] = np.nan
