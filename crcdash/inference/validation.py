@@ -89,7 +89,9 @@ def check_draws(
         squares = (at_draws.variances * rotated).sum(axis=1)
         error = np.sqrt(np.minimum(squares, _MAX_SQUARE).mean())
         proven = _proven_shift(likelihood, draws, sets[is_draw], observed[is_draw])
-        shift = max(_marginal_shift(likelihood, draws), proven)
+        # A few wild draws move no marginal, but they do widen the outputs.
+        is_tame = squares.mean() <= _MAX_ROUGH_ERROR**2
+        shift = max(_marginal_shift(likelihood, draws), proven) if is_tame else np.inf
         tails = is_new & works & (believed < lowest) & (believed > lowest - 3 * sets.shape[1] - 10)
         lost = _proven_better(likelihood, sets[tails], observed[tails])
         lost += _plainly_mispredicted(likelihood, sets[works], observed[works], noise, lowest)

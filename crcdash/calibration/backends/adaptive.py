@@ -96,7 +96,7 @@ def _next_size(history: History, checks: list[Check], left: int, start: int) -> 
     size = max(int(growth * (history.budget.spent - start)), _MIN_ROUND_SIZE, history.round_size)
     # A jump can spoil a twentieth of the draws, which only a large check would see.
     for_check = int(np.clip(left // 8, _MIN_ROUND_SIZE, _MAX_CHECK))
-    if policy is WITH_NOISE:
+    if noise_in_errors(history) is not None:
         size, for_check = (
             max(size, known // 4),
             int(np.clip(known // 8, _MIN_ROUND_SIZE, _MAX_NOISY_CHECK)),

@@ -32,6 +32,8 @@ class Policy(NamedTuple):
 
 # With noise the error falls slowly, and sets far apart measure slopes best.
 _WITHOUT_NOISE, WITH_NOISE = Policy(0.2, 0.4, 0.3, 1, 0.3), Policy(0.7, 0.15, 0.1, 2, 0.22)
+_WITH_MANY_PARAMETERS, _FEW_PARAMETERS = Policy(0.6, 0.4, 0.3, 1, 0.22), 6
+"""Under few targets their posterior spans the box, and is hard enough to cover by itself."""
 _PARTICLES, _MORE_PARTICLES = 150, 4
 _NEIGHBOURS = 40
 _MAX_NOISE_IGNORED = 0.05
@@ -53,7 +55,10 @@ def noise_in_errors(history: History) -> Floats | None:
 
 
 def policy_for(history: History) -> Policy:
-    return _WITHOUT_NOISE if noise_in_errors(history) is None else WITH_NOISE
+    if noise_in_errors(history) is None:
+        return _WITHOUT_NOISE
+    free, fitted = len(history.plan.free_names), history.plan.objectives.fitted.sum()
+    return _WITH_MANY_PARAMETERS if free > max(fitted, _FEW_PARAMETERS) else WITH_NOISE
 
 
 def draws_and_wider(
