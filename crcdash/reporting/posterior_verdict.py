@@ -57,7 +57,8 @@ def posterior_verdict(run: Run, record: PosteriorRecord) -> Verdict:
     check = posterior_check(run).assign(label=[output.label for output in run.outputs])
     check = check[run.objectives.fitted]
     findings = [] if record.converged else [_unconverged(record)]
-    findings += [f"{_CAUSES[fault]} {_remedy(run, fault)}" for fault in record.faults]
+    findings += [_CAUSES[fault] for fault in record.faults]
+    findings += dict.fromkeys(_remedy(run, fault) for fault in record.faults)
     if findings:
         findings.insert(0, "Do not rely on these draws.")
     method = _method(record, check)

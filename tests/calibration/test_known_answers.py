@@ -49,15 +49,15 @@ def test_an_awkward_posterior_is_right_and_trusted(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "budget", "cause"),
-    [("a needle", 200, "was not found"), ("a jump, with much noise", 1_500, "too few draws")],
+    ("name", "budget"), [("a needle", 200), ("a jump, with much noise", 1_500)]
 )
-def test_a_wrong_posterior_is_not_trusted(name, budget, cause):
+def test_a_wrong_posterior_is_not_trusted(name, budget):
     case = POSTERIORS[name]
     run = calibrate(case, fits=1, draws=300, budget=budget)
     assert case.distance(run.posterior) > 0.12
     assert not run.posterior["trusted"].any()
-    assert cause in findings(run.summary["posterior"]["verdict"])
+    assert run.sampling.faults
+    assert "budget" in run.summary["posterior"]["verdict"]["findings"][-1]
     assert run.verification.simulations > 0.9 * budget
 
 

@@ -124,7 +124,7 @@ def test_tables_give_a_posterior_that_is_trusted_once_a_batch_has_checked_it(tmp
     assert run.posterior.mean().to_numpy()[:3] == pytest.approx(posteriors.LINEAR_MEAN, abs=0.05)
     assert run.posterior_check["simulated_mean"].isna().all()
     assert run.sampling.faults == ("unchecked",)
-    assert "Simulate next_batch.csv" in run.summary["posterior"]["verdict"]["findings"][1]
+    assert "Simulate next_batch.csv" in run.summary["posterior"]["verdict"]["findings"][-1]
     assert after(pd.concat([first, run.next_batch], ignore_index=True)).sampling.trusted
 
 
